@@ -1,0 +1,1 @@
+"""The appliance: sensors, store, door, daemon and command line."""

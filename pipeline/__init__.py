@@ -1,0 +1,1 @@
+"""The recogniser: arrays in, values out. It owns no clock, socket or database."""

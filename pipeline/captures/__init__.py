@@ -1,0 +1,1 @@
+"""Captures in memory and on disk."""

@@ -1,0 +1,64 @@
+"""Between pixels and millimetres. Camera axes: x to the image's right, y down, z away from the sensor."""
+
+from dataclasses import dataclass, replace
+from typing import Self
+
+import numpy as np
+
+from pipeline.arrays import Array
+
+
+@dataclass(frozen=True, kw_only=True)
+class Pinhole:
+    """In range pixels, whose centres lie at whole numbers."""
+
+    fx: float
+    fy: float
+    cx: float
+    cy: float
+
+    def unproject(self, x: Array, y: Array, z_mm: Array) -> Array:
+        return np.stack([(x - self.cx) * z_mm / self.fx, (y - self.cy) * z_mm / self.fy, z_mm], axis=-1)
+
+    def project(self, points_mm: Array) -> Array:
+        z_mm = np.maximum(points_mm[..., 2], 1.0)
+        return np.stack(
+            [points_mm[..., 0] * self.fx / z_mm + self.cx, points_mm[..., 1] * self.fy / z_mm + self.cy], axis=-1
+        )
+
+    def pixel_mm_at(self, z_mm: float) -> tuple[float, float]:
+        """The width and height that a pixel covers at this distance."""
+        return z_mm / self.fx, z_mm / self.fy
+
+    def line_of_sight(self, point_mm: Array) -> Array:
+        return point_mm / np.linalg.norm(point_mm)
+
+    def cropped(self, left: int, top: int) -> Self:
+        return replace(self, cx=self.cx - left, cy=self.cy - top)
+
+
+@dataclass(frozen=True, kw_only=True)
+class Orthographic:
+    """A scanner's parallel view. Its z has an arbitrary origin, so it does not tell how far away a face is."""
+
+    pixel_mm: float
+    cx: float
+    cy: float
+
+    def unproject(self, x: Array, y: Array, z_mm: Array) -> Array:
+        return np.stack([(x - self.cx) * self.pixel_mm, (y - self.cy) * self.pixel_mm, z_mm], axis=-1)
+
+    def project(self, points_mm: Array) -> Array:
+        return points_mm[..., :2] / self.pixel_mm + np.array([self.cx, self.cy], dtype=points_mm.dtype)
+
+    def pixel_mm_at(self, z_mm: float) -> tuple[float, float]:
+        return self.pixel_mm, self.pixel_mm
+
+    def line_of_sight(self, point_mm: Array) -> Array:
+        return np.array([0.0, 0.0, 1.0])
+
+    def cropped(self, left: int, top: int) -> Self:
+        return replace(self, cx=self.cx - left, cy=self.cy - top)
+
+
+Camera = Pinhole | Orthographic
