@@ -1,0 +1,70 @@
+"""Results go to standard output; warnings, guidance and progress to standard error.
+
+Names and paths come from users, so they are printed as text: never as markup, never as terminal escapes.
+"""
+
+import json
+import logging
+import sys
+from collections.abc import Iterable, Sequence
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from rich.progress import Progress
+
+
+def printable(text: str) -> str:
+    return "".join(each if each.isprintable() or each == "\n" else ascii(each)[1:-1] for each in text)
+
+
+def say(text: str) -> None:
+    print(printable(text), flush=True)
+
+
+def tell(text: str) -> None:
+    """Words for whoever is at the terminal, which are no part of the result."""
+    print(printable(text), file=sys.stderr, flush=True)
+
+
+def warn(text: str) -> None:
+    tell(f"warning: {text}")
+
+
+def say_json(result: object) -> None:
+    print(json.dumps(result), flush=True)
+
+
+def report(result: object, text: str, as_json: bool) -> None:
+    if as_json:
+        say_json(result)
+    else:
+        say(text)
+
+
+def table(headings: Sequence[str], rows: Iterable[Sequence[object]]) -> str:
+    """Aligned columns, never wrapped or cut, so that a line can be grepped."""
+    cells = [list(headings), *([printable(str(cell)) for cell in row] for row in rows)]
+    widths = [max(map(len, column)) for column in zip(*cells, strict=True)]
+    return "\n".join("  ".join(map(str.ljust, row, widths)).rstrip() for row in cells)
+
+
+def progress() -> "Progress":
+    """Use it as a context manager."""
+    from rich.console import Console
+    from rich.progress import BarColumn, MofNCompleteColumn, Progress, TextColumn, TimeElapsedColumn
+
+    columns = TextColumn("{task.description}", markup=False), BarColumn(), MofNCompleteColumn(), TimeElapsedColumn()
+    return Progress(*columns, console=Console(stderr=True), redirect_stdout=False)
+
+
+class _LogFormat(logging.Formatter):
+    def format(self, record: logging.LogRecord) -> str:
+        level = f"{record.levelname.lower()}: " if record.levelno > logging.INFO else ""
+        return printable(level + super().format(record))
+
+
+def print_logs() -> None:
+    handler = logging.StreamHandler()
+    handler.setFormatter(_LogFormat())
+    logging.basicConfig(handlers=[handler])
+    logging.getLogger("device").setLevel(logging.INFO)

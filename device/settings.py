@@ -1,0 +1,81 @@
+"""What an admin can set in gate.yaml."""
+
+import re
+from typing import Literal, Self
+
+from pydantic import BaseModel, ConfigDict, Field, field_validator, model_validator
+
+Mode = Literal["identify", "verify"]
+
+LOOSEST_RATE = 1e-4
+# Beyond this, no set of faces that a site could gather says anything about the rate.
+STRICTEST_RATE = 1e-6
+_ONE_IN = re.compile(
+    r"(?:1|one) ?(?:in|/|:) ?(?:(?P<million>(?:a|1|one) million)|(?P<count>[1-9]\d*(?:[,.'_ ]\d{3})*))"
+)
+
+
+def spell_rate(rate: float) -> str:
+    return f"1 in {round(1 / rate):,}"
+
+
+class _Section(BaseModel):
+    model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False, coerce_numbers_to_str=True)
+
+
+class Zone(_Section):
+    """The recogniser is built for 250 to 1200 mm; the slack keeps a visitor at either end from flickering out."""
+
+    near_mm: float = Field(default=200, ge=100)
+    far_mm: float = Field(default=1300, ge=100, le=3000)
+
+    @model_validator(mode="after")
+    def _has_depth(self) -> Self:
+        if self.near_mm >= self.far_mm:
+            raise ValueError("near_mm must be less than far_mm")
+        return self
+
+
+class Door(_Section):
+    endpoint: str = "ipc://run/door.sock"
+
+    @field_validator("endpoint")
+    @classmethod
+    def _is_local(cls, endpoint: str) -> str:
+        # ipc://@name is an abstract socket, which file permissions do not guard.
+        if not re.fullmatch(r"ipc://[^@*\x00][^\x00]*", endpoint):
+            raise ValueError(
+                "only ipc://PATH is allowed: over a network, decisions would travel unauthenticated. "
+                "Run the door's controller on this machine"
+            )
+        return endpoint
+
+
+class Settings(_Section):
+    gate: str = "main"
+    mode: Mode = "identify"
+    zone: Zone = Zone()
+    false_accept_rate: float = LOOSEST_RATE
+    door: Door = Door()
+
+    @field_validator("gate")
+    @classmethod
+    def _fits_in_a_topic(cls, gate: str) -> str:
+        if not re.fullmatch(r"[\w.-]{1,64}", gate):
+            raise ValueError("a gate's name is up to 64 letters, digits, dots, dashes and underscores")
+        return gate
+
+    @field_validator("false_accept_rate", mode="before")
+    @classmethod
+    def _read_rate(cls, written: object) -> float:
+        words = " ".join(str(written).lower().split())
+        try:
+            if match := _ONE_IN.fullmatch(words):
+                rate = 1e-6 if match["million"] else 1 / int(re.sub(r"\D", "", match["count"]))
+            else:
+                rate = float(words)
+        except ValueError:
+            raise ValueError('write the rate in the form "1 in 100,000"') from None
+        if not STRICTEST_RATE <= rate <= LOOSEST_RATE:
+            raise ValueError('the rate must lie between "1 in 10,000" and "1 in a million"')
+        return rate

@@ -1,0 +1,58 @@
+"""The recogniser as a site has set it up. Nothing here touches the store."""
+
+import logging
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Literal, Self
+
+from pydantic import ValidationError
+
+from device import portrait_model
+from device.settings import Settings
+from device.site import Site
+from pipeline import shipped
+from pipeline.bundle import Bundle
+from pipeline.errors import Fault
+from pipeline.matching.calibration import Calibration
+from pipeline.recognizer import Recognizer
+
+log = logging.getLogger(__name__)
+
+
+@dataclass(frozen=True, kw_only=True)
+class Setup:
+    settings: Settings
+    recognizer: Recognizer
+    calibration: Calibration | None  # None: the bundle's own
+
+    @classmethod
+    def load(
+        cls,
+        site_folder: Path | None,
+        methods: Sequence[str] = ("gate",),
+        landmark_cues: Literal["both", "range", "portrait"] = "both",
+    ) -> Self:
+        """Without a site: the bundled models, the default settings and no portrait network."""
+        if site_folder is None:
+            recognizer = Recognizer(Bundle.load(shipped.MODELS), None, methods, landmark_cues)
+            return cls(settings=Settings(), recognizer=recognizer, calibration=None)
+        site = Site.open(site_folder)
+        settings = site.settings()
+        recognizer = Recognizer(Bundle.load(site.bundle_folder), portrait_model.load(site), methods, landmark_cues)
+        return cls(settings=settings, recognizer=recognizer, calibration=_calibration(site, recognizer))
+
+
+def _calibration(site: Site, recognizer: Recognizer) -> Calibration | None:
+    calibration = None
+    if site.calibration_file.exists():
+        try:
+            calibration = Calibration.model_validate_json(site.calibration_file.read_bytes())
+        except ValidationError:
+            raise Fault(f"{site.calibration_file} is damaged. Delete it, then run `facegate calibrate`.") from None
+        if calibration.model_hash != recognizer.model_hash:
+            log.warning("the site's calibration was made for other models and is ignored. Run `facegate calibrate`.")
+            calibration = None
+    if recognizer.uncalibrated(calibration):
+        log.warning("this portrait model is not SFace, and counts for nothing until you run `facegate calibrate`.")
+    return calibration
