@@ -1,0 +1,50 @@
+"""camera.yaml: how the numbers in a range image become millimetres."""
+
+from typing import Annotated, Self
+
+import numpy as np
+from pydantic import BaseModel, Field, model_validator
+
+from pipeline.arrays import Array
+from pipeline.captures.camera import Camera, Orthographic, Pinhole
+
+# A scanner's z has no origin. Its nearest point is put here, so that every measured z is well above zero.
+SCANNER_NEAREST_MM = 500.0
+
+# Wide of any real sensor, yet narrow enough that the geometry cannot overflow.
+FocalLength = Annotated[float, Field(ge=10, le=100_000)]
+Position = Annotated[float, Field(ge=-100_000, le=100_000)]
+Step = Annotated[float, Field(ge=0.0001, le=100)]
+
+
+class CameraFile(BaseModel, frozen=True):
+    fx: FocalLength | None = None
+    fy: FocalLength | None = None
+    pixel_mm: Step | None = None
+    cx: Position | None = None
+    cy: Position | None = None
+    range_unit_mm: Step = 1.0
+    nearer_is_larger: bool = False
+
+    @model_validator(mode="after")
+    def _describes_one_camera(self) -> Self:
+        if [self.fx, self.fy].count(None) != (0 if self.pixel_mm is None else 2):
+            raise ValueError("set both fx and fy for a pinhole camera, or pixel_mm alone for a scanner's image")
+        if self.nearer_is_larger and self.pixel_mm is None:
+            raise ValueError("nearer_is_larger is for a scanner's image: remove it, or set pixel_mm for fx and fy")
+        return self
+
+    def camera(self, width: int, height: int) -> Camera:
+        cx = (width - 1) / 2 if self.cx is None else self.cx
+        cy = (height - 1) / 2 if self.cy is None else self.cy
+        if self.pixel_mm is not None:
+            return Orthographic(pixel_mm=self.pixel_mm, cx=cx, cy=cy)
+        assert self.fx is not None and self.fy is not None
+        return Pinhole(fx=self.fx, fy=self.fy, cx=cx, cy=cy)
+
+    def range_mm(self, stored: Array) -> Array:
+        z_mm = stored.astype(np.float32) * (-self.range_unit_mm if self.nearer_is_larger else self.range_unit_mm)
+        measured = stored > 0
+        if self.pixel_mm is not None and measured.any():
+            z_mm = np.where(measured, z_mm - z_mm[measured].min() + SCANNER_NEAREST_MM, 0)
+        return z_mm

@@ -1,0 +1,149 @@
+"""Captures on disk. NAME.range.png, NAME.portrait.png and NAME.camera.yaml share the stem NAME."""
+
+import os
+import re
+from collections.abc import Iterable
+from dataclasses import asdict
+from pathlib import Path
+
+import numpy as np
+import yaml
+
+from pipeline import yaml_files
+from pipeline.arrays import Array
+from pipeline.captures.camera import Orthographic
+from pipeline.captures.camera_file import CameraFile
+from pipeline.captures.capture import Capture
+from pipeline.captures.images import encode_png, read_image
+from pipeline.errors import BadInput
+
+# Above the finest face scanners (2448 x 2048) and a system camera's photograph (6000 x 4000).
+MAX_RANGE_MEGAPIXELS = 6
+MAX_PORTRAIT_MEGAPIXELS = 25
+# Allows for sizes rounded to whole pixels; the closest common formats, 4:3 and 5:4, differ by 6%.
+ASPECT_TOLERANCE = 0.015
+
+_FILE_NAME = re.compile(r"(.+)\.(?:range\.png|portrait\.(?:png|jpe?g)|camera\.yaml)", re.IGNORECASE | re.DOTALL)
+
+
+def stem_of(path: Path) -> Path | None:
+    """The capture that a file of this name belongs to, if any."""
+    match = _FILE_NAME.fullmatch(path.name)
+    return path.with_name(match[1]) if match and match[1].strip(".") else None
+
+
+def files_of(stem: Path) -> list[Path]:
+    """Those that exist. A camera.yaml that captures share is not among them."""
+    named_alike = (stem.parent / name for name in _names_in(stem.parent) if name.startswith(stem.name))
+    return [path for path in named_alike if stem_of(path) == stem and path.is_file()]
+
+
+def captures_in(folder: Path) -> list[Path]:
+    """Sorted stems. Hidden files, such as the ._ copies that macOS leaves, are passed over."""
+    stems = (stem_of(folder / name) for name in _names_in(folder) if not name.startswith("."))
+    return sorted({stem for stem in stems if stem})
+
+
+def find_captures(paths: Iterable[Path]) -> list[Path]:
+    """The stems that files, stems and folders stand for, each once, in the order given."""
+    found: list[Path] = []
+    for path in paths:
+        if os.path.isdir(path):  # noqa: PTH112 (Path.is_dir raises on a name that is too long)
+            stems = captures_in(path)
+            if not stems:
+                raise BadInput(f"{path} holds no captures. Name a folder of NAME.range.png and NAME.portrait.png.")
+            found += stems
+        elif files_of(stem := stem_of(path) or path):
+            found.append(stem)
+        else:
+            raise BadInput(f"{path} is not a capture. Give NAME.range.png, NAME.portrait.png, NAME or their folder.")
+    return list(dict.fromkeys(found))
+
+
+def read_capture(path: Path) -> Capture:
+    """By either of its files, or its stem."""
+    stem = stem_of(path) or path
+    files = files_of(stem)
+    range_file, portrait_file = _only(files, stem, "range"), _only(files, stem, "portrait")
+    camera_file = _camera_file(files, stem)
+    described = yaml_files.load(camera_file, CameraFile)
+    stored = _read_range(range_file)
+    if stored.dtype != np.uint16 and described.pixel_mm is None:
+        raise BadInput(
+            f"{range_file} has 8 bits a pixel, but {camera_file.name} describes a pinhole camera, which needs 16. "
+            "For a scanner's image, set pixel_mm instead of fx and fy."
+        )
+    portrait = read_image(portrait_file, MAX_PORTRAIT_MEGAPIXELS, ("PNG", "JPEG"))
+    height, width = stored.shape
+    capture = Capture(
+        name=stem.name, range_mm=described.range_mm(stored), portrait=portrait, camera=described.camera(width, height)
+    )
+    scale = capture.portrait_scale
+    if scale.min() < 1 or scale.max() / scale.min() > 1 + ASPECT_TOLERANCE:
+        raise BadInput(
+            f"{portrait_file} is {portrait.shape[1]} x {portrait.shape[0]}, but {range_file.name} is {width} x "
+            f"{height}. The portrait must show the same view, in the same proportions, at that resolution or higher."
+        )
+    return capture
+
+
+def write_capture(stem: Path, capture: Capture, range_unit_mm: float = 1.0) -> None:
+    """With its own NAME.camera.yaml. The range image goes last, so a reader that has it has the rest."""
+    measured = capture.range_mm > 0
+    units = capture.range_mm.astype(np.float64) / range_unit_mm
+    if isinstance(capture.camera, Orthographic) and measured.any():
+        units += 1 - units[measured].min()
+    stored = np.where(measured, np.rint(units), 0)
+    if stored.max() > np.iinfo(np.uint16).max:
+        raise BadInput(f"{stem} is too deep for 16 bits of {range_unit_mm} mm. Use a larger range_unit_mm.")
+    camera = asdict(capture.camera) | {"range_unit_mm": range_unit_mm}
+    stem.parent.mkdir(parents=True, exist_ok=True)
+    Path(f"{stem}.camera.yaml").write_text(
+        yaml.safe_dump({key: float(value) for key, value in camera.items()}, sort_keys=False)
+    )
+    Path(f"{stem}.portrait.png").write_bytes(encode_png(capture.portrait))
+    Path(f"{stem}.range.png").write_bytes(encode_png(stored.astype(np.uint16)))
+
+
+def _names_in(folder: Path) -> list[str]:
+    try:
+        return sorted(os.listdir(folder))  # noqa: PTH208 (a Path for every entry is slow in a large folder)
+    except (FileNotFoundError, NotADirectoryError):
+        return []
+    except OSError as error:
+        raise BadInput(f"{folder} cannot be read: {error.strerror}.") from None
+
+
+def _of_kind(files: list[Path], kind: str) -> list[Path]:
+    return [path for path in files if path.suffixes[-2].lower() == f".{kind}"]
+
+
+def _only(files: list[Path], stem: Path, kind: str) -> Path:
+    match _of_kind(files, kind):
+        case [path]:
+            return path
+        case []:
+            raise BadInput(f"{stem}.{kind}.png is missing. A capture needs both a range image and a portrait.")
+        case several:
+            raise BadInput(f"{stem} has more than one {kind} file: {', '.join(p.name for p in several)}. Keep one.")
+
+
+def _camera_file(files: list[Path], stem: Path) -> Path:
+    if _of_kind(files, "camera"):
+        return _only(files, stem, "camera")
+    for folder in stem.parent, Path(os.path.normpath(stem.parent / "..")):
+        if os.path.isfile(shared := folder / "camera.yaml"):  # noqa: PTH113 (Path.is_file raises if not permitted)
+            return shared
+    raise BadInput(
+        f"{stem} has no camera. Give fx, fy and range_unit_mm in {stem.name}.camera.yaml, "
+        "or in camera.yaml in its folder or the one above."
+    )
+
+
+def _read_range(path: Path) -> Array:
+    stored = read_image(path, MAX_RANGE_MEGAPIXELS, ("PNG",))
+    if stored.ndim == 2:
+        return stored
+    if (stored != stored[..., :1]).any():
+        raise BadInput(f"{path} is in colour. Save the distances themselves, as a grey image of 16 bits.")
+    return stored[..., 0]

@@ -1,0 +1,48 @@
+"""PNG and JPEG files as arrays: whole, or not at all."""
+
+import io
+import warnings
+from pathlib import Path
+
+import cv2
+import numpy as np
+from PIL import Image
+
+from pipeline.arrays import Array
+from pipeline.errors import BadInput
+
+# A pixel of 16-bit colour with alpha, not compressed at all, and a byte to spare for the file's headers.
+MAX_BYTES_A_PIXEL = 9
+
+
+def read_image(path: Path, max_megapixels: int, formats: tuple[str, ...]) -> Array:
+    """Grey or RGB, of 8 or 16 bits, as stored. EXIF rotation is ignored: it would put a portrait out of register."""
+    max_pixels = max_megapixels * 1_000_000
+    too_large = BadInput(f"{path} is over the limit of {max_megapixels} megapixels. Crop it or scale it down.")
+    try:
+        if path.stat().st_size > max_pixels * MAX_BYTES_A_PIXEL:
+            raise too_large
+        data = path.read_bytes()
+    except OSError as error:
+        raise BadInput(f"{path} cannot be read: {error.strerror}.") from None
+    try:
+        with warnings.catch_warnings(action="ignore"), Image.open(io.BytesIO(data), formats=formats) as image:
+            if image.width * image.height > max_pixels:
+                raise too_large
+            if image.format != "PNG":
+                return np.array(image if image.mode == "L" else image.convert("RGB"))
+            image.verify()
+        # Pillow has checked every chunk, but would cut 16-bit colour to 8 bits.
+        pixels = cv2.imdecode(np.frombuffer(data, np.uint8), cv2.IMREAD_UNCHANGED)
+    except Image.DecompressionBombError:
+        raise too_large from None
+    except (OSError, SyntaxError, ValueError, IndexError, cv2.error):
+        pixels = None
+    if pixels is None:
+        raise BadInput(f"{path} is cut short, damaged or not a {' or '.join(formats)} image. Save or copy it again.")
+    return pixels if pixels.ndim == 2 else np.ascontiguousarray(pixels[..., 2::-1])
+
+
+def encode_png(pixels: Array) -> bytes:
+    """From grey or RGB, of 8 or 16 bits."""
+    return cv2.imencode(".png", pixels if pixels.ndim == 2 else pixels[..., ::-1])[1].tobytes()
