@@ -1,0 +1,26 @@
+"""A projection as the ONNX model that the gate runs."""
+
+import numpy as np
+from onnx import TensorProto, helper, numpy_helper
+
+from pipeline.training.lda import Projection
+
+
+def to_onnx(projection: Projection) -> bytes:
+    """From "features", n x d in float32, to "embedding", n x dimensions."""
+    features, dimensions = projection.matrix.shape
+    graph = helper.make_graph(
+        [
+            helper.make_node("Sub", ["features", "mean"], ["centred"]),
+            helper.make_node("MatMul", ["centred", "matrix"], ["embedding"]),
+        ],
+        "projection",
+        [helper.make_tensor_value_info("features", TensorProto.FLOAT, ["n", features])],
+        [helper.make_tensor_value_info("embedding", TensorProto.FLOAT, ["n", dimensions])],
+        [
+            numpy_helper.from_array(projection.mean.astype(np.float32), "mean"),
+            numpy_helper.from_array(projection.matrix.astype(np.float32), "matrix"),
+        ],
+    )
+    # Fixed, because the onnx package defaults to versions newer than onnxruntime reads.
+    return helper.make_model(graph, opset_imports=[helper.make_opsetid("", 17)], ir_version=8).SerializeToString()
