@@ -1,0 +1,1 @@
+"""A third party's face network on the portrait, as one more channel."""
