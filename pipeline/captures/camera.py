@@ -33,8 +33,13 @@ class Pinhole:
     def line_of_sight(self, point_mm: Array) -> Array:
         return point_mm / np.linalg.norm(point_mm)
 
-    def cropped(self, left: int, top: int) -> Self:
+    def cropped(self, left: float, top: float) -> Self:
         return replace(self, cx=self.cx - left, cy=self.cy - top)
+
+    def resampled(self, across: float, down: float) -> Self:
+        """For the same view with this many times the pixels."""
+        cx, cy = (self.cx + 0.5) * across - 0.5, (self.cy + 0.5) * down - 0.5
+        return replace(self, fx=self.fx * across, fy=self.fy * down, cx=cx, cy=cy)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -57,8 +62,13 @@ class Orthographic:
     def line_of_sight(self, point_mm: Array) -> Array:
         return np.array([0.0, 0.0, 1.0])
 
-    def cropped(self, left: int, top: int) -> Self:
+    def cropped(self, left: float, top: float) -> Self:
         return replace(self, cx=self.cx - left, cy=self.cy - top)
+
+    def resampled(self, across: float, down: float) -> Self:
+        """Its pixels are square, so the two factors must be the same."""
+        cx, cy = (self.cx + 0.5) * across - 0.5, (self.cy + 0.5) * down - 0.5
+        return replace(self, pixel_mm=self.pixel_mm / across, cx=cx, cy=cy)
 
 
 Camera = Pinhole | Orthographic

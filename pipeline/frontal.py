@@ -1,0 +1,60 @@
+"""The grid on which every registered face lies. Its axes are a camera's that the face looks at, from the nose tip."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import cv2
+import numpy as np
+
+from pipeline.arrays import Array, unit
+
+# Finer than cheap depth resolves, and fine enough for eyelids and nostrils in a portrait.
+PIXEL_MM = 1.5
+# From above the brows to the chin, and cheek to cheek.
+ROWS, COLUMNS = 112, 96
+_ORIGIN_PX = np.array([COLUMNS - 1, ROWS - 1], np.float32) / 2
+X_MM, Y_MM = ((np.mgrid[:ROWS, :COLUMNS][::-1] - _ORIGIN_PX[:, None, None]) * PIXEL_MM).astype(np.float32)
+# The part that is face on nearly every adult.
+INNER_FACE = np.hypot(X_MM / 52, Y_MM / 62) < 1
+
+
+def to_pixels(points_mm: Array) -> Array:
+    return points_mm[..., :2] / PIXEL_MM + _ORIGIN_PX
+
+
+def to_mm(pixels: Array) -> Array:
+    return (pixels - _ORIGIN_PX) * PIXEL_MM
+
+
+def sample(image: Array, pixels: Array) -> Array:
+    """An image's values between its pixels, at a list of (x, y)."""
+    where = np.ascontiguousarray(pixels, np.float32)[None]
+    return cv2.remap(image, where, None, cv2.INTER_LINEAR, borderMode=cv2.BORDER_REPLICATE)[0]  # type: ignore[call-overload]
+
+
+@dataclass(frozen=True, kw_only=True, eq=False)
+class MeanFace:
+    range_mm: Array
+    landmarks_mm: Array
+
+    @cached_property
+    def surface(self) -> Array:
+        """For each pixel: range, and the unit normal."""
+        down, across = np.gradient(cv2.GaussianBlur(self.range_mm, (0, 0), 1), PIXEL_MM)
+        return np.dstack([self.range_mm, unit(np.dstack([-across, -down, np.ones_like(down)]))])
+
+
+@dataclass(frozen=True, kw_only=True, eq=False)
+class FrontalFace:
+    range_mm: Array  # holes filled
+    relief_mm: Array  # the range less the mean face's
+    measured: Array  # from 0, where the range is filled in, to 1
+    portrait: Array  # grey, with a display's gamma, relative to the skin's brightness
+    light: float  # the skin's brightness, as a share of the portrait's white
+    noise_mm: float  # of the sensor's range, as resampled
+
+    @cached_property
+    def planes(self) -> Array:
+        """What the networks see, a byte a value: relief, where it was measured, and the portrait."""
+        planes = np.stack([self.relief_mm * 4 + 128, self.measured * 255, self.portrait * 150])
+        return np.clip(planes + 0.5, 0, 255).astype(np.uint8)

@@ -1,0 +1,42 @@
+"""Cleaning and resizing images that have holes in them. In a range image, 0 is unmeasured."""
+
+import cv2
+import numpy as np
+
+from pipeline.arrays import Array
+
+# Further than this from its neighbours' median, a pixel is a stray: the worst sensor's steps are 8 mm.
+_SPIKE_MM = 12.0
+
+
+def despike(range_mm: Array) -> tuple[Array, float]:
+    """The range without stray pixels, and how rough the rest is (the mean distance from the local median)."""
+    roughness_mm = np.abs(range_mm - cv2.medianBlur(range_mm, 3))
+    kept = (range_mm > 0) & (roughness_mm < _SPIKE_MM)
+    return np.where(kept, range_mm, 0), float(np.minimum(roughness_mm[kept], 4).sum() / max(kept.sum(), 1))
+
+
+def resample_range(range_mm: Array, across: float, down: float) -> Array:
+    """Resize by these factors, without letting a hole pull its neighbours towards zero."""
+    if min(range_mm.shape[1] * across, range_mm.shape[0] * down) < 1:
+        return np.zeros((1, 1), np.float32)
+    both = np.dstack([range_mm, range_mm > 0])
+    method = cv2.INTER_AREA if max(across, down) < 0.75 else cv2.INTER_LINEAR
+    total, weight = cv2.resize(both, None, fx=across, fy=down, interpolation=method).transpose(2, 0, 1)
+    return np.where(weight > 0.5, total / np.maximum(weight, 0.5), 0)
+
+
+def fill_holes(total: Array, weight: Array) -> Array:
+    """total / weight where there is weight, passing smoothly into coarser averages where there is none."""
+    if min(total.shape) <= 2:
+        return total / (weight + 1e-6)
+    coarser = cv2.pyrUp(fill_holes(cv2.pyrDown(total), cv2.pyrDown(weight)), dstsize=total.shape[::-1])
+    borrowed = np.maximum(0.3 - weight, 0)
+    return (total + coarser * borrowed) / (weight + borrowed)
+
+
+def grey_portrait(portrait: Array) -> Array:
+    """From 0 to 1 with a display's gamma. Sensors give 8 bits with that gamma already, and 16 bits without."""
+    grey = cv2.cvtColor(portrait, cv2.COLOR_RGB2GRAY) if portrait.ndim == 3 else portrait
+    levels = grey.astype(np.float32) / np.iinfo(portrait.dtype).max
+    return levels if portrait.dtype == np.uint8 else levels ** np.float32(1 / 2.2)

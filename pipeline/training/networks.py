@@ -1,0 +1,101 @@
+"""The three shapes of network. Each takes planes of bytes as the recogniser makes them."""
+
+import io
+import warnings
+
+import torch
+from torch import Tensor, nn
+
+from pipeline.frontal import COLUMNS, ROWS
+from pipeline.sighting import LANDMARK_NAMES
+
+EMBEDDING_SIZE = 128
+
+
+def _layer(inputs: int, outputs: int, stride: int = 1, dilation: int = 1, size: int = 3) -> nn.Sequential:
+    convolution = nn.Conv2d(inputs, outputs, size, stride, dilation * (size // 2), dilation, bias=False)
+    return nn.Sequential(convolution, nn.BatchNorm2d(outputs), nn.ReLU())
+
+
+class _Residual(nn.Module):
+    def __init__(self, width: int, dilations: tuple[int, int] = (1, 1)) -> None:
+        super().__init__()
+        self.body = nn.Sequential(_layer(width, width, 1, dilations[0]), _layer(width, width, 1, dilations[1])[:2])
+        nn.init.constant_(self.body[1][1].weight, 0.2)
+
+    def forward(self, x: Tensor) -> Tensor:
+        return torch.relu(x + self.body(x))
+
+
+def _map_maker(outputs: int) -> nn.Sequential:
+    """Maps at a quarter of the resolution, each cell seeing about 70 pixels across."""
+    return nn.Sequential(
+        _layer(3, 16, 2), _layer(16, 32, 2), _Residual(32, (1, 2)), _Residual(32, (4, 1)), nn.Conv2d(32, outputs, 1)
+    )
+
+
+class LocatorNetwork(nn.Module):
+    """For each cell: the logit that it holds a nose tip, the tip's offset in cells, and the head's rotation vector."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.maps = _map_maker(6)
+        nn.init.constant_(self.maps[-1].bias[:1], -4)
+
+    def forward(self, planes: Tensor) -> Tensor:
+        return self.maps(planes / 64)
+
+
+class LandmarkNetwork(nn.Module):
+    """For each landmark: x and y in frontal pixels, and the logit that it is in view."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.maps = _map_maker(4 * len(LANDMARK_NAMES))
+        y, x = torch.meshgrid(torch.arange(0, ROWS, 4.0), torch.arange(0, COLUMNS, 4.0), indexing="ij")
+        self.register_buffer("cells", torch.stack([x, y, torch.zeros_like(x)]).flatten(1))
+
+    def forward(self, planes: Tensor) -> Tensor:
+        maps = self.maps(planes / 64 - 2).float().reshape(-1, len(LANDMARK_NAMES), 4, self.cells.shape[1])
+        return (maps[:, :, :1].softmax(dim=3) * (maps[:, :, 1:] + self.cells)).sum(dim=3)
+
+
+class EmbeddingNetwork(nn.Module):
+    """An embedding, then the logit of the cosine that it expects between that and the person's true one."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.trunk = nn.Sequential(
+            _layer(2, 24, 2),
+            _layer(24, 48, 2),
+            _Residual(48),
+            _layer(48, 96, 2),
+            _Residual(96),
+            _Residual(96),
+            _layer(96, 128, 2),
+            _Residual(128),
+            _layer(128, 64, size=1),
+            nn.Flatten(),
+        )
+        width = 64 * (ROWS // 16) * (COLUMNS // 16)
+        self.embedding = nn.Sequential(nn.Linear(width, EMBEDDING_SIZE), nn.BatchNorm1d(EMBEDDING_SIZE, affine=False))
+        self.quality = nn.Sequential(nn.Linear(width, 16), nn.ReLU(), nn.Linear(16, 1))
+
+    def forward(self, planes: Tensor) -> Tensor:
+        features = self.trunk(planes / 64 - 2)
+        return torch.cat([self.embedding(features), self.quality(features)], dim=1)
+
+
+def to_onnx(network: nn.Module, planes: int, any_size: bool = False) -> bytes:
+    file = io.BytesIO()
+    with warnings.catch_warnings(action="ignore"):
+        torch.onnx.export(
+            network.cpu().eval(),
+            (torch.zeros(1, planes, ROWS, COLUMNS),),
+            file,
+            input_names=["planes"],
+            dynamic_axes={"planes": {2: "rows", 3: "columns"}} if any_size else None,
+            opset_version=17,
+            dynamo=False,
+        )
+    return file.getvalue()
