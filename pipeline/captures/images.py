@@ -13,6 +13,7 @@ from pipeline.errors import BadInput
 
 # A pixel of 16-bit colour with alpha, not compressed at all, and a byte to spare for the file's headers.
 MAX_BYTES_A_PIXEL = 9
+JPEG_END = b"\xff\xd9"
 
 
 def read_image(path: Path, max_megapixels: int, formats: tuple[str, ...]) -> Array:
@@ -30,6 +31,8 @@ def read_image(path: Path, max_megapixels: int, formats: tuple[str, ...]) -> Arr
             if image.width * image.height > max_pixels:
                 raise too_large
             if image.format != "PNG":
+                if data.endswith(bytes(4)) and not data.rstrip(b"\0").endswith(JPEG_END):
+                    raise ValueError("space reserved but not yet written, which Pillow would decode as picture")
                 return np.array(image if image.mode == "L" else image.convert("RGB"))
             image.verify()
         # Pillow has checked every chunk, but would cut 16-bit colour to 8 bits.
