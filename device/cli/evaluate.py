@@ -1,0 +1,133 @@
+"""`facegate evaluate`: error rates on a dataset."""
+
+import logging
+from collections.abc import Sequence
+from dataclasses import asdict
+from functools import partial
+from importlib.util import find_spec
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Literal
+
+import typer
+
+from device.cli import output
+from device.cli.options import JsonOption, SiteOption
+from pipeline.errors import BadInput
+
+if TYPE_CHECKING:
+    from pipeline.evaluation.protocol import Figures
+    from pipeline.recognizer import Recognizer
+
+Cues = Literal["both", "range", "portrait"]
+DegradationName = Literal["steps", "half-resolution", "8-bit", "side-light", "all"]
+
+# Enough to show what is wrong with a dataset, without burying its figures.
+MAX_WARNINGS = 10
+
+
+def evaluate(
+    folder: Annotated[Path, typer.Argument(metavar="DATASET", help="A folder for each person, of their captures.")],
+    probes: Annotated[Path | None, typer.Option(metavar="LIST", help="The attempts, in place of probes.txt.")] = None,
+    method: Annotated[list[str] | None, typer.Option(metavar="NAME", help="Repeatable. Default: gate.")] = None,
+    scores: Annotated[Path | None, typer.Option(metavar="CSV", help="Write every comparison of one method.")] = None,
+    report: Annotated[Path | None, typer.Option(metavar="HTML", help="Write a page of plots and worst cases.")] = None,
+    enrolled: Annotated[
+        list[int] | None, typer.Option(metavar="N", min=1, help="Also try sites of only N people. Repeatable.")
+    ] = None,
+    attacks: Annotated[bool, typer.Option("--attacks", help="Also try simulated prints and masks.")] = False,
+    degrade: Annotated[DegradationName | None, typer.Option(help="Make the sensor or the light worse.")] = None,
+    landmarks: Annotated[Cues, typer.Option(help="The images that landmarks are found in.")] = "both",
+    site: SiteOption = None,
+    as_json: JsonOption = False,
+) -> None:
+    """Measure error rates on a dataset, with the site's models or the bundled ones. The store is not touched."""
+    from device.cli.results import result_file
+    from device.settings import spell_rate
+    from device.setup import Setup
+    from pipeline.captures.dataset import Dataset
+    from pipeline.evaluation import protocol
+    from pipeline.evaluation.degrade import Degradation
+    from pipeline.evaluation.examining import Examiner
+    from pipeline.evaluation.score_file import write_scores
+    from pipeline.evaluation.trial import Gate
+
+    methods = list(dict.fromkeys(method or ["gate"]))
+    _check_request(methods, scores, report)
+    dataset = Dataset.open(folder, probes)
+    if seen := set(dataset.gallery).intersection(name for attempt in dataset.attempts for name in attempt):
+        output.warn(f"{len(seen)} of the probes, such as {min(seen)}, are in the gallery too: that flatters the rates.")
+    setup = Setup.load(site, methods, landmarks)
+    rate = setup.settings.false_accept_rate
+    # A site's calibration was fitted to the gate's own method, and says nothing of the others.
+    galleries = {m: partial(setup.recognizer.gallery, m, setup.calibration if m == "gate" else None) for m in methods}
+    gates = {name: Gate(empty_gallery=empty, false_accept_rate=rate) for name, empty in galleries.items()}
+    degradation = Degradation(degrade) if degrade else None
+    with output.progress() as progress:
+        examiner = Examiner(partial(_worker_recognizer, site, methods, landmarks), degradation, progress)
+        sizes = sorted(set(enrolled or ()))
+        evaluation = protocol.evaluate(dataset, gates, examiner, progress, site_sizes=sizes, with_attacks=attacks)
+
+    conditions = {
+        "Dataset": str(folder),
+        "Models": f"of the site {site}" if site else "bundled, with no portrait network",
+        "False-accept rate set": spell_rate(rate),
+    }
+    chosen = {"Probes": probes, "Degraded by": degrade, "Landmarks from": None if landmarks == "both" else landmarks}
+    conditions |= {name: str(choice) for name, choice in chosen.items() if choice}
+    _warn_of_gaps(evaluation.figures)
+    settings = {"dataset": str(folder), "false_accept_rate": rate, "degrade": degrade, "landmark_cues": landmarks}
+    output.report(settings | asdict(evaluation.figures), _in_words(conditions, evaluation.figures), as_json)
+    if scores:
+        with result_file(scores) as file:
+            write_scores(file, evaluation.trials[methods[0]], evaluation.roster)
+    if report:
+        from pipeline.evaluation.report import render_report
+
+        page = render_report(evaluation, conditions, dataset, setup.recognizer, degradation)
+        with result_file(report) as file:
+            file.write(page)
+
+
+def _check_request(methods: Sequence[str], scores: Path | None, report: Path | None) -> None:
+    from device.cli.results import check_destination
+    from pipeline.methods import METHODS
+
+    if unknown := [name for name in methods if name not in METHODS]:
+        raise BadInput(f"there is no method {unknown[0]!r}. Choose from: {', '.join(METHODS)}.")
+    if scores and len(methods) > 1:
+        raise BadInput("--scores takes one method. Run evaluate once for each.")
+    if report and not (find_spec("jinja2") and find_spec("matplotlib")):
+        raise BadInput("--report needs jinja2 and matplotlib. Install them with: pip install 'facegate[report]'")
+    if scores and report and scores.resolve() == report.resolve():
+        raise BadInput(f"--scores and --report both name {scores}. Give each its own file.")
+    for path in filter(None, (scores, report)):
+        check_destination(path)
+
+
+def _worker_recognizer(site: Path | None, methods: Sequence[str], cues: Cues) -> "Recognizer":
+    from device.setup import Setup
+
+    logging.disable(logging.WARNING)  # The command has given these warnings once already.
+    return Setup.load(site, methods, cues).recognizer
+
+
+def _warn_of_gaps(figures: "Figures") -> None:
+    found = figures.acquisition
+    gaps = [f"{message} It counts as a failure to acquire." for message in found.unreadable]
+    gaps += [
+        f"{person} has no capture fit to enrol, so all their attempts fail." for person in found.people_not_enrolled
+    ]
+    for gap in gaps[:MAX_WARNINGS]:
+        output.warn(gap)
+    if len(gaps) > MAX_WARNINGS:
+        output.warn(f"and {len(gaps) - MAX_WARNINGS} more, which --json lists.")
+
+
+def _in_words(conditions: dict[str, str], figures: "Figures") -> str:
+    from pipeline.evaluation.summary import capture_table, method_tables
+
+    facts = [*conditions.items(), *capture_table(figures).rows]
+    blocks = [output.table(facts[0], facts[1:])]
+    for method in figures.methods:
+        blocks += [f"{t.title}\n{output.table(t.headings, t.rows)}\n{t.note}" for t in method_tables(figures, method)]
+    return "\n\n".join(blocks)

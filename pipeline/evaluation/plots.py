@@ -1,0 +1,85 @@
+"""The report's plots, as SVG."""
+
+import io
+from collections.abc import Mapping
+
+import numpy as np
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+from matplotlib.ticker import MaxNLocator, NullLocator
+from scipy.special import ndtr, ndtri
+
+from pipeline.arrays import Array
+from pipeline.evaluation import metrics
+from pipeline.evaluation.separation import member_ranks
+from pipeline.evaluation.trial import Trial
+
+FUSED = "fused"
+# Okabe and Ito's colours, which stay apart for the colour-blind.
+COLOURS = ("#0072b2", "#e69f00", "#009e73", "#cc79a7", "#56b4e9", "#d55e00", "#999999")
+DET_TICKS = (0.0001, 0.001, 0.01, 0.05, 0.2, 0.5, 0.8)
+MAX_RANK = 20
+
+
+def det_plot(trial: Trial, scores: Mapping[str, Array]) -> bytes:
+    """On normal-deviate axes, where Gaussian scores give a straight line. A rate of zero lies on the axis."""
+    figure, axes = _chart("Detection error trade-off", "False accepts, %", "False rejects, %")
+    limits = DET_TICKS[0] / 2, DET_TICKS[-1]
+    for index, (name, each) in enumerate(scores.items()):
+        curve = metrics.error_curve(each[trial.is_genuine], each[~trial.is_genuine])
+        _line(axes, *np.clip(curve, limits[0] * 1.05, 0.999), name=name, index=index)
+    axes.plot(limits, limits, color="#bbbbbb", linewidth=0.8, linestyle=":")
+    axes.set_xscale("function", functions=(ndtri, ndtr))
+    axes.set_yscale("function", functions=(ndtri, ndtr))
+    axes.set(xlim=limits, ylim=limits)
+    for axis in axes.xaxis, axes.yaxis:
+        axis.set_ticks(DET_TICKS, [f"{100 * tick:g}" for tick in DET_TICKS])
+        axis.set_minor_locator(NullLocator())
+    axes.legend(fontsize="small", loc="upper right")
+    return _svg(figure)
+
+
+def cmc_plot(trial: Trial, scores: Mapping[str, Array]) -> bytes:
+    figure, axes = _chart("Cumulative match", "Rank", "Members found by that rank, %")
+    for index, (name, each) in enumerate(scores.items()):
+        found = metrics.cumulative_match(member_ranks(trial, each), min(len(trial.people), MAX_RANK))
+        _line(axes, np.arange(1, len(found) + 1), 100 * found, name=name, index=index)
+    axes.xaxis.set_major_locator(MaxNLocator(integer=True))
+    axes.legend(fontsize="small", loc="lower right")
+    return _svg(figure)
+
+
+def score_plot(trial: Trial, name: str, scores: Array) -> bytes:
+    """On a log scale, since errors come from the tails."""
+    figure, axes = _chart(name, "Score", "Comparisons", inches=(3.5, 2.6))
+    acquired = np.isfinite(scores)
+    bins = np.histogram_bin_edges(scores[acquired], bins=50)
+    for label, which, colour in ("others", ~trial.is_genuine, COLOURS[5]), ("same", trial.is_genuine, COLOURS[0]):
+        axes.stairs(
+            np.histogram(scores[acquired & which], bins)[0], bins, fill=True, alpha=0.6, color=colour, label=label
+        )
+    axes.set_yscale("log")
+    axes.legend(fontsize="small")
+    return _svg(figure)
+
+
+def _chart(title: str, x: str, y: str, inches: tuple[float, float] = (5.3, 4.4)) -> tuple[Figure, Axes]:
+    figure = Figure(figsize=inches, layout="constrained")
+    axes = figure.add_subplot(title=title, xlabel=x, ylabel=y, axisbelow=True)
+    axes.grid(color="#e6e6e6")
+    axes.spines[["top", "right"]].set_visible(False)
+    return figure, axes
+
+
+def _line(axes: Axes, x: Array, y: Array, *, name: str, index: int) -> None:
+    if name == FUSED:
+        axes.plot(x, y, label=name, color="black", linewidth=2.2, zorder=3)
+    else:
+        lap, colour = divmod(index - 1, len(COLOURS))
+        axes.plot(x, y, label=name, color=COLOURS[colour], linewidth=1.2, linestyle="--" if lap else "-")
+
+
+def _svg(figure: Figure) -> bytes:
+    drawn = io.BytesIO()
+    figure.savefig(drawn, format="svg", metadata={"Date": None})
+    return drawn.getvalue()

@@ -1,0 +1,80 @@
+"""An evaluation as one HTML page that needs nothing beside it."""
+
+import base64
+from collections.abc import Callable, Mapping
+from functools import cache
+from typing import Any
+
+import cv2
+import jinja2
+import numpy as np
+
+from pipeline.captures.dataset import Dataset
+from pipeline.captures.files import read_capture
+from pipeline.drawing import draw_sighting
+from pipeline.errors import BadInput
+from pipeline.evaluation import plots, summary, worst_cases
+from pipeline.evaluation.degrade import Degradation, degrade
+from pipeline.evaluation.protocol import Evaluation
+from pipeline.recognizer import Recognizer
+
+
+def render_report(
+    evaluation: Evaluation,
+    conditions: Mapping[str, str],
+    dataset: Dataset,
+    recognizer: Recognizer,
+    degradation: Degradation | None,
+) -> str:
+    """The few captures that are drawn are examined again, since an evaluation keeps no images."""
+
+    @cache
+    def picture(name: str, is_probe: bool) -> str | None:
+        try:
+            capture = degrade(read_capture(dataset.captures[name]), degradation, is_probe=is_probe)
+        except BadInput:
+            return None
+        drawn = draw_sighting(capture, recognizer.examine(capture))
+        return _data_url("image/jpeg", cv2.imencode(".jpg", drawn[..., ::-1], [cv2.IMWRITE_JPEG_QUALITY, 85])[1].data)
+
+    figures = evaluation.figures
+    templates = jinja2.Environment(
+        loader=jinja2.PackageLoader("pipeline.evaluation", "."), autoescape=True, undefined=jinja2.StrictUndefined
+    )
+    return templates.get_template("report.html.jinja").render(
+        conditions=conditions,
+        captures=summary.capture_table(figures),
+        landmarks=figures.landmarks and summary.landmark_table(figures.landmarks),
+        methods={method: _method_section(evaluation, method) for method in figures.methods},
+        missed=figures.acquisition.failures_to_acquire[: worst_cases.CASES],
+        enrolled=set(dataset.gallery),
+        picture=picture,
+    )
+
+
+def _method_section(evaluation: Evaluation, method: str) -> dict[str, Any]:
+    trial = evaluation.trials[method]
+    scores = {plots.FUSED: trial.scores} | (trial.channel_scores if len(trial.channel_scores) > 1 else {})
+    curves: dict[str, Callable[..., bytes]] = {}
+    if evaluation.figures.methods[method].fused.eer:
+        curves = {"DET curves": plots.det_plot, "CMC curves": plots.cmc_plot}
+    return {
+        "tables": [
+            *summary.method_tables(evaluation.figures, method),
+            summary.pose_table(evaluation.figures.methods[method]),
+        ],
+        "curves": {title: _data_url("image/svg+xml", plot(trial, scores)) for title, plot in curves.items()},
+        "histograms": {
+            f"Scores of {name}": _data_url("image/svg+xml", plots.score_plot(trial, name, each))
+            for name, each in scores.items()
+            if np.isfinite(each).any()
+        },
+        "cases": {
+            "Members with the lowest scores": worst_cases.weakest_members(trial, evaluation.roster),
+            "Others with the highest scores": worst_cases.strongest_impostors(trial, evaluation.roster),
+        },
+    }
+
+
+def _data_url(media_type: str, content: bytes | memoryview) -> str:
+    return f"data:{media_type};base64,{base64.b64encode(content).decode()}"

@@ -1,0 +1,40 @@
+"""The gate with only a few enrolled, when it has the least to normalise against and most visitors are strangers."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import partial
+
+import numpy as np
+from rich.progress import Progress
+
+from pipeline.evaluation.decisions import Decisions, tally_identification, tally_verification, total
+from pipeline.evaluation.roster import Roster
+from pipeline.evaluation.trial import Gate, run_trial
+
+
+@dataclass(frozen=True, kw_only=True)
+class SmallSites:
+    enrolled: int
+    sites: int
+    verification: Decisions
+    identification: Decisions
+
+
+def groups_of(size: int, people: Sequence[str]) -> list[list[str]]:
+    """Seeded groups that between them hold everyone. The last is filled up from the first."""
+    if size == len(people) - 1:
+        return [[person for person in people if person != left_out] for left_out in people]
+    order = np.random.default_rng(0).permutation(len(people))
+    starts = range(0, len(people), size)
+    return [[people[index] for index in sorted(order.take(range(at, at + size), mode="wrap"))] for at in starts]
+
+
+def try_small_sites(gate: Gate, roster: Roster, size: int, progress: Progress) -> SmallSites:
+    groups = groups_of(size, roster.people)
+    task = progress.add_task(f"Sites of {size}", total=len(groups) * len(roster.visitors))
+    verified, identified = [], []
+    for group in groups:
+        trial = run_trial(gate, roster, group, partial(progress.advance, task))
+        verified.append(tally_verification(trial))
+        identified.append(tally_identification(trial))
+    return SmallSites(enrolled=size, sites=len(groups), verification=total(verified), identification=total(identified))
