@@ -11,7 +11,6 @@ from device.site import Site
 from pipeline.errors import Fault
 from pipeline.portrait.network import PortraitNetwork
 
-_CHOICE = "choice.json"
 _MEND = "Put it back with `facegate portrait-model FILE`, or do without by `facegate portrait-model none`."
 
 
@@ -22,7 +21,7 @@ class _Choice(BaseModel):
 
 
 def load(site: Site) -> PortraitNetwork | None:
-    record = site.portrait_folder / _CHOICE
+    record = site.portrait_choice_file
     try:
         sha256 = _Choice.model_validate_json(record.read_bytes()).sha256
     except (FileNotFoundError, ValidationError):
@@ -37,13 +36,19 @@ def load(site: Site) -> PortraitNetwork | None:
     return PortraitNetwork(file)
 
 
-def prepared(source: Path) -> bytes:
-    """A user's model, checked, in the form that the gate runs."""
-    from pipeline.portrait.prepare import prepare  # It needs onnx, which a running gate can do without.
+def obtain(choice: str | None) -> bytes | None:
+    """The model in the form that the gate runs. The choice is a file, "none", or None to download SFace."""
+    if choice and choice.lower() == "none":
+        return None
+    # A running gate has no use for onnx or an HTTP client.
+    from device.portrait_download import download
+    from pipeline.portrait.prepare import prepare
 
     with tempfile.TemporaryDirectory() as scratch:
-        target = Path(scratch) / "prepared.onnx"
-        prepare(source, target)
+        source, target = Path(scratch) / "sface.onnx", Path(scratch) / "prepared.onnx"
+        if choice is None:
+            download(source)
+        prepare(source if choice is None else Path(choice), target)
         return target.read_bytes()
 
 
@@ -56,7 +61,7 @@ def install(site: Site, model: bytes | None) -> None:
         sha256 = hashlib.sha256(model).hexdigest()
         write_private(_file(site, sha256), model)
         superseded.discard(_file(site, sha256))
-    write_private(site.portrait_folder / _CHOICE, _Choice(sha256=sha256).model_dump_json().encode())
+    write_private(site.portrait_choice_file, _Choice(sha256=sha256).model_dump_json().encode())
     for file in superseded:
         file.unlink()
 

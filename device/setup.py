@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Literal, Self
 
+from pipeline.matching.calibration import Calibration
 from pydantic import ValidationError
 
 from device import portrait_model
@@ -14,10 +15,12 @@ from device.site import Site
 from pipeline import shipped
 from pipeline.bundle import Bundle
 from pipeline.errors import Fault
-from pipeline.matching.calibration import Calibration
 from pipeline.recognizer import Recognizer
 
 log = logging.getLogger(__name__)
+
+LandmarkCues = Literal["both", "range", "portrait"]
+Revision = tuple[tuple[int, int] | None, ...]
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -25,22 +28,45 @@ class Setup:
     settings: Settings
     recognizer: Recognizer
     calibration: Calibration | None  # None: the bundle's own
+    revision: Revision = ()  # of the site's files, as they were loaded
 
     @classmethod
     def load(
         cls,
         site_folder: Path | None,
         methods: Sequence[str] = ("gate",),
-        landmark_cues: Literal["both", "range", "portrait"] = "both",
+        landmark_cues: LandmarkCues = "both",
     ) -> Self:
         """Without a site: the bundled models, the default settings and no portrait network."""
         if site_folder is None:
             recognizer = Recognizer(Bundle.load(shipped.MODELS), None, methods, landmark_cues)
             return cls(settings=Settings(), recognizer=recognizer, calibration=None)
         site = Site.open(site_folder)
-        settings = site.settings()
+        return cls.of(site, site.settings(), methods, landmark_cues)
+
+    @classmethod
+    def of(
+        cls, site: Site, settings: Settings, methods: Sequence[str] = ("gate",), landmark_cues: LandmarkCues = "both"
+    ) -> Self:
+        loaded = revision(site)
         recognizer = Recognizer(Bundle.load(site.bundle_folder), portrait_model.load(site), methods, landmark_cues)
-        return cls(settings=settings, recognizer=recognizer, calibration=_calibration(site, recognizer))
+        return cls(
+            settings=settings, recognizer=recognizer, calibration=_calibration(site, recognizer), revision=loaded
+        )
+
+
+def revision(site: Site) -> Revision:
+    """A value that changes when the site's models or calibration do, and costs microseconds to take."""
+    files = site.bundle_folder / "manifest.json", site.portrait_choice_file, site.calibration_file
+    return tuple(_stamp(file) for file in files)
+
+
+def _stamp(file: Path) -> tuple[int, int] | None:
+    try:
+        status = file.stat()
+    except FileNotFoundError:
+        return None
+    return status.st_ino, status.st_mtime_ns
 
 
 def _calibration(site: Site, recognizer: Recognizer) -> Calibration | None:

@@ -30,6 +30,13 @@ class Site:
     def settings(self) -> Settings:
         return yaml_files.load(self.settings_file, Settings)
 
+    def make_working_folders(self) -> None:
+        """The site's group may write captures into spool/, and reach the sockets in run/."""
+        for folder, mode in (self.spool_folder, 0o770), (self.run_folder, 0o750):
+            if not folder.is_dir():
+                folder.mkdir(exist_ok=True)
+                folder.chmod(mode)
+
     @property
     def settings_file(self) -> Path:
         return self.root / "gate.yaml"
@@ -51,6 +58,10 @@ class Site:
     def portrait_folder(self) -> Path:
         """Apart from models/, so that a retrained bundle can replace that folder whole."""
         return self.root / "portrait"
+
+    @property
+    def portrait_choice_file(self) -> Path:
+        return self.portrait_folder / "choice.json"
 
     @property
     def spool_folder(self) -> Path:

@@ -1,0 +1,25 @@
+"""Making a site."""
+
+from device import portrait_model
+from device.private_files import write_private
+from device.site import Site
+from device.store.database import create_database, open_database
+from pipeline import shipped
+
+
+def is_complete(site: Site) -> bool:
+    return site.settings_file.exists() and site.store_file.exists()
+
+
+def create_site(site: Site, portrait_network: bytes | None) -> None:
+    """Settings or a store that are already there stay. The settings come last, as they mark the folder as a site."""
+    site.root.mkdir(mode=0o750, parents=True, exist_ok=True)
+    site.make_working_folders()
+    portrait_model.install(site, portrait_network)
+    if site.store_file.exists():
+        open_database(site.store_file).close()
+    else:
+        create_database(site.store_file)
+    if not site.settings_file.exists():
+        write_private(site.settings_file, (shipped.CONFIG / "gate.yaml").read_bytes())
+        site.settings_file.chmod(0o640)  # `facegate watch` reads it, for anyone in the site's group.

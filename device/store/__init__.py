@@ -1,0 +1,1 @@
+"""The SQLite store: people, their enrolments, and the log of decisions."""
