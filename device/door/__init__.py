@@ -1,0 +1,1 @@
+"""What passes between the gate and the door: messages out, claims in."""

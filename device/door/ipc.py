@@ -1,0 +1,49 @@
+"""ZeroMQ sockets on paths of this machine."""
+
+import os
+import socket
+from pathlib import Path
+
+import zmq
+
+from device.settings import Settings
+from device.site import Site
+from pipeline.errors import BadInput
+
+LONGEST_PATH_BYTES = 107  # sun_path on Linux, less its terminator
+
+
+def door_path(site: Site, settings: Settings) -> Path:
+    return _checked(site.root / settings.door.endpoint.removeprefix("ipc://"))
+
+
+def control_path(site: Site) -> Path:
+    return _checked(site.run_folder / "ctl.sock")
+
+
+def _checked(path: Path) -> Path:
+    if (length := len(os.fsencode(path))) > LONGEST_PATH_BYTES:
+        raise BadInput(
+            f"the socket {path} has a path of {length} bytes, and the system allows {LONGEST_PATH_BYTES}. "
+            "Move the site to a shorter path, or name it by a short symbolic link."
+        )
+    return path
+
+
+def is_served(path: Path) -> bool:
+    with socket.socket(socket.AF_UNIX) as probe:
+        probe.settimeout(1)
+        return probe.connect_ex(str(path)) == 0
+
+
+def bind(listener: zmq.Socket, path: Path) -> None:
+    """For the site's owner and group alone. Left to itself, ZeroMQ would delete or steal whatever lies at the path."""
+    if is_served(path) or (path.exists() and not path.is_socket()):
+        raise BadInput(f"{path} is taken by a file or another program. Choose another door endpoint in gate.yaml.")
+    umask = os.umask(0o117)
+    try:
+        listener.bind(f"ipc://{path}")
+    except zmq.ZMQError as error:
+        raise BadInput(f"cannot make the socket {path}: {error.strerror}. Check its folder.") from None
+    finally:
+        os.umask(umask)
