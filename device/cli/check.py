@@ -1,0 +1,57 @@
+"""facegate verify and facegate identify: the gate's decision on files. The door hears nothing."""
+
+from collections.abc import Sequence
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from device.cli.options import REJECTED, JsonOption, PersonArgument, SiteOption
+from device.cli.output import report
+
+if TYPE_CHECKING:
+    from pipeline.sighting import Sighting
+
+Captures = Annotated[
+    list[Path], typer.Argument(metavar="CAPTURE", help="The frames of one attempt: files, stems or folders.")
+]
+
+
+def verify(
+    person: PersonArgument, captures: Captures, site_folder: SiteOption = None, as_json: JsonOption = False
+) -> None:
+    """Check captures against one person. Never opens the door."""
+    _check(person, captures, site_folder, as_json)
+
+
+def identify(captures: Captures, site_folder: SiteOption = None, as_json: JsonOption = False) -> None:
+    """Check captures against everyone. Never opens the door."""
+    _check(None, captures, site_folder, as_json)
+
+
+def _check(claim: str | None, captures: Sequence[Path], site_folder: Path | None, as_json: bool) -> None:
+    from pipeline.matching.attempt import decide
+
+    from device.cli.captures import usable_sightings
+    from device.decision import Decision
+    from device.door.subscriber import describe
+    from device.roster import Roster
+    from device.site import Site
+
+    with Roster.open(Site.open(site_folder)) as roster:
+        if claim is not None:
+            roster.people.get(claim)
+        sightings = usable_sightings(captures, roster.setup.recognizer, _unusable)
+        verdict = decide(roster.gallery, sightings, roster.setup.settings.false_accept_rate, claim)
+        decision = Decision.of(verdict, claim, roster.people)
+    scores = {"score": decision.score, "channel_scores": decision.channel_scores}
+    report(decision.public() | scores, describe(decision.public()), as_json)
+    if not decision.accepted:
+        raise typer.Exit(REJECTED)
+
+
+def _unusable(sighting: "Sighting") -> str | None:
+    from pipeline.sighting import Problem
+
+    # A forgery is not a poor capture: it is judged, and rejected.
+    return sighting.problem.explanation if sighting.problem and sighting.problem is not Problem.NOT_LIVE else None

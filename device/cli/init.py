@@ -1,0 +1,79 @@
+"""facegate init, and facegate portrait-model."""
+
+from typing import Annotated
+
+import typer
+
+from device.cli.options import JsonOption, SiteOption
+from device.cli.output import report, tell, warn
+from pipeline.errors import BadInput
+
+_CHOICES = "An SFace or ArcFace-style ONNX file, or none to do without. Left out, SFace is downloaded."
+
+
+def init(
+    choice: Annotated[str | None, typer.Option("--portrait-model", metavar="FILE|none", help=_CHOICES)] = None,
+    site_folder: SiteOption = None,
+    as_json: JsonOption = False,
+) -> None:
+    """Make a site: the folder that holds one gate."""
+    from device.door.ipc import door_path
+    from device.new_site import create_site, is_complete
+    from device.site import Site
+
+    site = Site.named(site_folder)
+    if site.root.is_file():
+        raise BadInput(f"{site.root} is a file. Name a folder for the site.")
+    if is_complete(site):
+        raise BadInput(f"{site.root} is already a site. To change its portrait model, use `facegate portrait-model`.")
+    model = _obtain(choice, "facegate init --portrait-model")
+    create_site(site, model)
+    settings = site.settings()
+    try:
+        door_path(site, settings)
+    except BadInput as too_long:
+        warn(f"the gate cannot run here: {too_long}")
+    report(
+        {"site": str(site.root), "portrait_model": model is not None},
+        f"Made the site {site.root}, {'with' if model else 'without'} a portrait model. Settings: gate.yaml.\n"
+        "Next, enrol someone with `facegate enroll`, and start the gate with `facegate run`.",
+        as_json,
+    )
+
+
+def portrait_model(
+    choice: Annotated[str | None, typer.Argument(metavar="FILE|none", help=_CHOICES)] = None,
+    site_folder: SiteOption = None,
+    as_json: JsonOption = False,
+) -> None:
+    """Change the site's portrait model. Nobody has to enrol again."""
+    from device.portrait_model import install
+    from device.roster import Roster
+    from device.site import Site
+
+    site = Site.open(site_folder)
+    model = _obtain(choice, "facegate portrait-model")
+    install(site, model)
+    with Roster.open(site) as roster:
+        recognisable = len(roster.gallery)
+    report(
+        {"portrait_model": model is not None, "people": recognisable},
+        f"The site now works {'with this' if model else 'without a'} portrait model. People it knows: {recognisable}.",
+        as_json,
+    )
+
+
+def _obtain(choice: str | None, command: str) -> bytes | None:
+    from device.portrait_model import obtain
+
+    if choice is not None:
+        return obtain(choice)
+    tell("Downloading SFace (39 MB) from its publisher.")
+    try:
+        return obtain(None)
+    except BadInput as failure:
+        raise BadInput(
+            f"{failure}\nNothing was changed. There are two ways on:\n"
+            f"  {command} FILE   with a copy of SFace fetched elsewhere\n"
+            f"  {command} none   to do without, which turns members away more often"
+        ) from None

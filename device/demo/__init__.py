@@ -1,0 +1,1 @@
+"""The demonstration, and its rendered samples: five simulated people."""
