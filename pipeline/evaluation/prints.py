@@ -86,7 +86,7 @@ def _look_at(grid_mm: Array, points_mm: Array, source: Capture) -> tuple[Array, 
 def _push_nose_through(
     attacker: Subject, on_sheet_mm: Array, is_sheet: Array, z_mm: Array, portrait: Array, source: Capture
 ) -> tuple[Array, Array]:
-    """The hole is cut to fit the attacker's nose, and the sheet pressed down to the cheeks, so that all of it stands out."""
+    """The hole is cut to fit the attacker's nose, and the sheet pressed to the cheeks so that all of it stands out."""
     face = read_capture(attacker.stem)
     landmarks_mm = dict(zip(LANDMARK_NAMES, attacker.landmarks_mm(face), strict=True))
     top, bottom = landmarks_mm["nasion"][1], landmarks_mm["subnasale"][1] + NOSE_HOLE_MARGIN_MM

@@ -9,7 +9,7 @@ CAMERA = Pinhole(fx=400, fy=400, cx=79.5, cy=79.5)
 
 @pytest.fixture
 def ball():
-    """A ball of 80 mm radius with its centre 880 mm away, so about 2 mm a pixel. Its portrait is a ramp to the right."""
+    """A ball of 80 mm radius with its centre 880 mm away, so about 2 mm a pixel. Its portrait is a ramp."""
     x, y = np.meshgrid(np.arange(160), np.arange(160))
     rays = CAMERA.unproject(x, y, np.ones(x.shape))
     length = (rays**2).sum(axis=-1)
