@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 from functools import cached_property
+from typing import Self
 
 import cv2
 import numpy as np
@@ -16,6 +17,7 @@ _ORIGIN_PX = np.array([COLUMNS - 1, ROWS - 1], np.float32) / 2
 X_MM, Y_MM = ((np.mgrid[:ROWS, :COLUMNS][::-1] - _ORIGIN_PX[:, None, None]) * PIXEL_MM).astype(np.float32)
 # The part that is face on nearly every adult.
 INNER_FACE = np.hypot(X_MM / 52, Y_MM / 62) < 1
+_PLANE_GAINS, _PLANE_ZEROS = np.array([[4, 255, 150], [128, 0, 0]], np.float32)[..., None, None]
 
 
 def to_pixels(points_mm: Array) -> Array:
@@ -54,7 +56,19 @@ class FrontalFace:
     noise_mm: float  # of the sensor's range, as resampled
 
     @cached_property
+    def smooth_range_mm(self) -> Array:
+        """For measuring on: noise would lengthen every path over the surface."""
+        return self.range_mm - self.relief_mm + cv2.GaussianBlur(self.relief_mm, (0, 0), 0.5 + 1.5 * self.noise_mm)
+
+    @cached_property
     def planes(self) -> Array:
         """What the networks see, a byte a value: relief, where it was measured, and the portrait."""
-        planes = np.stack([self.relief_mm * 4 + 128, self.measured * 255, self.portrait * 150])
+        planes = np.stack([self.relief_mm, self.measured, self.portrait]) * _PLANE_GAINS + _PLANE_ZEROS
         return np.clip(planes + 0.5, 0, 255).astype(np.uint8)
+
+    @classmethod
+    def from_planes(cls, planes: Array, mean: MeanFace) -> Self:
+        """The images again, to the precision of a byte. The light and the noise are not kept."""
+        relief_mm, measured, portrait = (planes - _PLANE_ZEROS) / _PLANE_GAINS
+        range_mm = mean.range_mm + relief_mm
+        return cls(range_mm=range_mm, relief_mm=relief_mm, measured=measured, portrait=portrait, light=1, noise_mm=0)

@@ -6,7 +6,7 @@ import cv2
 import numpy as np
 
 from pipeline.arrays import Array
-from pipeline.captures.camera import Camera, Orthographic
+from pipeline.captures.camera import Camera
 from pipeline.captures.capture import Capture
 from pipeline.inference import Network
 from pipeline.registration import Pose, rotation_towards
@@ -47,7 +47,7 @@ def band_at(capture: Capture, z_mm: float) -> Band | None:
     skip = max(int(0.5 / zoom.max()), 1)
     range_mm = np.ascontiguousarray(capture.range_mm[::skip, ::skip])
     core = kept = (range_mm > 0).view(np.uint8)
-    if not isinstance(capture.camera, Orthographic):
+    if capture.camera.measures_distance:
         near_mm, far_mm = z_mm / SCALE_TOLERANCE, z_mm * SCALE_TOLERANCE
         core = ((range_mm > near_mm) & (range_mm < far_mm + 40)).view(np.uint8)
         kept = ((range_mm > near_mm - 60) & (range_mm < far_mm + 150)).view(np.uint8)
@@ -68,7 +68,7 @@ class Locator:
 
     def find(self, capture: Capture) -> list[Candidate]:
         """The clear faces, nearest first; failing those, the likeliest faint one."""
-        distances_mm = [0.0] if isinstance(capture.camera, Orthographic) else _BANDS_MM.tolist()
+        distances_mm = _BANDS_MM.tolist() if capture.camera.measures_distance else [0.0]
         found = [face for z_mm in distances_mm if (band := band_at(capture, z_mm)) for face in self._search(band)]
         distinct: list[Candidate] = []
         for face in sorted(found, key=lambda face: -face.peak):

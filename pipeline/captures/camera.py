@@ -1,7 +1,7 @@
 """Between pixels and millimetres. Camera axes: x to the image's right, y down, z away from the sensor."""
 
 from dataclasses import dataclass, replace
-from typing import Self
+from typing import ClassVar, Self
 
 import numpy as np
 
@@ -12,6 +12,7 @@ from pipeline.arrays import Array
 class Pinhole:
     """In range pixels, whose centres lie at whole numbers."""
 
+    measures_distance: ClassVar[bool] = True
     fx: float
     fy: float
     cx: float
@@ -46,6 +47,7 @@ class Pinhole:
 class Orthographic:
     """A scanner's parallel view. Its z has an arbitrary origin, so it does not tell how far away a face is."""
 
+    measures_distance: ClassVar[bool] = False
     pixel_mm: float
     cx: float
     cy: float

@@ -50,7 +50,7 @@ class Wardrobe:
         meshes = [_torso(rng)]
         if rng.random() < 0.3:
             meshes.append(_long_hair(rng))
-        if rng.random() < (0.7 if person.wears_glasses else 0.02):
+        if person.wears_glasses and rng.random() < 0.7:
             meshes += _glasses(rng, landmarks_mm)
         if covered:
             meshes += hand(rng, _before_face(rng)) if rng.random() < 0.5 else [_mask(rng, landmarks_mm)]
@@ -141,7 +141,9 @@ def _mask(rng: Generator, landmarks_mm: Array) -> Mesh:
 
 
 def _before_face(rng: Generator) -> Array:
-    return rng.uniform([-70, 70, -30], [70, 120, 0]) if rng.random() < 0.7 else rng.uniform([-90, -40, -30], [90, 50, -10])
+    return (
+        rng.uniform([-70, 70, -30], [70, 120, 0]) if rng.random() < 0.7 else rng.uniform([-90, -40, -30], [90, 50, -10])
+    )
 
 
 def hand(rng: Generator, palm_mm: Array) -> list[Mesh]:

@@ -40,6 +40,20 @@ class Sensor:
 
 
 SCANNER = Sensor(pixel_mm=0.32, orthographic=True, noise_mm=0.1, portrait_noise=0.005, side_light=0.15)
+CHEAP_DEPTH = Sensor(
+    pixel_mm=2.0,
+    off_axis=0.1,
+    noise_mm=1.2,
+    blur_mm=1.2,
+    warp_mm=0.4,
+    step_mm=1,
+    holes=0.01,
+    rough_edges=True,
+    portrait_scale=2,
+    portrait_blur_mm=0.5,
+    portrait_noise=0.02,
+    misregistration_mm=0.7,
+)
 
 
 def random_sensor(rng: Generator) -> Sensor:

@@ -14,17 +14,15 @@ from pipeline.sighting import NOSE_TIP
 from pipeline.simulation.sensor import random_sensor
 from pipeline.simulation.studio import Studio, random_sitting
 
-SCENES_A_JOB = 40
-PEOPLE_A_JOB = 8
-CAPTURES_A_PERSON = 8
+_CAPTURES_A_PERSON = 8
 _SCENE_PX = 80
 _NOWHERE_PX = (-1000.0, -1000.0)
 
 
-def scenes(studio: Studio, rng: Generator) -> list[Array]:
+def scenes(studio: Studio, count: int, rng: Generator) -> list[Array]:
     """For the locator: planes, the nose tip's place in them, and the head's rotation vector."""
     rows = []
-    while len(rows) < SCENES_A_JOB:
+    while len(rows) < count:
         if len(rows) % 4 == 0:
             person = studio.population.person(rng)
         sensor = random_sensor(rng)
@@ -50,13 +48,13 @@ def scenes(studio: Studio, rng: Generator) -> list[Array]:
     return [np.stack(column) for column in zip(*rows, strict=True)]
 
 
-def faces(studio: Studio, locator: Locator, mean: MeanFace, rng: Generator) -> list[Array]:
+def faces(studio: Studio, locator: Locator, mean: MeanFace, people: int, rng: Generator) -> list[Array]:
     """Registered as the gate would: planes, landmarks on them, which of those are in view, and a number a person."""
     rows = []
     kin = studio.population.kin(rng)
-    for _ in range(PEOPLE_A_JOB):
+    for _ in range(people):
         person, number = studio.population.person(rng, kin), rng.integers(2**62)
-        for _ in range(CAPTURES_A_PERSON):
+        for _ in range(_CAPTURES_A_PERSON):
             shot = studio.shoot(rng, person, random_sensor(rng), random_sitting(rng))
             for found in locator.find(shot.capture)[:1]:
                 pose, face = register(shot.capture, found.pose, mean)

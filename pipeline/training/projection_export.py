@@ -7,17 +7,20 @@ from pipeline.training.lda import Projection
 
 
 def to_onnx(projection: Projection) -> bytes:
-    """From "features", n x d in float32, to "embedding", n x dimensions."""
+    """From "features", n x d in float32, to "embedding", n x dimensions. A NaN feature is hidden, and adds nothing."""
     features, dimensions = projection.matrix.shape
     graph = helper.make_graph(
         [
             helper.make_node("Sub", ["features", "mean"], ["centred"]),
-            helper.make_node("MatMul", ["centred", "matrix"], ["embedding"]),
+            helper.make_node("IsNaN", ["centred"], ["hidden"]),
+            helper.make_node("Where", ["hidden", "zero", "centred"], ["known"]),
+            helper.make_node("MatMul", ["known", "matrix"], ["embedding"]),
         ],
         "projection",
         [helper.make_tensor_value_info("features", TensorProto.FLOAT, ["n", features])],
         [helper.make_tensor_value_info("embedding", TensorProto.FLOAT, ["n", dimensions])],
         [
+            numpy_helper.from_array(np.zeros(1, np.float32), "zero"),
             numpy_helper.from_array(projection.mean.astype(np.float32), "mean"),
             numpy_helper.from_array(projection.matrix.astype(np.float32), "matrix"),
         ],

@@ -1,0 +1,87 @@
+"""The 11 landmarks: where Gabor jets best match bunches of example jets, near where a network expects them."""
+
+from dataclasses import dataclass
+from typing import Literal
+
+import cv2
+import numpy as np
+
+from pipeline.arrays import Array, unit
+from pipeline.frontal import PIXEL_MM, FrontalFace, MeanFace, to_pixels
+from pipeline.gabor import ORIENTATIONS, JetField
+from pipeline.inference import Network
+
+# "both" is the gate's. The others are the dissertation's searches, which have only the mean face to start from.
+Cues = Literal["both", "jets", "range", "portrait"]
+_MODALITIES: dict[Cues, list[int]] = {"both": [0, 1], "jets": [0, 1], "range": [0], "portrait": [1]}
+
+
+@dataclass(frozen=True, kw_only=True)
+class _Search:
+    steps_px: tuple[int, ...]  # coarse to fine
+    first_reach: int  # in steps; later rounds look one step each way
+    spread_mm: float  # at this distance from the start, a match must be better by _PULL
+
+
+_GUIDED = _Search(steps_px=(2, 1), first_reach=1, spread_mm=1.5)
+_UNGUIDED = _Search(steps_px=(3, 2, 1), first_reach=4, spread_mm=7.0)
+_PULL = 0.03
+
+
+@dataclass(frozen=True, kw_only=True, eq=False)
+class FrontalLandmarks:
+    pixels: Array
+    confidence: Array
+    visible: Array
+
+
+def jet_fields(face: FrontalFace) -> tuple[JetField, JetField]:
+    """Range, less its broad curve, which would drown the features in every jet; and the portrait."""
+    return JetField(face.range_mm - cv2.GaussianBlur(face.range_mm, (0, 0), 4)), JetField(face.portrait)
+
+
+def as_directions(jets: Array) -> Array:
+    """Real unit vectors, whose dot product is the phase-sensitive similarity of two jets."""
+    return unit(np.ascontiguousarray(jets).view(np.float32))
+
+
+class Landmarker:
+    def __init__(self, network: bytes, bunches: Array, mean: MeanFace, cues: Cues = "both") -> None:
+        """Bunches are complex jets, by modality, landmark and example."""
+        self._network = Network(network)
+        self._mean_px = to_pixels(mean.landmarks_mm)
+        self._cues = cues
+        # The finest waves repeat within a coarse step, so coarse rounds leave them out.
+        self._bunches = {first: as_directions(bunches[..., first:]).mT.copy() for first in (0, 2 * ORIENTATIONS)}
+
+    def find(self, face: FrontalFace, fields: tuple[JetField, JetField]) -> FrontalLandmarks:
+        answer = self._network(face.planes)
+        search, start_px = (_GUIDED, answer[:, :2]) if self._cues == "both" else (_UNGUIDED, self._mean_px)
+        best_px, reach = np.rint(start_px), search.first_reach
+        for step_px in search.steps_px:
+            offsets = np.mgrid[-reach : reach + 1, -reach : reach + 1][::-1].reshape(2, -1).T * step_px
+            tried_px = best_px[:, None] + offsets
+            similarity = self._similarity(fields, tried_px, 0 if step_px == 1 else 2 * ORIENTATIONS)
+            strayed = np.square(tried_px - start_px[:, None]).sum(axis=2) * (PIXEL_MM / search.spread_mm) ** 2
+            merit = similarity - _PULL * strayed
+            best_px, reach = best_px + offsets[merit.argmax(axis=1)], 1
+        in_view = 1 / (1 + np.exp(-np.clip(answer[:, 2], -20, 20)))
+        return FrontalLandmarks(
+            pixels=(tried_px[:, 4] + _summit(merit.reshape(-1, 3, 3))).astype(np.float32),
+            confidence=np.clip(similarity.max(axis=1), 0, 1) * in_view,
+            visible=in_view > 0.5,
+        )
+
+    def _similarity(self, fields: tuple[JetField, JetField], pixels: Array, first: int) -> Array:
+        """The modalities' similarity maps, summed and scaled back to at most 1. A bunch is as alike as its best jet."""
+        maps = [
+            (as_directions(fields[modality].at(pixels)[..., first:]) @ self._bunches[first][modality]).max(axis=2)
+            for modality in _MODALITIES[self._cues]
+        ]
+        return np.mean(maps, axis=0)
+
+
+def _summit(merit: Array) -> Array:
+    """The top of a parabola through each 3 x 3 map, as (x, y) from its centre."""
+    before, middle, after = np.stack([merit.mean(axis=1), merit.mean(axis=2)], axis=1).transpose(2, 0, 1)
+    return np.clip((after - before) / 2 / np.maximum(2 * middle - before - after, 1e-6), -1.5, 1.5)

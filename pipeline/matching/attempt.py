@@ -1,0 +1,135 @@
+"""The decision rule: one person's try at the door, over one or more frames."""
+
+from collections import deque
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+
+import numpy as np
+from scipy.special import ndtri
+
+from pipeline.arrays import Array
+from pipeline.matching.gallery import Gallery, Likeness
+from pipeline.sighting import Problem, Sighting
+from pipeline.template import Template, pool
+
+DEFAULT_FALSE_ACCEPT_RATE = 1e-4
+
+# The admin's rate is a ceiling, and real scores have longer tails than the normal curve.
+_AIM = 0.1
+# The rest are in spreads of strangers' scores. Shape and portrait must each reach this alone.
+_LEAST_OF_EACH_KIND = 1.5
+# In 1:N the best person must lead the next by this.
+_LEAD = 1.0
+# Added to the threshold for each landmark that is covered.
+_COST_OF_HIDING = 0.25
+# Two frames less alike than this show two people.
+_SAME_FACE = 1.0
+# The newest frame alone may fall this far short of the threshold. Any further, and it rides on other frames.
+_SHORTFALL = 1.5
+_POOLED_FRAMES = 12
+
+
+@dataclass(frozen=True, kw_only=True)
+class Verdict:
+    """A reject never names a person."""
+
+    accepted: bool = False
+    reason: str
+    person: str | None = None
+    score: float | None = None
+    channel_scores: dict[str, float] = field(default_factory=dict)
+
+
+@dataclass(frozen=True, kw_only=True, eq=False)
+class Claims:
+    """For each enrolled person, what a claim to be them comes to."""
+
+    scores: Array
+    accepted: Array
+    channel_scores: dict[str, Array]
+
+
+def threshold(false_accept_rate: float, people: int = 1, frames: int = 1) -> float:
+    """The score that a stranger reaches this rarely, with a chance at each person and each frame.
+
+    Frames of one face are much alike, so their chances add up to far less than their number.
+    """
+    return -float(ndtri(false_accept_rate * _AIM / people / (1 + np.log(frames))))
+
+
+class Attempt:
+    def __init__(self, gallery: Gallery, false_accept_rate: float, claim: str | None = None) -> None:
+        self._gallery = gallery
+        self._rate = false_accept_rate
+        self._claim = claim
+        self._templates: deque[Template] = deque(maxlen=_POOLED_FRAMES)
+        self._frames = 0
+
+    def belongs(self, sighting: Sighting) -> bool:
+        """False where this is clearly another face. A frame with a problem cannot tell, and is never pooled."""
+        if not self._templates or sighting.problem:
+            return True
+        return self._gallery.between(pool(self._templates), sighting.template) >= _SAME_FACE
+
+    def add(self, sighting: Sighting) -> Verdict:
+        if self._claim is not None and self._claim not in self._gallery:
+            return Verdict(reason="unknown_person")
+        if sighting.problem:
+            return Verdict(reason=sighting.problem.value)
+        if not len(self._gallery):
+            return Verdict(reason="no_match")
+        likeness, matches = self._weigh(sighting, people=len(self._gallery) if self._claim is None else 1)
+        row = int(likeness.fused.argmax()) if self._claim is None else self._gallery.row_of(self._claim)
+        score = float(likeness.fused[row])
+        if not matches[row]:
+            reason = "no_match"
+        elif not likeness.weaker_kind[row] >= _LEAST_OF_EACH_KIND:
+            reason = "shape_mismatch"
+        elif self._claim is None and np.count_nonzero(likeness.fused > score - _LEAD) > 1:
+            reason = "ambiguous"
+        else:
+            reason = "match"
+        return Verdict(
+            accepted=reason == "match",
+            reason=reason,
+            person=self._gallery.people[row] if reason == "match" else None,
+            score=score,
+            channel_scores={name: float(scores[row]) for name, scores in likeness.channels.items()},
+        )
+
+    def _weigh(self, sighting: Sighting, people: int) -> tuple[Likeness, Array]:
+        """Pools a usable frame. Gives the likeness so far, and for whom the fused evidence suffices."""
+        if not self.belongs(sighting):
+            self._templates.clear()
+        self._templates.append(sighting.template)
+        self._frames += 1
+        needed = threshold(self._rate, people, self._frames)
+        needed += _COST_OF_HIDING * np.count_nonzero(~sighting.landmarks.visible)
+        alone = self._gallery.compare(sighting.template)
+        pooled = self._gallery.compare(pool(self._templates)) if len(self._templates) > 1 else alone
+        return pooled, (pooled.fused >= needed) & (alone.fused >= needed - _SHORTFALL)
+
+
+def decide(
+    gallery: Gallery, sightings: Sequence[Sighting], false_accept_rate: float, claim: str | None = None
+) -> Verdict:
+    """A whole attempt: its first accept, or else its most telling reject."""
+    attempt = Attempt(gallery, false_accept_rate, claim)
+    rejects = [Verdict(reason="no_face")]
+    for sighting in sightings:
+        if (verdict := attempt.add(sighting)).accepted:
+            return verdict
+        rejects.append(verdict)
+    return max(reversed(rejects), key=lambda reject: (reject.reason == Problem.NOT_LIVE, reject.score is not None))
+
+
+def verify_everyone(gallery: Gallery, sightings: Sequence[Sighting], false_accept_rate: float) -> Claims:
+    """What `decide` gives for every claim. The scores are those of all the frames together."""
+    attempt = Attempt(gallery, false_accept_rate)
+    usable = [sighting for sighting in sightings if not sighting.problem]
+    accepted = np.zeros(len(gallery), bool)
+    for sighting in usable:
+        likeness, matches = attempt._weigh(sighting, people=1)
+        accepted |= matches & (likeness.weaker_kind >= _LEAST_OF_EACH_KIND)
+    whole = gallery.compare(pool([sighting.template for sighting in usable or sightings]))
+    return Claims(scores=whole.fused, accepted=accepted, channel_scores=whole.channels)

@@ -1,0 +1,36 @@
+"""What is known of each channel's scores. A score here is a cosine through Fisher's transform, so nearly normal."""
+
+from typing import Self
+
+from pydantic import BaseModel, ConfigDict, Field
+
+CALIBRATION_FILE = "calibration.json"
+
+
+class _Checked(BaseModel):
+    model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False)
+
+
+class ChannelCalibration(_Checked):
+    kinship: float = Field(ge=0, lt=1)  # the mean cosine between strangers who share a site's sensor and light
+    spread: float = Field(gt=0)  # of strangers' scores, once the site's mean face is taken away
+    separation: float = Field(ge=0)  # a member's mean score, in spreads, at the typical quality
+    typical_quality: float = Field(gt=0)
+    equal_error_rate: float = Field(ge=0, le=1)
+
+
+class Calibration(_Checked):
+    model_hash: str = ""
+    channels: dict[str, ChannelCalibration]
+    correlations: dict[str, dict[str, float]]  # between two channels' scores for strangers
+
+    def correlation(self, first: str, second: str) -> float:
+        return 1.0 if first == second else self.correlations.get(first, {}).get(second, _USUAL_CORRELATION)
+
+    def including(self, name: str, channel: ChannelCalibration) -> Self:
+        return self.model_copy(update={"channels": self.channels | {name: channel}})
+
+
+# Simulation has too few skins to judge a network that learned on photographs, so these are set from real captures.
+_USUAL_CORRELATION = 0.4
+SFACE = ChannelCalibration(kinship=0.35, spread=0.125, separation=8.0, typical_quality=0.97, equal_error_rate=0.001)

@@ -1,0 +1,31 @@
+"""The named ways of recognising: a set of channels, and how their scores are fused."""
+
+from dataclasses import dataclass
+
+from pipeline.channels import CHANNELS
+from pipeline.matching.fusion import Fusion
+
+# The one channel that is not trained here: a site brings its own model, or goes without.
+PORTRAIT_NETWORK = "portrait-network"
+
+
+@dataclass(frozen=True)
+class Method:
+    description: str
+    channels: tuple[str, ...]
+    fusion: Fusion = "likelihood"
+
+
+METHODS = {
+    "gate": Method("What the gate runs", ("shape", "appearance", "portrait-gabor", PORTRAIT_NETWORK)),
+    "gabor-fusion": Method(
+        "The dissertation's three channels and weighted sum",
+        ("range-gabor", "portrait-gabor", "distances"),
+        "weighted-sum",
+    ),
+    **{name: Method(channel.description, (name,)) for name, channel in CHANNELS.items()},
+}
+
+
+def reads_shape(channel: str) -> bool:
+    return channel != PORTRAIT_NETWORK and CHANNELS[channel].reads == "shape"

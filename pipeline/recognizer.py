@@ -1,0 +1,101 @@
+"""From a frame to a sighting. Enrolment, the daemon and evaluation all go through here."""
+
+import hashlib
+import json
+from collections.abc import Sequence
+
+import numpy as np
+
+from pipeline.arrays import Array, unit
+from pipeline.assessment import Assessor
+from pipeline.bundle import Bundle
+from pipeline.captures.capture import Capture
+from pipeline.channels import CHANNELS
+from pipeline.face import Face, FaceFinder
+from pipeline.inference import Network
+from pipeline.landmarks import Cues
+from pipeline.matching.calibration import CALIBRATION_FILE, SFACE, Calibration
+from pipeline.matching.gallery import Gallery
+from pipeline.methods import METHODS, PORTRAIT_NETWORK
+from pipeline.portrait.network import PortraitNetwork
+from pipeline.sighting import NOSE_TIP, Landmarks, Sighting
+from pipeline.template import Template
+
+# Raise this with any change to the code that makes stored templates stale.
+_EXTRACTION_VERSION = 1
+# The whole head, so that a later model finds all that it may need in a stored crop.
+_CROP_REACH_MM = 150.0
+
+
+class Recognizer:
+    def __init__(
+        self,
+        bundle: Bundle,
+        portrait_network: PortraitNetwork | None = None,
+        methods: Sequence[str] = ("gate",),
+        landmark_cues: Cues = "both",
+    ) -> None:
+        self._finder = FaceFinder(bundle, landmark_cues)
+        self._assessor = Assessor(bundle.mean_face)
+        self._portrait_network = portrait_network
+        self._names = sorted({name for method in methods for name in self.channels(method)})
+        self._own = {
+            name: (channel.extractor(bundle), Network(bundle[channel.projection_file]))
+            for name, channel in CHANNELS.items()
+            if name in self._names
+        }
+        self._calibration = Calibration.model_validate_json(bundle[CALIBRATION_FILE])
+        if portrait_network and portrait_network.is_sface:
+            self._calibration = self._calibration.including(PORTRAIT_NETWORK, SFACE)
+        parts = [_EXTRACTION_VERSION, bundle.hashes, portrait_network and portrait_network.identity, self.channels()]
+        self.model_hash = hashlib.sha256(json.dumps(parts).encode()).hexdigest()
+
+    def channels(self, method: str = "gate") -> tuple[str, ...]:
+        return tuple(name for name in METHODS[method].channels if name != PORTRAIT_NETWORK or self._portrait_network)
+
+    def uncalibrated(self, calibration: Calibration | None) -> bool:
+        """Whether there is a portrait network whose scores nobody has measured, and which so counts for nothing."""
+        return bool(self._portrait_network) and PORTRAIT_NETWORK not in (calibration or self._calibration).channels
+
+    def gallery(self, method: str = "gate", calibration: Calibration | None = None) -> Gallery:
+        calibration = (calibration or self._calibration).model_copy(update={"model_hash": self.model_hash})
+        channels = [name for name in self.channels(method) if name in calibration.channels]
+        return Gallery(channels, calibration, METHODS[method].fusion)
+
+    def examine(self, capture: Capture) -> Sighting | None:
+        """The nearest face in the frame, if there is one."""
+        face = self._finder.nearest(capture)
+        if face is None:
+            return None
+        points_mm = face.pose.to_camera(face.landmarks_mm)
+        pixels = capture.camera.project(points_mm)
+        return Sighting(
+            crop=capture.around(face.pose.to_camera(np.array([0, -15, 30], np.float32)), _CROP_REACH_MM),
+            faces_in_view=face.faces_in_view,
+            distance_mm=float(points_mm[NOSE_TIP, 2]) if capture.camera.measures_distance else None,
+            turn_degrees=face.turn_degrees,
+            landmarks=Landmarks(
+                pixels=pixels, points_mm=points_mm, confidence=face.landmarks.confidence, visible=face.landmarks.visible
+            ),
+            frontal_range_mm=face.frontal.range_mm,
+            frontal_portrait=face.frontal.portrait,
+            template=self._template(face, capture.in_portrait(pixels)),
+            problem=self._assessor.problem(face),
+        )
+
+    def _template(self, face: Face, portrait_px: Array) -> Template:
+        embeddings, quality = {}, {}
+        for name, (extract, project) in self._own.items():
+            features, quality[name] = extract(face)
+            embeddings[name] = unit(project(features))
+        if self._portrait_network and PORTRAIT_NETWORK in self._names:
+            five_px = np.vstack([portrait_px[:4].reshape(2, 2, 2).mean(axis=1), portrait_px[[NOSE_TIP, -2, -1]]])
+            embedding = self._portrait_network.embed(face.capture.portrait, five_px)
+            embeddings[PORTRAIT_NETWORK] = embedding
+            quality[PORTRAIT_NETWORK] = _portrait_quality(face) if embedding.any() else 0.0
+        return Template(embeddings=embeddings, quality=quality)
+
+
+def _portrait_quality(face: Face) -> float:
+    """A portrait network says nothing of its own doubt, so judge by how much of the face it is shown."""
+    return float(face.landmarks.visible.mean() ** 2 * max(np.cos(np.radians(face.turn_degrees)), 0) ** 0.5)

@@ -1,0 +1,53 @@
+"""Every channel's features for groups of people, simulated or from a dataset."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass, replace
+
+from numpy.random import Generator
+
+from pipeline.arrays import Array
+from pipeline.bundle import Bundle
+from pipeline.captures.capture import Capture
+from pipeline.channels import CHANNELS
+from pipeline.face import FaceFinder
+from pipeline.simulation.sensor import random_sensor
+from pipeline.simulation.studio import Studio, random_sitting
+
+_CAPTURES_A_PERSON = 5
+
+
+@dataclass(frozen=True, eq=False)
+class Example:
+    features: dict[str, Array]
+    quality: dict[str, float]
+
+
+Site = list[list[Example]]  # people, each with their captures
+
+
+class Describer:
+    def __init__(self, bundle: Bundle) -> None:
+        self._finder = FaceFinder(bundle)
+        self._extractors = {name: channel.extractor(bundle) for name, channel in CHANNELS.items()}
+
+    def describe(self, captures: Iterable[Capture]) -> list[Example]:
+        """Leaves out captures that show no face, or only part of one."""
+        examples = []
+        for capture in captures:
+            if (face := self._finder.nearest(capture)) and face.landmarks.visible.all():
+                found = {name: extract(face) for name, extract in self._extractors.items()}
+                examples.append(
+                    Example({n: each[0] for n, each in found.items()}, {n: each[1] for n, each in found.items()})
+                )
+        return examples
+
+
+def simulated_site(studio: Studio, describer: Describer, people: int, rng: Generator) -> Site:
+    """People who are somewhat alike, before one sensor."""
+    sensor, kin = random_sensor(rng), studio.population.kin(rng)
+    site = []
+    for _ in range(people):
+        person = studio.population.person(rng, kin)
+        sittings = [replace(random_sitting(rng, spread_degrees=13), covered=False) for _ in range(_CAPTURES_A_PERSON)]
+        site.append(describer.describe(studio.shoot(rng, person, sensor, sitting).capture for sitting in sittings))
+    return [examples for examples in site if examples]
