@@ -54,7 +54,7 @@ def score_plot(trial: Trial, name: str, scores: Array) -> bytes:
     figure, axes = _chart(name, "Score", "Comparisons", inches=(3.5, 2.6))
     acquired = np.isfinite(scores)
     bins = np.histogram_bin_edges(scores[acquired], bins=50)
-    for label, which, colour in ("others", ~trial.is_genuine, COLOURS[5]), ("same", trial.is_genuine, COLOURS[0]):
+    for label, which, colour in ("impostor", ~trial.is_genuine, COLOURS[5]), ("genuine", trial.is_genuine, COLOURS[0]):
         axes.stairs(
             np.histogram(scores[acquired & which], bins)[0], bins, fill=True, alpha=0.6, color=colour, label=label
         )

@@ -87,12 +87,12 @@ def _decision_table(figures: Figures, method: str, measured: MethodFigures) -> T
         for enrolled, *modes in sites
         for mode, decisions in zip(("1:1", "1:N"), modes, strict=True)
     ]
-    note = f"Members rejected in 1:N, with all enrolled: {_reasons(measured.members_rejected_for)}."
+    note = f"With all enrolled, members were rejected in 1:N for: {_reasons(measured.members_rejected_for)}."
     people = figures.gallery_people
     pairs = people * (people - 1) // 2 + people * figures.strangers
     if pairs > 3 and measured.verification.false_accept_chances and not measured.verification.false_accepts:
         # The rule of three, on pairs of people, since one pair's comparisons are not independent.
-        note += f"\nNo false accept among {pairs:,} pairs of people bounds the rate only near {300 / pairs:.2g}%."
+        note += f"\nA count of 0 among {pairs:,} pairs of people bounds false accepts only near {300 / pairs:.2g}%."
     headings = "Enrolled", "Mode", "Members accepted", "95% interval", "False accepts"
     return Table(f"At the gate's threshold: {method}", headings, rows, note)
 
