@@ -32,8 +32,10 @@ class Loop:
         self._loan = LoanWatch(site)
 
     def turn(self, now_s: float) -> bool:
-        """Whether there was a frame, and so may be another."""
-        self._follow_setup(now_s)
+        """Whether there was work, and so may be more."""
+        if setup.revision(self._site) != self._gate.roster.setup.revision:
+            self._load_setup(now_s)
+            return True  # That can take minutes, and no capture's age may be judged by the time before it.
         frame = self._next_frame(now_s)
         # After the sensor, so that whatever lay there already counts as older than a claim taken now.
         with self._surviving(now_s):
@@ -59,12 +61,10 @@ class Loop:
             return self._spool.take(now_s)
         return None
 
-    def _follow_setup(self, now_s: float) -> None:
+    def _load_setup(self, now_s: float) -> None:
         """Models that cannot be loaded stop the gate: it never carries on with others than the site is set to."""
-        in_use = self._gate.roster.setup
-        if setup.revision(self._site) != in_use.revision:
-            self._pause("new_models", now_s)
-            self._gate.roster = Roster(self._db, setup.Setup.of(self._site, in_use.settings))
+        self._pause("new_models", now_s)
+        self._gate.roster = Roster(self._db, setup.Setup.of(self._site, self._gate.roster.setup.settings))
 
     def _pause(self, reason: str, now_s: float) -> None:
         with self._surviving(now_s):
