@@ -1,0 +1,162 @@
+from dataclasses import replace
+
+import pytest
+
+from pipeline.sighting import Problem
+from tests.device.rehearsal import Rehearsal
+
+
+@pytest.fixture
+def door(roster):
+    return Rehearsal(roster, mode="verify")
+
+
+def fail(door, face, times):
+    for _ in range(times):
+        assert door.claim("ada") is None
+        door.show(face("d"))
+        door.wait(2)
+
+
+def test_verify_mode_never_opens_without_a_claim(door, face):
+    door.show(face("a"), for_s=12)
+    door.wait()
+    assert set(door.outcomes) == {"no_claim"}
+
+
+def test_claim_opens_once(door, face):
+    door.claim("ada")
+    for _ in range(2):
+        door.show(face("a"))
+        door.wait()
+    assert door.outcomes == ["ada", "no_claim"]
+    assert door.heard[0]["mode"] == "verify"
+
+
+@pytest.mark.parametrize("mode", ["verify", "identify"])
+def test_member_is_rejected_on_another_members_claim(roster, face, mode):
+    door = Rehearsal(roster, mode=mode)
+    door.claim("ada")
+    door.show(face("b"), for_s=1)
+    door.wait()
+    assert door.outcomes == ["no_match"]
+
+
+def test_failed_attempt_uses_up_the_claim(door, face):
+    door.claim("ada")
+    door.show(face("d"))
+    door.show(face("a"))
+    door.wait()
+    assert door.outcomes == ["no_match", "no_claim"]
+
+
+@pytest.mark.parametrize(("delay_s", "outcome"), [(9.75, "ada"), (10, "no_claim")])
+def test_claim_lasts_ten_seconds(door, face, delay_s, outcome):
+    door.claim("ada")
+    door.wait(delay_s)
+    door.show(face("a"))
+    door.wait()
+    assert door.outcomes == [outcome]
+
+
+def test_attempt_does_not_outlast_its_claim(door, face):
+    door.claim("ada")
+    door.wait(9)
+    door.show(replace(face("a"), problem=Problem.TOO_DARK), for_s=1)
+    door.show(face("a"), for_s=1)
+    assert door.outcomes == ["too_dark"]
+
+
+def test_frame_from_before_a_claim_does_not_answer_it(door, face):
+    door.claim("ada")
+    door.gate.see(face("a"), door.now_s - 0.1)
+    assert door.outcomes == []
+    door.show(face("a"))
+    assert door.outcomes == ["ada"]
+
+
+@pytest.mark.parametrize(("standing_s", "outcomes"), [(2, ["ada"]), (6, ["no_claim", "ada"])])
+def test_card_shown_while_standing_there_opens_at_once(door, face, standing_s, outcomes):
+    door.show(face("a"), for_s=standing_s)
+    door.claim("ada")
+    door.show(face("a"))
+    door.wait()
+    assert door.outcomes == outcomes
+
+
+def test_passer_by_does_not_use_up_a_claim(door, face):
+    door.claim("ada")
+    door.show(replace(face("d"), problem=Problem.TURNED))
+    door.show(replace(face("d"), distance_mm=2000))
+    door.show(face("a"))
+    assert door.outcomes == ["ada"]
+
+
+def test_member_walking_in_does_not_use_up_the_next_ones_claim(door, face):
+    door.claim("ada")
+    door.show(face("a"))
+    door.claim("ben")
+    door.show(face("a"), for_s=1)
+    door.show(face("b"))
+    assert door.outcomes == ["ada", "ben"]
+
+
+@pytest.mark.parametrize(("later", "outcomes"), [("ben", ["no_match"]), ("nobody", ["unknown_person", "no_claim"])])
+def test_only_the_last_claim_counts(door, face, later, outcomes):
+    door.claim("ada")
+    door.claim(later)
+    door.show(face("a"))
+    door.wait()
+    assert door.outcomes == outcomes
+
+
+def test_suspension_after_a_claim_still_counts(door, face):
+    door.claim("ada")
+    door.people.set_suspended("ada", True)
+    door.show(face("a"))
+    assert door.claim("ada") == "suspended"
+    assert door.outcomes == ["suspended", "suspended"]
+
+
+def test_pause_cancels_a_claim(door, face):
+    door.claim("ada")
+    door.gate.interrupt(door.now_s)
+    door.show(face("a"))
+    door.wait()
+    assert door.outcomes == ["no_claim"]
+
+
+def test_five_failures_lock_that_identity_alone_for_thirty_seconds(door, face):
+    fail(door, face, 5)
+    assert [each["reason"] for each in door.on("status")] == ["locked_out"]
+    assert door.claim("ben") is None
+    door.wait(29.5)
+    assert door.claim("ada") == "locked_out"
+    door.show(face("a"))
+    assert "ada" not in door.outcomes
+    assert door.claim("ada") is None
+    door.show(face("a"))
+    assert door.outcomes[-1] == "ada"
+
+
+def test_claiming_again_mid_attempt_does_not_dodge_the_count(door, face):
+    for _ in range(5):
+        door.claim("ada")
+        door.show(face("d"))
+    assert door.claim("ada") == "locked_out"
+
+
+def test_success_clears_the_count(door, face):
+    fail(door, face, 4)
+    door.claim("ada")
+    door.show(face("a"))
+    door.wait()
+    fail(door, face, 4)
+    assert door.claim("ada") is None
+
+
+def test_locked_out_member_is_still_found_by_a_search(roster, face):
+    door = Rehearsal(roster, mode="identify")
+    fail(door, face, 5)
+    door.show(face("a"))
+    assert door.outcomes[-1] == "ada"

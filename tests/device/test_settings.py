@@ -1,0 +1,54 @@
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from pipeline.matching.attempt import DEFAULT_FALSE_ACCEPT_RATE
+
+from device.settings import Settings, spell_rate
+from pipeline.errors import BadInput
+
+
+def read(site, text):
+    site.settings_file.write_text(text)
+    return site.settings()
+
+
+def test_the_shipped_file_states_the_defaults(site):
+    assert site.settings() == Settings()
+    assert site.settings().model_fields_set == set(Settings.model_fields)
+    assert Settings().false_accept_rate == DEFAULT_FALSE_ACCEPT_RATE
+
+
+@pytest.mark.parametrize(
+    "written",
+    ["1 in 1,000,000", "1 in a million", "One in a Million", "1 in 1 000 000", "1/1000000", "1e-6", "0.000001"],
+)
+def test_a_rate_is_read_as_admins_write_it(site, written):
+    assert read(site, f"false_accept_rate: {written}").false_accept_rate == 1e-6
+
+
+@given(st.integers(10_000, 1_000_000))
+def test_a_rate_that_is_printed_can_be_pasted_back(one_in):
+    assert Settings(false_accept_rate=spell_rate(1 / one_in)).false_accept_rate == 1 / one_in
+
+
+@pytest.mark.parametrize(
+    ("text", "complaint"),
+    [
+        ("gate: a\nmdoe: verify", "line 2.*mdoe.*mode"),
+        ("zone:\n  near_mm: 300\n  far: 900", "line 3.*far_mm"),
+        ("mode: open", "line 1.*identify"),
+        ("gate: a/b", "line 1.*letters"),
+        ("zone:\n  near_mm: 900\n  far_mm: 800", "less than far_mm"),
+        ("zone:\n  far_mm: 1.2", "line 2.*100"),
+        ("false_accept_rate: 1 in 100", "between"),
+        ("false_accept_rate: 10000", "between"),
+        ("false_accept_rate: nan", "between"),
+        ("false_accept_rate: 1 in 0", "1 in 100,000"),
+        ("false_accept_rate:", "1 in 100,000"),
+        ("door:\n  endpoint: tcp://127.0.0.1:5555", "line 2.*unauthenticated"),
+        ("door:\n  endpoint: ipc://@door", "ipc://PATH"),
+    ],
+)
+def test_a_mistake_is_named(site, text, complaint):
+    with pytest.raises(BadInput, match=complaint):
+        read(site, text)

@@ -1,0 +1,134 @@
+import os
+import shutil
+import time
+
+import pytest
+
+from device.demo.tour import SAMPLES
+from device.sensors.loan import LoanWatch, borrow_sensor
+from device.sensors.spool import Spool
+from pipeline.captures.files import files_of
+from pipeline.errors import BadInput
+
+FILES = {file.name.removeprefix("00."): file.read_bytes() for file in files_of(SAMPLES / "sample-a" / "00")}
+RANGE = "range.png"
+[PORTRAIT] = [kind for kind in FILES if kind.startswith("portrait")]
+
+
+@pytest.fixture
+def folder(site):
+    shutil.copy(SAMPLES / "camera.yaml", site.spool_folder)
+    return site.spool_folder
+
+
+@pytest.fixture
+def spool(folder):
+    """Already running, at time 0."""
+    running = Spool(folder)
+    assert running.take(0) is None
+    return running
+
+
+def drop(folder, name):
+    for kind, content in FILES.items():
+        (folder / f"{name}.{kind}").write_bytes(content)
+
+
+def names(spool, now_s):
+    return [frame.capture.name for frame in iter(lambda: spool.take(now_s), None)]
+
+
+def left_in(folder):
+    return sorted(path.name for path in folder.iterdir())
+
+
+def test_captures_are_read_once_oldest_first_and_deleted(spool, folder):
+    for name in "zma":
+        drop(folder, name)
+        time.sleep(0.02)  # File times move in ticks of up to 10 ms.
+    assert names(spool, 1) == ["z", "m", "a"]
+    assert left_in(folder) == ["camera.yaml"]
+
+
+@pytest.mark.parametrize("kind", [RANGE, PORTRAIT])
+@pytest.mark.parametrize("written", [0, 100, -100])
+def test_half_written_capture_is_waited_for_while_others_go_ahead(spool, folder, kind, written):
+    drop(folder, "slow")
+    (folder / f"slow.{kind}").write_bytes(FILES[kind][:written])
+    drop(folder, "whole")
+    assert names(spool, 1) == ["whole"]
+    assert names(spool, 8) == []
+    (folder / f"slow.{kind}").write_bytes(FILES[kind])
+    assert names(spool, 8.1) == ["slow"]
+
+
+def test_damaged_and_orphaned_files_are_logged_once_and_cleared(spool, folder, caplog):
+    drop(folder, "damaged")
+    (folder / f"damaged.{RANGE}").write_bytes(b"not a picture")
+    (folder / f"orphan.{PORTRAIT}").write_bytes(FILES[PORTRAIT])
+    (folder / "notes.txt").write_text("not ours")
+    for now_s in range(1, 13):
+        assert names(spool, now_s) == []
+    assert caplog.text.count("damaged.range.png") == caplog.text.count("orphan.range.png is missing") == 1
+    assert left_in(folder) == ["camera.yaml", "notes.txt"]
+
+
+def test_capture_that_waited_over_ten_seconds_is_dropped(spool, folder):
+    drop(folder, "first")
+    drop(folder, "second")
+    assert spool.take(1).capture.name == "first"
+    assert names(spool, 11.5) == []
+    assert left_in(folder) == ["camera.yaml"]
+
+
+def test_a_files_own_date_is_not_its_arrival(folder):
+    drop(folder, "old")
+    for path in folder.iterdir():
+        os.utime(path, (0, 0))
+    assert names(Spool(folder), 0) == ["old"]
+
+
+@pytest.mark.parametrize(("later_s", "read"), [(5, ["early"]), (11, []), (-3600, [])])
+def test_capture_found_at_the_start_is_read_only_if_known_to_be_fresh(folder, monkeypatch, later_s, read):
+    drop(folder, "early")
+    start = time.time() + later_s
+    monkeypatch.setattr(time, "time", lambda: start)
+    assert names(Spool(folder), 0) == read
+    assert left_in(folder) == ["camera.yaml"]
+
+
+@pytest.mark.parametrize("step_s", [3600, -3600])
+def test_a_step_in_the_time_of_day_loses_no_capture(spool, folder, monkeypatch, step_s):
+    drop(folder, "new")
+    stepped = time.time() + step_s
+    monkeypatch.setattr(time, "time", lambda: stepped)
+    assert names(spool, 0.1) == ["new"]
+
+
+def test_gate_learns_of_a_loan_that_it_slept_through(site):
+    watch = LoanWatch(site)
+    assert not watch.is_borrowed(0) and not watch.is_settling(0)
+    with borrow_sensor(site, longest_s=60):
+        pass
+    assert not watch.is_borrowed(1) and watch.is_settling(1)
+    assert not watch.is_borrowed(3) and not watch.is_settling(3)
+
+
+def test_borrower_that_hangs_does_not_pause_the_gate_for_good(site):
+    watch = LoanWatch(site)
+    with borrow_sensor(site, longest_s=60):
+        assert watch.is_borrowed(time.monotonic())
+        assert not watch.is_borrowed(time.monotonic() + 61)
+
+
+def test_one_enrolment_at_a_time_borrows_the_sensor(site):
+    with borrow_sensor(site, 60), pytest.raises(BadInput, match="another enrolment"), borrow_sensor(site, 60):
+        pass
+
+
+def test_loan_neither_inherits_captures_nor_leaves_any(site, folder):
+    drop(folder, "before")
+    with borrow_sensor(site, 60) as spool:
+        assert names(spool, time.monotonic()) == []
+        drop(folder, "during")
+    assert left_in(folder) == ["camera.yaml"]

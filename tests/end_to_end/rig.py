@@ -1,0 +1,93 @@
+"""A gate seen from outside: its command line, its spool, and a subscriber that knows only ZeroMQ."""
+
+import itertools
+import json
+import os
+import shutil
+import subprocess
+import sys
+import time
+from pathlib import Path
+
+import zmq
+
+FACEGATE = Path(sys.executable).with_name("facegate")
+SAMPLES = Path(__file__).parents[2] / "device" / "demo" / "samples"
+# Only a failing test waits this long.
+PATIENCE_S = 60
+
+
+def sample(letter, numbers=(0, 1, 2)):
+    return [SAMPLES / f"sample-{letter}" / f"0{number}" for number in numbers]
+
+
+class Rig:
+    def __init__(self, folder):
+        self.folder = folder
+        self.site = folder / "site"
+        self.spool = self.site / "spool"
+        self.log = folder / "gate.log"
+        self.environment = os.environ | {"FACEGATE_SITE": str(self.site)}
+        self.heard = []
+        self._processes = []
+        self._numbers = itertools.count()
+        self._door = zmq.Context.instance().socket(zmq.SUB)
+        self._door.subscribe(b"")
+
+    def spawn(self, *arguments, **streams):
+        streams = dict.fromkeys(("stdin", "stdout", "stderr"), subprocess.PIPE) | streams
+        command = [FACEGATE, *map(str, arguments)]
+        self._processes.append(subprocess.Popen(command, cwd=self.folder, env=self.environment, text=True, **streams))
+        return self._processes[-1]
+
+    def run(self, *arguments, status=0, typed=""):
+        process = self.spawn(*arguments)
+        output, errors = process.communicate(typed, timeout=PATIENCE_S)
+        assert process.returncode == status, output + errors
+        assert "Traceback" not in errors
+        return subprocess.CompletedProcess(arguments, status, output, errors)
+
+    def json(self, *arguments, status=0):
+        return json.loads(self.run(*arguments, "--json", status=status).stdout)
+
+    def enrol(self, person, captures, *options, status=0):
+        return self.run("enroll", person, "--consent", "form 1", "--from", *captures, *options, status=status)
+
+    def start(self):
+        with self.log.open("w") as log:
+            gate = self.spawn("run", stderr=log)
+        self._door.connect(f"ipc://{self.site}/run/door.sock")
+        self.hear("status")
+        return gate
+
+    def drop(self, stems):
+        for stem in stems:
+            shutil.copy(stem.parents[1] / "camera.yaml", self.spool / ".camera")
+            (self.spool / ".camera").replace(self.spool / "camera.yaml")
+            number = next(self._numbers)
+            for file in sorted(stem.parent.glob(f"{stem.name}.*")):
+                shutil.copy2(file, self.spool / f"{number:04}{file.name.removeprefix(stem.name)}")
+
+    def hear(self, topic, **fields):
+        deadline = time.monotonic() + PATIENCE_S
+        while self._door.poll(max(0, deadline - time.monotonic()) * 1000):
+            name, body = self._door.recv_multipart()
+            message = {"topic": name.decode()} | json.loads(body)
+            self.heard.append(message)
+            if message["topic"].startswith(f"{topic}/") and fields.items() <= message.items():
+                return message
+        raise AssertionError(f"nothing on {topic} with {fields}. Heard {self.heard}\n{self.log.read_text()}")
+
+    def visit(self, stems):
+        self.drop(stems)
+        return self.hear("decision")
+
+    @property
+    def admitted(self):
+        return [message["person"] for message in self.heard if message.get("decision") == "accept"]
+
+    def close(self):
+        self._door.close(linger=0)
+        for process in self._processes:
+            with process:
+                process.kill()

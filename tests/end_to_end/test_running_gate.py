@@ -1,0 +1,154 @@
+import json
+import re
+import signal
+import sqlite3
+import stat
+import subprocess
+import sys
+from contextlib import closing
+from datetime import datetime, timedelta
+from pathlib import Path
+
+import zmq
+
+from tests.end_to_end.rig import sample
+
+VISIT = 3, 4, 5
+
+
+def test_door_hears_members_accepted_and_a_stranger_rejected(rig):
+    gate = rig.start()
+    (rig.spool / "junk.range.png").write_bytes(b"junk")
+    (rig.spool / "junk.portrait.png").write_bytes(b"junk")
+    accept = rig.visit(sample("a", VISIT))
+    reject = rig.visit(sample("d", [0]))
+    assert rig.visit(sample("b", VISIT))["person"] == "ben"
+    assert "already running" in rig.run("run", status=2).stderr
+    assert stat.S_IMODE((rig.site / "run" / "door.sock").stat().st_mode) == 0o660
+    gate.send_signal(signal.SIGTERM)
+    rig.hear("status", status="stopping")
+    assert gate.wait() == 0
+
+    varying = {field: accept[field] for field in ("boot", "seq", "time", "expires")}
+    assert accept == varying | {"topic": "decision/main/", "v": 1, "gate": "main", "mode": "identify"} | {
+        "decision": "accept",
+        "reason": "match",
+        "person": "ada",
+        "card": 4711,
+    }
+    assert datetime.fromisoformat(accept["expires"]) - datetime.fromisoformat(accept["time"]) == timedelta(seconds=2)
+    assert (reject["decision"], reject["person"], reject.keys()) == ("reject", None, accept.keys())
+    assert [message["seq"] - rig.heard[0]["seq"] for message in rig.heard] == list(range(len(rig.heard)))
+    assert "junk.range.png" in rig.log.read_text()
+    [logged] = rig.json("people", "show", "ada")["decisions"]
+    assert logged["decision"] == "accept" and logged["score"] > 0
+
+
+def test_changes_take_effect_while_the_gate_runs(rig):
+    rig.start()
+    rig.enrol("cleo", sample("c"))
+    assert rig.visit(sample("c", VISIT))["person"] == "cleo"
+    rig.run("people", "suspend", "ada")
+    assert rig.visit(sample("a", VISIT))["reason"] == "suspended"
+    rig.run("people", "remove", "ben", "--yes")
+    assert rig.visit(sample("b", VISIT))["decision"] == "reject"
+    rig.run("people", "resume", "ada")
+    assert rig.visit(sample("a", VISIT))["person"] == "ada"
+
+
+def test_verify_mode_opens_for_a_card_and_its_holder(rig):
+    (rig.site / "gate.yaml").write_text("mode: verify\ngate: lab\n")
+    assert "facegate run" in rig.run("claim", "ada", status=3).stderr
+    rig.start()
+    assert rig.visit(sample("a", VISIT))["reason"] == "no_claim"
+    with zmq.Context.instance().socket(zmq.REQ) as reader:
+        reader.connect(f"ipc://{rig.site}/run/ctl.sock")
+        for request, refusal in (b"\xff", "bad_request"), (b'{"person": "ada", "sent_s": 0}', "too_late"):
+            reader.send(request)
+            assert reader.recv_json() == {"refusal": refusal}
+    rig.run("claim", "--card", 1, status=2)
+    assert rig.hear("decision")["reason"] == "unknown_person"
+    rig.run("claim", "--card", 4711)
+    accept = rig.visit(sample("a", VISIT))
+    assert (accept["topic"], accept["person"], accept["mode"]) == ("decision/lab/", "ada", "verify")
+
+
+def test_fault_keeps_the_door_shut_and_the_gate_up(rig):
+    rig.start()
+    with closing(sqlite3.connect(rig.site / "store" / "gate.db", isolation_level=None)) as db:
+        db.execute("CREATE TRIGGER full BEFORE INSERT ON decisions BEGIN SELECT RAISE(FAIL, 'disk full'); END")
+        rig.drop(sample("a", [0]))
+        rig.hear("status", status="alarm", reason="fault")
+        db.execute("DROP TRIGGER full")
+    rig.visit(sample("b", VISIT))
+    assert rig.admitted == ["ben"]
+
+
+def test_watch_and_the_documented_subscriber_hear_the_gate(rig):
+    page = (Path(__file__).parents[2] / "docs" / "door-protocol.md").read_text()
+    [example] = re.findall(r"```python\n(.*?)```", page, re.DOTALL)
+    with subprocess.Popen([sys.executable, "-c", example, rig.site], stdout=subprocess.PIPE, text=True) as controller:
+        try:
+            plain, as_json = rig.spawn("watch"), rig.spawn("watch", "--json")
+            rig.start()
+            assert "status/main/" in plain.stdout.readline()
+            assert json.loads(as_json.stdout.readline())["topic"] == "status/main/"
+            rig.visit(sample("d", [0]))  # Its 2 s leave the example ample time to join.
+            assert rig.visit(sample("a", VISIT))["person"] == "ada"
+            assert controller.stdout.readline() == "open for ada\n"
+        finally:
+            controller.kill()
+    assert "accept: ada (card 4711)" in next(line for line in plain.stdout if "accept" in line)
+    plain.terminate()
+    assert plain.wait() == 0
+
+
+def test_enrolment_from_the_sensor_pauses_the_gate(rig):
+    rig.start()
+    enroll = rig.spawn("enroll", "ada", "--consent", "form 2")
+    rig.hear("status", status="paused", reason="enrolment")
+    assert "no decisions" in enroll.stderr.readline()
+    rig.drop(sample("a") * 3)
+    output, guidance = enroll.communicate("y\n")
+    assert "Added to ada" in output and "Save as 'ada'?" in guidance
+    rig.hear("status", status="ready")
+    rig.visit(sample("b", VISIT))
+    assert rig.admitted == ["ben"]
+
+
+def test_killed_enrolment_frees_the_gate_and_its_frames_open_nothing(rig):
+    rig.start()
+    enroll = rig.spawn("enroll", "ada", "--consent", "form 2")
+    rig.hear("status", status="paused")
+    enroll.send_signal(signal.SIGSTOP)
+    assert rig.json("claim", "ada", status=1)["reason"] == "paused"
+    rig.drop(sample("a"))
+    enroll.kill()
+    rig.hear("status", status="ready")
+    rig.visit(sample("b", VISIT))
+    assert rig.admitted == ["ben"]
+
+
+def test_running_gate_takes_up_a_new_portrait_model(rig, sface):
+    rig.start()
+    assert rig.json("portrait-model", sface) == {"portrait_model": True, "people": 2}
+    rig.hear("status", status="paused", reason="new_models")
+    rig.hear("status", status="ready")
+    assert rig.visit(sample("a", VISIT))["person"] == "ada"
+
+
+def test_socket_is_never_put_in_place_of_a_file(rig):
+    (rig.site / "gate.yaml").write_text("door:\n  endpoint: ipc://store/gate.db\n")
+    assert "is taken" in rig.run("run", status=2).stderr
+    assert len(rig.json("people", "list")) == 2
+
+
+def test_site_too_deep_for_a_socket_is_explained(rig):
+    deep = rig.site.rename(rig.folder / ("deep" * 25))
+    assert "allows 107" in rig.run("run", "--site", deep, status=2).stderr
+
+
+def test_demo_shows_accepts_and_a_reject_and_saves_its_picture(bare):
+    visits = bare.json("demo")["visits"]
+    assert [visit["decision"] for visit in visits] == ["accept", "accept", "reject"]
+    assert [path.name for path in bare.folder.iterdir()] == ["facegate-demo.png"]
