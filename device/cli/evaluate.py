@@ -18,6 +18,7 @@ if TYPE_CHECKING:
     from pipeline.evaluation.protocol import Figures
     from pipeline.recognizer import Recognizer
 
+# Spelled out here, since importing the originals would load the recogniser for --help.
 Cues = Literal["both", "range", "portrait"]
 DegradationName = Literal["steps", "half-resolution", "8-bit", "side-light", "all"]
 
@@ -69,7 +70,7 @@ def evaluate(
 
     conditions = {
         "Dataset": str(folder),
-        "Models": f"of the site {site}" if site else "bundled, with no portrait network",
+        "Models": f"those of {site}" if site else "bundled, with no portrait network",
         "False-accept rate set": spell_rate(rate),
     }
     chosen = {"Probes": probes, "Degraded by": degrade, "Landmarks from": None if landmarks == "both" else landmarks}

@@ -21,12 +21,13 @@ class Table:
 def capture_table(figures: Figures) -> Table:
     found = figures.acquisition
     rows = [
-        ("People", f"{figures.gallery_people:,} in the gallery, {figures.strangers:,} strangers"),
+        ("People in the gallery", f"{figures.gallery_people:,}"),
+        ("Strangers", f"{figures.strangers:,}"),
         ("Attempts", f"{figures.attempts:,}"),
         ("Failures to acquire", _out_of(len(found.failures_to_acquire), found.captures)),
         ("Probes with a problem", _reasons(found.probe_problems)),
-        ("Too poor to enrol from", f"{len(found.enrolment_skipped):,} captures"),
-        ("Could not be enrolled", f"{len(found.people_not_enrolled):,} people"),
+        ("Captures unfit to enrol", f"{len(found.enrolment_skipped):,}"),
+        ("People left unenrolled", f"{len(found.people_not_enrolled):,}"),
         *(_landmark_rows(figures.landmarks) if figures.landmarks else ()),
         ("Median time a frame", f"{found.median_frame_ms:.1f} ms"),
     ]
