@@ -2,12 +2,11 @@
 
 from collections.abc import Sequence
 
-from pipeline.matching.enrolment import lookalike, odd_ones_out, resembles
-
 from device.particulars import Particulars
 from device.roster import Roster
 from device.store.people import Member
 from pipeline.errors import BadInput
+from pipeline.matching.enrolment import lookalike, odd_ones_out, resembles
 from pipeline.sighting import Sighting
 
 
@@ -29,7 +28,7 @@ def check_faces(roster: Roster, person: str, sightings: Sequence[Sighting], *, t
     templates = [sighting.template for sighting in sightings]
     if odd := odd_ones_out(gallery, templates):
         names = ", ".join(sightings[index].crop.name for index in odd)
-        raise BadInput(f"the captures show more than one person: {names} differ from the rest. Enrol one at a time.")
+        raise BadInput(f"the captures show more than one person. Enrol one at a time. Unlike the rest: {names}")
     if person in gallery and not resembles(gallery, person, templates, rate):
         raise BadInput(
             f"these captures do not match '{person}', who is already enrolled. "

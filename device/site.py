@@ -28,6 +28,9 @@ class Site:
         return site
 
     def settings(self) -> Settings:
+        # Read as the defaults, a file that a failed save has emptied would turn a card door into a face-only one.
+        if self.settings_file.stat().st_size == 0:
+            raise BadInput(f"{self.settings_file} is empty. Restore it, or at least write its mode.")
         return yaml_files.load(self.settings_file, Settings)
 
     def make_working_folders(self) -> None:

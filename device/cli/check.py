@@ -30,13 +30,12 @@ def identify(captures: Captures, site_folder: SiteOption = None, as_json: JsonOp
 
 
 def _check(claim: str | None, captures: Sequence[Path], site_folder: Path | None, as_json: bool) -> None:
-    from pipeline.matching.attempt import decide
-
     from device.cli.captures import usable_sightings
     from device.decision import Decision
     from device.door.subscriber import describe
     from device.roster import Roster
     from device.site import Site
+    from pipeline.matching.attempt import decide
 
     with Roster.open(Site.open(site_folder)) as roster:
         if claim is not None:

@@ -35,13 +35,12 @@ def enroll(
     as_json: JsonOption = False,
 ) -> None:
     """Enrol a person, or add captures to one who is enrolled."""
-    from pipeline.matching.enrolment import flaw
-
     from device.cli.captures import usable_sightings
     from device.enrolment import check_faces, check_particulars
     from device.particulars import Particulars
     from device.roster import Roster
     from device.site import Site
+    from pipeline.matching.enrolment import flaw
 
     if more and not captures:
         raise BadInput(f"'{more[0]}' was not expected. Put --from before captures, and quotes round words with spaces.")

@@ -54,18 +54,14 @@ def suspend(
     person: PersonArgument, yes: YesOption = False, site_folder: SiteOption = None, as_json: JsonOption = False
 ) -> None:
     """Shut a person out, and keep their record."""
-    with _people(site_folder) as people:
-        people.set_suspended(person, True)
-    report({"person": person, "suspended": True}, f"Suspended {person}.", as_json)
+    _set_suspended(person, True, site_folder, as_json)
 
 
 def resume(
     person: PersonArgument, yes: YesOption = False, site_folder: SiteOption = None, as_json: JsonOption = False
 ) -> None:
     """Let a suspended person in again."""
-    with _people(site_folder) as people:
-        people.set_suspended(person, False)
-    report({"person": person, "suspended": False}, f"Resumed {person}.", as_json)
+    _set_suspended(person, False, site_folder, as_json)
 
 
 def remove(
@@ -78,6 +74,12 @@ def remove(
             confirm(f"Erase '{person}' and their captures for good?", "In a script, add --yes.")
         people.remove(person)
     report({"person": person, "removed": True}, f"Removed {person}.", as_json)
+
+
+def _set_suspended(person: str, suspended: bool, site_folder: Path | None, as_json: bool) -> None:
+    with _people(site_folder) as people:
+        people.set_suspended(person, suspended)
+    report({"person": person, "suspended": suspended}, f"{'Suspended' if suspended else 'Resumed'} {person}.", as_json)
 
 
 @contextmanager

@@ -1,6 +1,5 @@
 """facegate train and facegate simulate."""
 
-from importlib.util import find_spec
 from pathlib import Path
 from typing import Annotated
 
@@ -8,7 +7,6 @@ import typer
 
 from device.cli.options import JsonOption
 from device.cli.output import progress, report
-from pipeline.errors import BadInput
 
 _HEAD_MODEL = typer.Option(metavar="PATH", exists=True, help="ICT-FaceKit's FaceXModel folder, or its packed form.")
 _SKIN_TEXTURES = typer.Option(metavar="FOLDER", exists=True, help="Portraits with landmarks, to skin the heads with.")
@@ -27,8 +25,6 @@ def train(
     as_json: JsonOption = False,
 ) -> None:
     """Learn a model bundle, from simulated heads or from a dataset."""
-    if find_spec("torch") is None:
-        raise BadInput("training needs PyTorch. Install it with `pip install 'facegate[train]'`.")
     from pipeline.training.train import train as train_bundle
 
     with progress() as bars:
@@ -46,17 +42,15 @@ def train(
 
 def simulate(
     out: Annotated[Path, typer.Argument(metavar="OUT", file_okay=False, help="The folder to write the dataset to.")],
-    preset: Annotated[str, typer.Option(metavar="NAME", help="The sensor and protocol to simulate.")],
+    preset: Annotated[str, typer.Option(metavar="NAME", help="The sensor and protocol: scanner or kiosk.")],
     head_model: Annotated[Path, _HEAD_MODEL],
     skin_textures: Annotated[Path, _SKIN_TEXTURES],
     seed: Seed = 0,
     as_json: JsonOption = False,
 ) -> None:
     """Render a dataset of simulated people, for `facegate evaluate`."""
-    from pipeline.simulation.datasets import PRESETS, write_dataset
+    from pipeline.simulation.datasets import write_dataset
 
-    if preset not in PRESETS:
-        raise BadInput(f"there is no preset '{preset}'. Choose from: {', '.join(PRESETS)}.")
     with progress() as bars:
         write_dataset(out, head_model=head_model, skin_textures=skin_textures, preset=preset, seed=seed, progress=bars)
     report({"dataset": str(out)}, f"Wrote the dataset {out}.", as_json)

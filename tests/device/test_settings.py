@@ -1,10 +1,10 @@
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
-from pipeline.matching.attempt import DEFAULT_FALSE_ACCEPT_RATE
 
 from device.settings import Settings, spell_rate
 from pipeline.errors import BadInput
+from pipeline.matching.attempt import DEFAULT_FALSE_ACCEPT_RATE
 
 
 def read(site, text):
@@ -36,6 +36,7 @@ def test_a_rate_that_is_printed_can_be_pasted_back(one_in):
     [
         ("gate: a\nmdoe: verify", "line 2.*mdoe.*mode"),
         ("zone:\n  near_mm: 300\n  far: 900", "line 3.*far_mm"),
+        ("", "is empty"),
         ("mode: open", "line 1.*identify"),
         ("gate: a/b", "line 1.*letters"),
         ("zone:\n  near_mm: 900\n  far_mm: 800", "less than far_mm"),
