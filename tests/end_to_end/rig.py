@@ -7,6 +7,7 @@ import shutil
 import subprocess
 import sys
 import time
+from datetime import UTC, datetime
 from pathlib import Path
 
 import zmq
@@ -82,9 +83,29 @@ class Rig:
         self.drop(stems)
         return self.hear("decision")
 
+    def wait_for_empty_spool(self):
+        deadline = time.monotonic() + PATIENCE_S
+        while any(self.spool.glob("*.range.png")):
+            assert time.monotonic() < deadline
+            time.sleep(0.02)
+
+    def wait_for_empty_zone(self):
+        """Until the gate has said all that it will about the frames so far."""
+        self.wait_for_empty_spool()
+        time.sleep(2)
+        over = datetime.now(UTC)
+        self._door.subscribe(b"")  # A subscription is answered with a heartbeat.
+        while datetime.fromisoformat(self.hear("status", status="heartbeat")["time"]) < over:
+            pass
+
+    @property
+    def outcomes(self):
+        """Who each decision let in: None for a reject."""
+        return [message["person"] for message in self.heard if "decision" in message]
+
     @property
     def admitted(self):
-        return [message["person"] for message in self.heard if message.get("decision") == "accept"]
+        return list(filter(None, self.outcomes))
 
     def close(self):
         self._door.close(linger=0)

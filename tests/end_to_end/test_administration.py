@@ -77,6 +77,39 @@ def test_verify_and_identify_exit_by_their_decision(rig, wall):
     assert "nobody is enrolled as 'eve'" in rig.run("verify", "eve", *sample("a"), status=2).stderr
 
 
+def test_face_without_relief_is_a_reject_and_not_bad_input(rig):
+    eyes_px = np.array([[mark["x"], mark["y"]] for mark in rig.json("inspect", sample("a")[0])["landmarks"].values()])[
+        :4
+    ]
+    margin_px = np.array([3, 14])
+    (left, top), (right, bottom) = np.array([eyes_px.min(axis=0) - margin_px, eyes_px.max(axis=0) + margin_px], int)
+
+    def sheet_over_the_eyes(range_mm):
+        range_mm[top:bottom, left:right] = np.linspace(
+            range_mm[top, left:right], range_mm[bottom, left:right], bottom - top
+        )
+        return range_mm
+
+    forgery = with_range(rig.folder, "forgery", sheet_over_the_eyes)
+    assert rig.json("verify", "ada", forgery, status=1)["reason"] == "not_live"
+
+
+def test_two_faces_in_view_are_not_enrolled_from_files_or_the_sensor(rig):
+    one, other = (read_capture(sample(letter)[0]) for letter in "cd")
+    both = replace(
+        one,
+        range_mm=np.hstack([one.range_mm, other.range_mm]),
+        portrait=np.hstack([one.portrait, other.portrait]),
+        camera=replace(one.camera, cx=one.range_mm.shape[1]),
+    )
+    write_capture(rig.folder / "both", both)
+    assert "2 faces" in rig.enrol("cleo", [rig.folder / "both"], status=2).stderr
+    enroll = rig.spawn("enroll", "cleo", "--consent", "form 3")
+    enroll.stderr.readline()
+    write_capture(rig.spool / "both", both)
+    assert "2 faces" in next(line for line in enroll.stderr if "capture" in line or "Not used" in line)
+
+
 def test_damaged_capture_is_an_error_that_names_the_file(rig, wall):
     wall.with_suffix(".range.png").write_bytes(b"junk")
     assert "wall.range.png" in rig.run("identify", wall, *sample("a"), status=2).stderr

@@ -1,0 +1,58 @@
+import pytest
+
+from device.particulars import Particulars
+from device.roster import Roster
+from device.site import Site
+from pipeline.captures.files import read_capture
+
+MEMBERS = "p01", "p05", "p09", "p13"
+STRANGERS = "p02", "p07", "p12", "p16"
+FRONTAL = 4
+
+
+@pytest.fixture
+def pose(test_data):
+    return lambda person, number: [test_data / "kinect-faces" / person / f"pose{number}-expr{n}" for n in range(6)]
+
+
+def start_with_members(rig, pose, portrait_model):
+    rig.run("init", "--portrait-model", portrait_model)
+    for person in MEMBERS:
+        rig.enrol(person, pose(person, FRONTAL))
+    rig.start()
+
+
+def test_real_members_get_in_and_real_strangers_do_not(bare, pose, sface):
+    start_with_members(bare, pose, sface)
+    for person in MEMBERS + STRANGERS:
+        bare.drop(pose(person, 3))
+        bare.wait_for_empty_zone()
+    assert bare.outcomes == [*MEMBERS, *[None] * len(STRANGERS)]
+
+
+@pytest.mark.parametrize("with_sface", [True, False])
+def test_each_in_a_queue_of_real_people_gets_their_own_decision(bare, pose, sface, with_sface):
+    start_with_members(bare, pose, sface if with_sface else "none")
+    # Back to back: only the change of face ends each visit but the last.
+    for member, stranger, number in zip(MEMBERS, STRANGERS, (3, 5, 1, 7), strict=True):
+        bare.drop(pose(member, number) + pose(stranger, number))
+        bare.wait_for_empty_spool()
+    bare.wait_for_empty_zone()
+    assert bare.outcomes == [each for member in MEMBERS for each in (member, None)]
+
+
+def test_calibration_reaches_a_running_gate_and_lapses_with_the_models(bare, pose, sface):
+    bare.run("init", "--portrait-model", "none")
+    with Roster.open(Site(bare.site)) as roster:
+        recognizer = roster.setup.recognizer
+        for person in (f"p{number:02}" for number in range(1, 17)):
+            sightings = [recognizer.examine(read_capture(stem)) for stem in pose(person, FRONTAL)[:3]]
+            roster.enrolments.add(Particulars(person=person, consent="test"), sightings, recognizer.model_hash, to=None)
+    gate = bare.start()
+    fit = bare.json("calibrate")
+    assert (fit["people"], fit["extrapolated"]) == (16, True)
+    bare.hear("status", status="paused", reason="new_models")
+    bare.hear("status", status="ready")
+    assert bare.visit(pose("p01", FRONTAL)[3:])["person"] == "p01"
+    gate.terminate()
+    assert "calibration was made for other models" in bare.run("portrait-model", sface).stderr
