@@ -17,6 +17,8 @@ _ORIGIN_PX = np.array([COLUMNS - 1, ROWS - 1], np.float32) / 2
 X_MM, Y_MM = ((np.mgrid[:ROWS, :COLUMNS][::-1] - _ORIGIN_PX[:, None, None]) * PIXEL_MM).astype(np.float32)
 # The part that is face on nearly every adult.
 INNER_FACE = np.hypot(X_MM / 52, Y_MM / 62) < 1
+# Of FrontalFace.planes. Neither network sees the other's evidence.
+SHAPE_PLANES, APPEARANCE_PLANES = slice(0, 2), slice(1, 3)
 _PLANE_GAINS, _PLANE_ZEROS = np.array([[4, 255, 150], [128, 0, 0]], np.float32)[..., None, None]
 
 
@@ -31,7 +33,7 @@ def to_mm(pixels: Array) -> Array:
 def sample(image: Array, pixels: Array) -> Array:
     """An image's values between its pixels, at a list of (x, y)."""
     where = np.ascontiguousarray(pixels, np.float32)[None]
-    return cv2.remap(image, where, None, cv2.INTER_LINEAR, borderMode=cv2.BORDER_REPLICATE)[0]  # type: ignore[call-overload]
+    return cv2.remap(image, where, None, cv2.INTER_LINEAR, borderMode=cv2.BORDER_REPLICATE)[0]
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)

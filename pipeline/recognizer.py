@@ -36,7 +36,7 @@ class Recognizer:
         landmark_cues: Cues = "both",
     ) -> None:
         self._finder = FaceFinder(bundle, landmark_cues)
-        self._assessor = Assessor(bundle.mean_face)
+        self._assessor = Assessor(bundle["liveness.onnx"])
         self._portrait_network = portrait_network
         self._names = sorted({name for method in methods for name in self.channels(method)})
         self._own = {

@@ -24,10 +24,12 @@ from pipeline.resampling import despike, fill_holes, grey_portrait, resample_ran
 # The frontal grid's corners, turned any way, lie within this of the nose tip.
 FACE_REACH_MM = 115.0
 # Each round of ICP ignores points further than this from the mean face: wide to pull in, then narrow to shed hair.
-_ICP_REACH_MM = (25.0, 18.0, 14.0, 11.0, 9.0, 9.0, 9.0, 9.0)
+_ICP_REACH_MM = (25.0, 20.0, 16.0, 14.0, 14.0, 14.0, 14.0)
 # Brow, nose and cheekbones keep their shape; the mouth and jaw only steady the fit.
 _RIGIDITY = (
-    np.clip((1 - np.hypot(X_MM / 62, (Y_MM + 12) / 68)) * 6, 0, 1) * np.interp(Y_MM, [8, 24], [1, 0.12])
+    np.clip((1 - np.hypot(X_MM / 66, (Y_MM + 12) / 72)) * 6, 0, 1)
+    * np.interp(Y_MM, [8, 24], [1, 0.15])
+    * (1 + 2 * np.exp(-(X_MM**2 + (Y_MM + 10) ** 2) / 2 / 18**2))
 ).astype(np.float32)
 # Further than this from the mean face is hair, a hand or the neck.
 _SKIN_REACH_MM = 30.0
@@ -106,7 +108,7 @@ def _relief(points_mm: Array, mean: MeanFace) -> tuple[Array, Array]:
     pixels = to_pixels(points_mm)
     inside = (pixels > -1).all(axis=1) & (pixels[:, 0] < COLUMNS) & (pixels[:, 1] < ROWS)
     size = (ROWS + 3) * (COLUMNS + 3)
-    weight, total = np.zeros(size), np.zeros(size)
+    sums = np.zeros((2, size))
     if inside.any():
         heights_mm = points_mm[inside, 2] - sample(mean.range_mm, pixels[inside])
         skin = np.abs(heights_mm) < _SKIN_REACH_MM
@@ -114,9 +116,9 @@ def _relief(points_mm: Array, mean: MeanFace) -> tuple[Array, Array]:
         index = (y * (COLUMNS + 3) + x).astype(np.intp)
         corners = {0: (1 - dx) * (1 - dy), 1: dx * (1 - dy), COLUMNS + 3: (1 - dx) * dy, COLUMNS + 4: dx * dy}
         for offset, share in corners.items():
-            weight += np.bincount(index + offset, share, size)
-            total += np.bincount(index + offset, share * heights_mm[skin], size)
-    weight, total = (a.reshape(ROWS + 3, -1)[1:-2, 1:-2].astype(np.float32) for a in (weight, total))
+            sums[0] += np.bincount(index + offset, share, size)
+            sums[1] += np.bincount(index + offset, share * heights_mm[skin], size)
+    weight, total = sums.reshape(2, ROWS + 3, -1)[:, 1:-2, 1:-2].astype(np.float32)
     return fill_holes(total, weight), np.minimum(cv2.blur(weight, (3, 3)) * 2.5, 1)
 
 

@@ -5,10 +5,8 @@ from scipy.special import expit
 from pipeline.arrays import Array, unit
 from pipeline.channels.channel import Channel
 from pipeline.face import Face
+from pipeline.frontal import APPEARANCE_PLANES, SHAPE_PLANES
 from pipeline.inference import Network
-
-# Of FrontalFace.planes. Neither network sees the other's evidence.
-SHAPE_PLANES, APPEARANCE_PLANES = slice(0, 2), slice(1, 3)
 
 
 class _Embedder:

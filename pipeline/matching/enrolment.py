@@ -41,7 +41,7 @@ def odd_ones_out(gallery: Gallery, templates: Sequence[Template]) -> list[int]:
             break
         groups.remove(second)
         first += second
-    return sorted(set(range(len(templates))) - set(max(groups, key=len, default=[])))
+    return sorted(index for group in sorted(groups, key=len, reverse=True)[1:] for index in group)
 
 
 def lookalike(gallery: Gallery, templates: Sequence[Template], false_accept_rate: float, besides: str) -> str | None:

@@ -95,7 +95,7 @@ def _write_person(studio: Studio, plan: Preset, out: Path, number: int, rng: Gen
     for index in range(enrolled + probes):
         expressive = index >= enrolled and rng.random() < plan.expressive_share
         strength = rng.uniform(0.4, 1) if expressive else rng.uniform(0, 0.15)
-        sitting = replace(random_sitting(rng, plan.turn_spread_degrees), expression=strength, covered=False)
+        sitting = replace(random_sitting(rng, plan.turn_spread_degrees), expression=strength)
         shot, name = studio.shoot(rng, person, plan.sensor, sitting), f"s{number:03}/{index:02}"
         write_capture(out / name, shot.capture, range_unit_mm=plan.sensor.step_mm or 0.05)
         expression = "expressive" if expressive else "neutral"

@@ -12,7 +12,8 @@ from numpy.random import Generator
 from rich.progress import Progress
 from threadpoolctl import threadpool_limits
 
-Item, Result = TypeVar("Item"), TypeVar("Result")
+Item = TypeVar("Item")
+Result = TypeVar("Result")
 _job: Callable[[Any, Generator], Any]
 
 

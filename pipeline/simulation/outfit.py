@@ -1,6 +1,7 @@
 """What changes from day to day: hair, glasses, clothes, and things held before the face. All in the face's axes."""
 
 from dataclasses import dataclass
+from typing import Literal
 
 import numpy as np
 from numpy.random import Generator
@@ -11,9 +12,12 @@ from pipeline.simulation.atlas import SIDE, TILE, X_MM, Y_MM, Tile, on_face
 from pipeline.simulation.fields import log_uniform, noise, ramp
 from pipeline.simulation.head_model import EYE_SOCKETS, EYEBALLS, LANDMARK_VERTICES, MOUTH, SKIN, TEETH, HeadModel
 from pipeline.simulation.mesh import Mesh, ellipsoid, sheet
+from pipeline.simulation.paper import behind_paper
 from pipeline.simulation.people import Person
 
-HEAD_CENTRE_MM = np.array([0, -30, 115], np.float32)
+Cover = Literal["hand", "mask", "paper"]
+
+_HEAD_CENTRE_MM = np.array([0, -30, 115], np.float32)
 _UPRIGHT = np.eye(3)
 
 
@@ -28,7 +32,7 @@ class Wardrobe:
     def __init__(self, head: HeadModel) -> None:
         self._head = head
         self._skin = head.part(SKIN)
-        self._outward = unit(head.mean_mm - HEAD_CENTRE_MM) * self._skin[:, None]
+        self._outward = unit(head.mean_mm - _HEAD_CENTRE_MM) * self._skin[:, None]
         self._atlas_px = on_face(head.mean_mm)
         self._under = tuple(self._atlas_px.astype(int).T[::-1])
         self._atlas_px[head.part(*MOUTH, EYE_SOCKETS)] = Tile.MOUTH.at(np.zeros(2))
@@ -37,7 +41,7 @@ class Wardrobe:
             eye_mm = head.mean_mm[head.part(part), :2]
             self._atlas_px[head.part(part)] = Tile.EYE.at(eye_mm - eye_mm.mean(axis=0))
 
-    def dress(self, rng: Generator, person: Person, shape_mm: Array, *, infrared: bool, covered: bool) -> Figure:
+    def dress(self, rng: Generator, person: Person, shape_mm: Array, *, infrared: bool, cover: Cover | None) -> Figure:
         atlas = _bare_atlas(rng, person, infrared)
         hair = _hair_cover(rng)
         _paint(atlas, hair, atlas[Tile.HAIR.area].mean(axis=(0, 1)), np.exp(0.3 * noise(rng, X_MM.shape, 2, 6)))
@@ -52,8 +56,13 @@ class Wardrobe:
             meshes.append(_long_hair(rng))
         if person.wears_glasses and rng.random() < 0.7:
             meshes += _glasses(rng, landmarks_mm)
-        if covered:
-            meshes += hand(rng, _before_face(rng)) if rng.random() < 0.5 else [_mask(rng, landmarks_mm)]
+        if cover == "hand":
+            meshes += hand(rng, _before_face(rng))
+        elif cover == "mask":
+            meshes.append(_mask(rng, landmarks_mm))
+        elif cover == "paper":
+            vertices_mm, paper = behind_paper(rng, vertices_mm, landmarks_mm)
+            meshes = [meshes[0], paper]
         return Figure([Mesh(vertices_mm, self._head.triangles, self._atlas_px), *meshes], atlas, landmarks_mm)
 
 

@@ -50,7 +50,7 @@ class Population:
         traits = self.kin(rng) if kin is None else 0.75 * self.kin(rng) + 0.7 * kin
         *weights, flatness, size, brow_height = traits.tolist()
         shape_mm = self.head.mean_mm + np.tensordot(np.array(weights, np.float32), self.head.identities, 1)
-        shape_mm[:, 2] += self._flattening_mm * (0.15 + 0.2 * flatness)
+        shape_mm[:, 2] += self._flattening_mm * (0.2 + 0.22 * flatness)
         for prefix, spread in _AT_REST.items():
             shape_mm += self._modes(prefix) * np.float32(rng.normal(0, spread))
         shape_mm += self._swelling(rng, grain_mm=40, height_mm=0.6)

@@ -35,6 +35,7 @@ class Sensor:
     portrait_scale: int = 1
     portrait_blur_mm: float = 0.0
     portrait_noise: float = 0.0
+    exposure: tuple[float, float] = (0.25, 0.4)  # the range of the skin's share of white, in linear light
     misregistration_mm: float = 0.0
     side_light: float = 0.3  # spread of the lamp's direction, in radians
 
@@ -89,6 +90,7 @@ def random_sensor(rng: Generator) -> Sensor:
         portrait_scale=1 if own_lamp or rng.random() < 0.5 else 2,
         portrait_blur_mm=pixel_mm * rng.uniform(0.1, 0.6),
         portrait_noise=log_uniform(rng, 0.004, 0.04 if own_lamp else 0.08),
+        exposure=(0.04, 0.6),
         misregistration_mm=0 if registered else rng.uniform(0, 3.5),
         side_light=0.06 if own_lamp else rng.uniform(0.2, 0.9),
     )
@@ -126,11 +128,11 @@ def measure_range(rng: Generator, sensor: Sensor, true_mm: Array, brightness: Ar
 
 def _echo(rng: Generator, true_mm: Array, sensor: Sensor) -> Array:
     head = (np.abs(true_mm - sensor.distance_mm - 20) < 60).astype(np.float32)
-    reach_px = rng.uniform(5, 12) / sensor.pixel_mm
+    reach_px = rng.uniform(5, 14) / sensor.pixel_mm
     surround_mm = blur(true_mm * head, reach_px) / (blur(head, reach_px) + 1e-4)
     down_mm = (np.arange(len(true_mm))[:, None] - len(true_mm) / 2) * sensor.pixel_mm
-    chest_mm = np.clip((down_mm + 20) / 90, 0, 1.5) ** 2 * rng.uniform(0, 8)
-    return (surround_mm - true_mm) * head * rng.uniform(0.1, 0.45) + chest_mm
+    chest_mm = np.clip((down_mm + 20) / 90, 0, 1.5) ** 2 * rng.uniform(0, 12)
+    return (surround_mm - true_mm) * head * rng.uniform(0.2, 0.6) + chest_mm
 
 
 def _shadow(true_mm: Array, reach_px: int) -> Array:
@@ -150,5 +152,5 @@ def expose_portrait(rng: Generator, sensor: Sensor, radiance: Array) -> Array:
     radiance = np.maximum(radiance + (grain if radiance.ndim == 2 else grain[..., None]) * np.sqrt(radiance), 0)
     if sensor.infrared:
         return np.minimum(radiance * rng.uniform(3000, 15000), 65535).astype(np.uint16)
-    exposure = log_uniform(rng, 0.3 if sensor.orthographic else 0.06, 0.6)
+    exposure = log_uniform(rng, *sensor.exposure)
     return (np.minimum(radiance * exposure, 1) ** (1 / 2.2) * 255).astype(np.uint8)

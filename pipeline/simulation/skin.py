@@ -49,7 +49,7 @@ def _lay_on_head(template: Path, head: HeadModel) -> Array:
 
 def paint_skin(rng: Generator, skins: Array, head: HeadModel, brow_y_mm: float) -> Array:
     """Log reflectance relative to the person's own skin tone."""
-    blend = np.tensordot(rng.dirichlet(np.full(len(skins), 0.25)).astype(np.float32), skins, 1)
+    blend: Array = np.tensordot(rng.dirichlet(np.full(len(skins), 0.25)).astype(np.float32), skins, 1)
     blend = blend[:, ::-1] if rng.random() < 0.5 else blend
     blend = blend * (rng.uniform(0.3, 0.9) * (1 + 0.3 * noise(rng, X_MM.shape, 20)))[..., None]
     marks = _brows(rng, brow_y_mm) + _lashes(rng, head) + _stubble(rng) + _creases(rng) + _moles(rng)

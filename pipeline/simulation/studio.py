@@ -15,7 +15,7 @@ from pipeline.registration import rotation_towards
 from pipeline.simulation.atlas import Tile
 from pipeline.simulation.light import illuminate
 from pipeline.simulation.mesh import Mesh, ellipsoid, rasterise
-from pipeline.simulation.outfit import Wardrobe, hand
+from pipeline.simulation.outfit import Cover, Wardrobe, hand
 from pipeline.simulation.people import Person, Population
 from pipeline.simulation.sensor import Sensor, expose_portrait, measure_range
 
@@ -29,7 +29,7 @@ class Sitting:
 
     turn_degrees: tuple[float, float, float] = (0, 0, 0)  # nod, turn and tilt, from facing the sensor
     expression: float = 0.0  # 0 at rest, 1 in full
-    covered: bool = False
+    cover: Cover | None = None
     frame_mm: tuple[float, float] = (230, 250)
     off_centre_mm: tuple[float, float] = (0, 0)
     clutter: int = 0  # things about the room
@@ -50,7 +50,6 @@ def random_sitting(rng: Generator, spread_degrees: float = 16) -> Sitting:
     return Sitting(
         turn_degrees=(nod, turn, tilt),
         expression=rng.uniform(0, 0.2) if rng.random() < 0.3 else rng.uniform(0.3, 1.1),
-        covered=rng.random() < 0.08,
     )
 
 
@@ -61,7 +60,7 @@ class Studio:
 
     def shoot(self, rng: Generator, person: Person, sensor: Sensor, sitting: Sitting) -> Shot:
         shape_mm = self.population.expression(rng, person, sitting.expression)
-        figure = self._wardrobe.dress(rng, person, shape_mm, infrared=sensor.infrared, covered=sitting.covered)
+        figure = self._wardrobe.dress(rng, person, shape_mm, infrared=sensor.infrared, cover=sitting.cover)
         place_mm = np.array([*rng.normal(0, sensor.off_axis, 2) * [1, 0.7], 1]) * sensor.distance_mm
         width, height = (round(side_mm / sensor.pixel_mm) for side_mm in sitting.frame_mm)
         camera = _aim(sensor, place_mm - [*sitting.off_centre_mm, 0], width, height)
@@ -88,7 +87,7 @@ class Studio:
         return Shot(
             capture=capture,
             landmarks_px=landmarks_px,
-            landmarks_mm=camera.unproject(*landmarks_px.T, landmarks_mm[:, 2]),
+            landmarks_mm=camera.unproject(landmarks_px[:, 0], landmarks_px[:, 1], landmarks_mm[:, 2]),
             visible=~cover[y, x],
             rotation=turn,
         )

@@ -1,10 +1,13 @@
 """Fresh flaws for each showing of a registered face, so that no network learns the simulation's own habits."""
 
+import numpy as np
 import torch
 from torch import Tensor
 from torch.nn import functional
 
-from pipeline.frontal import COLUMNS, ROWS
+from pipeline.frontal import COLUMNS, ROWS, X_MM, Y_MM
+
+_MOUTH = np.exp(-((X_MM / 30) ** 2) - ((Y_MM - 42) / 20) ** 2)
 
 
 def _normal(like: Tensor, *shape: int) -> Tensor:
@@ -23,7 +26,9 @@ def _sharpen_or_blur(plane: Tensor) -> Tensor:
 def vary_relief(relief: Tensor) -> Tensor:
     """In quarter millimetres: time-of-flight echoes and a lens's errors bend a face by about this much."""
     bends = _field(relief, 3) * 3 + _field(relief, 7) * 1.5 + _field(relief, 24) * _normal(relief, 1, 1, 1)
-    return _sharpen_or_blur(relief) + bends
+    # Wet lips, teeth and an open mouth mislead every kind of sensor.
+    mouth = torch.from_numpy(_MOUTH).to(relief.device) * (_field(relief, 12) + _normal(relief, 1, 1, 1))
+    return _sharpen_or_blur(relief) + bends + mouth * _normal(relief, 1, 1, 1) * 12
 
 
 def vary_portrait(portrait: Tensor) -> Tensor:
@@ -31,6 +36,11 @@ def vary_portrait(portrait: Tensor) -> Tensor:
     light = torch.exp((_field(portrait, 3) * 0.08 + _field(portrait, 8) * 0.04) * _normal(portrait, 1, 1, 1))
     varied = (_sharpen_or_blur(portrait).clamp(min=1) / 150) ** gamma * light * 150
     return (varied + _normal(portrait, 1, ROWS, COLUMNS) * _normal(portrait, 1, 1, 1) * 1.5).clamp(0, 255)
+
+
+def mirror_some(planes: Tensor) -> Tensor:
+    """A face's asymmetry is too slight for a cheap sensor, and either half should do when the head is turned."""
+    return torch.where(_normal(planes, 1, 1, 1) > 0, planes.flip(3), planes)
 
 
 def misregister(planes: Tensor, shift_px: float, strain: float) -> tuple[Tensor, Tensor]:

@@ -10,19 +10,20 @@ from rich.progress import Progress
 
 from pipeline.arrays import Array
 from pipeline.bundle import Bundle
-from pipeline.channels.learned import APPEARANCE_PLANES, SHAPE_PLANES
+from pipeline.frontal import APPEARANCE_PLANES, SHAPE_PLANES
 from pipeline.locator import Locator
 from pipeline.simulation.jobs import run_jobs
 from pipeline.simulation.mean_face import mean_face
 from pipeline.simulation.studio import Studio
 from pipeline.training import examples
 from pipeline.training.bunches import gather_bunches
-from pipeline.training.objectives import fit_appearance, fit_landmarker, fit_locator, fit_shape
+from pipeline.training.objectives import fit_appearance, fit_landmarker, fit_liveness, fit_locator, fit_shape
 
 _SCENES, _SCENES_A_JOB = 14_000, 40
 _PEOPLE, _PEOPLE_A_JOB = 4_000, 8
+_SHEETS, _SHEETS_A_JOB = 4_000, 10
 # How many examples each network is shown. More effort brings more examples, and more passes over each.
-_SHOWINGS = {"locator": 400_000, "landmarks": 200_000, "embedding": 220_000}
+_SHOWINGS = {"locator": 400_000, "landmarks": 200_000, "liveness": 150_000, "embedding": 220_000}
 
 
 def train_networks(studio: Studio, rng: Generator, effort: float, progress: Progress) -> Bundle:
@@ -51,4 +52,11 @@ def train_networks(studio: Studio, rng: Generator, effort: float, progress: Prog
     bundle.files["appearance.onnx"] = fit_appearance(
         planes[:, APPEARANCE_PLANES], people, showings["embedding"], progress
     )
+
+    sizes = [_SHEETS_A_JOB] * (round(_SHEETS * effort**0.5) // _SHEETS_A_JOB + 1)
+    (paper,) = simulate(partial(examples.sheets, studio, mean), sizes, "prints")
+    skin = planes[np.flatnonzero(visible.all(axis=1))[: 3 * len(paper)]]
+    live = np.arange(len(skin) + len(paper)) < len(skin)
+    both = np.concatenate([skin, paper])[:, SHAPE_PLANES]
+    bundle.files["liveness.onnx"] = fit_liveness(both, live, round(_SHOWINGS["liveness"] * effort), progress)
     return bundle

@@ -1,7 +1,7 @@
 """Every channel's features for groups of people, simulated or from a dataset."""
 
 from collections.abc import Iterable
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 from numpy.random import Generator
 
@@ -48,6 +48,6 @@ def simulated_site(studio: Studio, describer: Describer, people: int, rng: Gener
     site = []
     for _ in range(people):
         person = studio.population.person(rng, kin)
-        sittings = [replace(random_sitting(rng, spread_degrees=13), covered=False) for _ in range(_CAPTURES_A_PERSON)]
+        sittings = [random_sitting(rng, spread_degrees=13) for _ in range(_CAPTURES_A_PERSON)]
         site.append(describer.describe(studio.shoot(rng, person, sensor, sitting).capture for sitting in sittings))
     return [examples for examples in site if examples]

@@ -1,4 +1,4 @@
-"""The three shapes of network. Each takes planes of bytes as the recogniser makes them."""
+"""The shapes of network. Each takes planes of bytes as the recogniser makes them."""
 
 import io
 import warnings
@@ -84,6 +84,12 @@ class EmbeddingNetwork(nn.Module):
     def forward(self, planes: Tensor) -> Tensor:
         features = self.trunk(planes / 64 - 2)
         return torch.cat([self.embedding(features), self.quality(features)], dim=1)
+
+
+def liveness_network() -> nn.Module:
+    """The logit that a range image is of a face, and not of a sheet."""
+    layers = [_layer(inputs, outputs, 2) for inputs, outputs in ((2, 12), (12, 24), (24, 32), (32, 32))]
+    return nn.Sequential(nn.BatchNorm2d(2), *layers, nn.Flatten(), nn.Linear(32 * (ROWS // 16) * (COLUMNS // 16), 1))
 
 
 def to_onnx(network: nn.Module, planes: int, any_size: bool = False) -> bytes:

@@ -10,9 +10,16 @@ from torch.nn import functional
 from pipeline.arrays import Array
 from pipeline.frontal import COLUMNS, ROWS
 from pipeline.locator import STRIDE
-from pipeline.training.augmentation import misregister, vary_portrait, vary_relief
+from pipeline.training.augmentation import mirror_some, misregister, vary_portrait, vary_relief
 from pipeline.training.descent import DEVICE, descend, run
-from pipeline.training.networks import EMBEDDING_SIZE, EmbeddingNetwork, LandmarkNetwork, LocatorNetwork, to_onnx
+from pipeline.training.networks import (
+    EMBEDDING_SIZE,
+    EmbeddingNetwork,
+    LandmarkNetwork,
+    LocatorNetwork,
+    liveness_network,
+    to_onnx,
+)
 
 # CosFace's scale and margin.
 _SCALE, _MARGIN = 30.0, 0.25
@@ -52,18 +59,36 @@ def fit_landmarker(planes: Array, landmarks_px: Array, visible: Array, samples: 
     return to_onnx(network, planes=3)
 
 
-def fit_shape(planes: Array, people: Array, samples: int, progress: Progress) -> bytes:
-    def vary(planes: Tensor) -> Tensor:
-        return torch.cat([vary_relief(planes[:, :1]), planes[:, 1:]], dim=1)
+def fit_liveness(planes: Array, live: Array, samples: int, progress: Progress) -> bytes:
+    network = liveness_network()
 
-    return _fit_embedding(planes, people, vary, samples, progress, "shape network")
+    def loss(done: float, planes: Tensor, live: Tensor) -> Tensor:
+        return functional.binary_cross_entropy_with_logits(
+            run(network, _vary_shape(_jostle(planes)))[:, 0], live.float()
+        )
+
+    descend(network, loss, [planes, live], samples, progress, "liveness network")
+    return to_onnx(network, planes=2)
+
+
+def fit_shape(planes: Array, people: Array, samples: int, progress: Progress) -> bytes:
+    return _fit_embedding(planes, people, _vary_shape, samples, progress, "shape network")
 
 
 def fit_appearance(planes: Array, people: Array, samples: int, progress: Progress) -> bytes:
-    def vary(planes: Tensor) -> Tensor:
-        return torch.cat([planes[:, :1], vary_portrait(planes[:, 1:])], dim=1)
+    return _fit_embedding(planes, people, _vary_appearance, samples, progress, "appearance network")
 
-    return _fit_embedding(planes, people, vary, samples, progress, "appearance network")
+
+def _jostle(planes: Tensor) -> Tensor:
+    return misregister(mirror_some(planes.float()), shift_px=0.8, strain=0.01)[0]
+
+
+def _vary_shape(planes: Tensor) -> Tensor:
+    return torch.cat([vary_relief(planes[:, :1]), planes[:, 1:]], dim=1)
+
+
+def _vary_appearance(planes: Tensor) -> Tensor:
+    return torch.cat([planes[:, :1], vary_portrait(planes[:, 1:])], dim=1)
 
 
 def _fit_embedding(
@@ -73,7 +98,7 @@ def _fit_embedding(
     centres = nn.Linear(EMBEDDING_SIZE, int(people.max()) + 1, bias=False)
 
     def loss(done: float, planes: Tensor, people: Tensor) -> Tensor:
-        answers = run(network, vary(misregister(planes.float(), shift_px=0.6, strain=0.008)[0]))
+        answers = run(network, vary(_jostle(planes)))
         logits = functional.normalize(answers[:, :-1]) * _SCALE @ functional.normalize(centres.weight).T
         own = logits.gather(1, people[:, None])
         logits = logits.scatter(1, people[:, None], own - _SCALE * _MARGIN * min(done * 3, 1))
