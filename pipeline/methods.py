@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 
 from pipeline.channels import CHANNELS
+from pipeline.channels.comparers import COSINE, Comparer
 from pipeline.matching.fusion import Fusion
 
 # The one channel that is not trained here: a site brings its own model, or goes without.
@@ -25,6 +26,10 @@ METHODS = {
     ),
     **{name: Method(channel.description, (name,)) for name, channel in CHANNELS.items()},
 }
+
+
+def comparer_of(channel: str) -> Comparer:
+    return CHANNELS[channel].comparer if channel in CHANNELS else COSINE
 
 
 def reads_shape(channel: str) -> bool:

@@ -6,13 +6,13 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from pipeline.arrays import Array, unit
+from pipeline.arrays import Array
 from pipeline.assessment import Assessor
 from pipeline.bundle import Bundle
 from pipeline.captures.capture import Capture
 from pipeline.channels import CHANNELS
+from pipeline.errors import Fault
 from pipeline.face import Face, FaceFinder
-from pipeline.inference import Network
 from pipeline.landmarks import Cues
 from pipeline.matching.calibration import CALIBRATION_FILE, SFACE, Calibration
 from pipeline.matching.gallery import Gallery
@@ -40,7 +40,7 @@ class Recognizer:
         self._portrait_network = portrait_network
         self._names = sorted({name for method in methods for name in self.channels(method)})
         self._own = {
-            name: (channel.extractor(bundle), Network(bundle[channel.projection_file]))
+            name: (channel.extractor(bundle), channel.embedder(bundle))
             for name, channel in CHANNELS.items()
             if name in self._names
         }
@@ -60,6 +60,8 @@ class Recognizer:
     def gallery(self, method: str = "gate", calibration: Calibration | None = None) -> Gallery:
         calibration = (calibration or self._calibration).model_copy(update={"model_hash": self.model_hash})
         channels = [name for name in self.channels(method) if name in calibration.channels]
+        if not channels:
+            raise Fault(f"the models are not calibrated for {method}. Train them again with `facegate train`.")
         return Gallery(channels, calibration, METHODS[method].fusion)
 
     def examine(self, capture: Capture) -> Sighting | None:
@@ -85,9 +87,9 @@ class Recognizer:
 
     def _template(self, face: Face, portrait_px: Array) -> Template:
         embeddings, quality = {}, {}
-        for name, (extract, project) in self._own.items():
+        for name, (extract, embed) in self._own.items():
             features, quality[name] = extract(face)
-            embeddings[name] = unit(project(features))
+            embeddings[name] = embed(features)
         if self._portrait_network and PORTRAIT_NETWORK in self._names:
             five_px = np.vstack([portrait_px[:4].reshape(2, 2, 2).mean(axis=1), portrait_px[[NOSE_TIP, -2, -1]]])
             embedding = self._portrait_network.embed(face.capture.portrait, five_px)

@@ -9,7 +9,7 @@ from pipeline.arrays import Array
 from pipeline.matching.calibration import Calibration
 from pipeline.matching.fusion import Fuser, Fusion
 from pipeline.matching.normalisation import site_scores
-from pipeline.methods import reads_shape
+from pipeline.methods import comparer_of, reads_shape
 from pipeline.template import Template, pool
 
 # The calibrated spread of strangers' scores is trusted as much as this many people's scores on the site.
@@ -88,10 +88,10 @@ class Gallery:
         """One channel's scores, before they are put in spreads. Where either side saw nothing, the score is 0."""
         if not self.people:
             return np.zeros(0, np.float32)
-        matrix = self._embeddings[channel][: len(self)]
+        matrix, comparer = self._embeddings[channel][: len(self)], comparer_of(channel)
         if channel not in self._overlaps:
-            self._overlaps[channel] = matrix @ matrix.sum(axis=0)
-        products = matrix @ probe.embeddings[channel]
+            self._overlaps[channel] = comparer.overlaps(matrix)
+        products = comparer.likeness(matrix, probe.embeddings[channel])
         kinship = self.calibration.channels[channel].kinship
         return site_scores(products, products.sum(), self._overlaps[channel], len(self), kinship) * (products != 0)
 
@@ -100,6 +100,7 @@ class Gallery:
         quality = np.sqrt([first.quality[name] * second.quality[name] for name in self.channels])
         scores = []
         for name in self.channels:
-            product, known = first.embeddings[name] @ second.embeddings[name], self.calibration.channels[name]
+            product = comparer_of(name).likeness(first.embeddings[name][None], second.embeddings[name])
+            known = self.calibration.channels[name]
             scores.append(site_scores(product, product, np.ones(1), 1, known.kinship)[0] / known.spread)
         return float(self._fuser.weights(quality) @ scores)

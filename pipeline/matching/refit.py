@@ -11,6 +11,7 @@ from pipeline.errors import BadInput
 from pipeline.matching.calibration import Calibration, ChannelCalibration
 from pipeline.matching.gallery import Gallery
 from pipeline.matching.normalisation import site_scores
+from pipeline.methods import comparer_of
 from pipeline.template import Template, pool
 
 Enrolments = Mapping[str, Sequence[Template]]
@@ -74,9 +75,10 @@ def measure(sites: Sequence[Enrolments]) -> Calibration:
 def _scores(site: Enrolments, channel: str) -> tuple[Array, Array, Array]:
     """Strangers' cosines; then each person's last capture, scored against their others and against everyone else."""
     enrolled = np.stack([pool(each[:-1] or each).embeddings[channel] for each in site.values()])
-    products = np.stack([each[-1].embeddings[channel] for each in site.values()]) @ enrolled.T
+    comparer = comparer_of(channel)
+    products = np.stack([comparer.likeness(enrolled, each[-1].embeddings[channel]) for each in site.values()])
     own = np.eye(len(site), dtype=bool)
     kinship = max(float(products[~own].mean()), 0)
-    overlaps = enrolled @ enrolled.sum(axis=0)
+    overlaps = comparer.overlaps(enrolled)
     scores = site_scores(products, products.sum(axis=1, keepdims=True), overlaps, len(site), kinship)
     return products[~own], scores[own][[len(each) > 1 for each in site.values()]], scores[~own]

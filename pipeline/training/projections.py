@@ -4,10 +4,8 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from pipeline.arrays import unit
 from pipeline.bundle import Bundle
 from pipeline.channels import CHANNELS
-from pipeline.inference import Network
 from pipeline.matching.calibration import CALIBRATION_FILE
 from pipeline.matching.refit import measure
 from pipeline.template import Template
@@ -24,6 +22,8 @@ def fit_projections(bundle: Bundle, learning: Sequence[Site], held_out: Sequence
     people = [person for site in learning for person in site]
     labels = np.repeat(np.arange(len(people)), [len(person) for person in people])
     for name, channel in CHANNELS.items():
+        if channel.lda is None:
+            continue
         features = np.stack([example.features[name] for person in people for example in person])
         if channel.lda == "stepwise":
             projection = stepwise_lda(features, labels, _DIMENSIONS)
@@ -31,10 +31,10 @@ def fit_projections(bundle: Bundle, learning: Sequence[Site], held_out: Sequence
             projection = regularised_lda(features, labels, _DIMENSIONS, _SHRINKAGE)
         bundle.files[channel.projection_file] = to_onnx(projection)
 
-    projections = {name: Network(bundle[channel.projection_file]) for name, channel in CHANNELS.items()}
+    embedders = {name: channel.embedder(bundle) for name, channel in CHANNELS.items()}
 
     def template(example: Example) -> Template:
-        embeddings = {name: unit(project(example.features[name])) for name, project in projections.items()}
+        embeddings = {name: embed(example.features[name]) for name, embed in embedders.items()}
         return Template(embeddings=embeddings, quality=example.quality)
 
     sites = [{str(number): list(map(template, person)) for number, person in enumerate(site)} for site in held_out]
