@@ -20,6 +20,16 @@ def train(
     dataset: Annotated[
         Path | None, typer.Option(metavar="FOLDER", exists=True, help="Captures to learn from, a folder a person.")
     ] = None,
+    keep_networks: Annotated[
+        Path | None,
+        typer.Option(metavar="BUNDLE", exists=True, help="Keep this bundle's networks, and learn only the rest."),
+    ] = None,
+    lda: Annotated[
+        str | None,
+        typer.Option(
+            metavar="NAME", help="In place of each channel's own: stepwise, regularised, pca-lda, null-space or direct."
+        ),
+    ] = None,
     seed: Seed = 0,
     effort: Annotated[float, typer.Option(min=0.001, help="Scales the amount of data and of training.")] = 1.0,
     as_json: JsonOption = False,
@@ -36,6 +46,8 @@ def train(
             seed=seed,
             effort=effort,
             progress=bars,
+            lda=lda,
+            keep_networks=keep_networks,
         )
     report({"bundle": str(out)}, f"Wrote the bundle {out}. A site uses it once it is that site's models/.", as_json)
 

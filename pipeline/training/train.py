@@ -16,12 +16,13 @@ from pipeline.errors import BadInput
 from pipeline.simulation.jobs import run_jobs
 from pipeline.simulation.studio import Studio
 from pipeline.training.features import Describer, Example, simulated_site
-from pipeline.training.projections import fit_projections
+from pipeline.training.projections import LDA_VARIANTS, fit_projections
 
 _SITES, _PEOPLE_A_SITE = 120, 12
 # Three quarters to learn from, and enough left over to show how strangers score.
 _HELD_OUT_EVERY = 4
 _LEAST_DATASET_PEOPLE = 12
+_PROJECTIONS_FROM = "; projections from "
 
 
 def train(
@@ -33,41 +34,54 @@ def train(
     seed: int,
     effort: float,
     progress: Progress,
+    lda: str | None = None,
+    keep_networks: Path | None = None,
 ) -> None:
+    """`keep_networks` is a bundle, of which only the projections and the calibration are learned anew."""
+    if lda is not None and lda not in LDA_VARIANTS:
+        raise BadInput(f"there is no LDA variant {lda!r}. Choose from: {', '.join(LDA_VARIANTS)}.")
+    if keep_networks and not (keep_networks / MANIFEST).is_file():
+        raise BadInput(f"{keep_networks} has no {MANIFEST}, so it is not a model bundle. Name the folder of one.")
     if out.exists() and not (out / MANIFEST).exists() and (out.is_file() or any(out.iterdir())):
         raise BadInput(f"{out} holds something other than a model bundle. Name a new or empty folder.")
     rng = np.random.default_rng(seed)
     if dataset and not (head_model or skin_textures):
-        bundle = _from_dataset(dataset, rng, progress)
+        bundle = Bundle.load(keep_networks or shipped.MODELS)
+        projected = f"{_project_dataset(bundle, dataset, rng, progress, lda)} people of a dataset"
     elif head_model and skin_textures and not dataset:
-        bundle = _from_simulation(Studio(head_model, skin_textures), rng, effort, progress)
-        bundle = Bundle(bundle.files, f"Simulated people, seed {seed}, effort {effort:g}")
+        studio, (networks_rng, projections_rng) = Studio(head_model, skin_textures), rng.spawn(2)
+        projected = f"simulated people, seed {seed}, effort {effort:g}"
+        if keep_networks:
+            bundle = Bundle.load(keep_networks)
+        else:
+            bundle = Bundle(_train_networks(studio, networks_rng, effort, progress).files, f"Networks from {projected}")
+        project_simulated(bundle, studio, projections_rng, min(effort, 1), progress, lda)
     else:
         raise BadInput("give either --dataset, or both --head-model and --skin-textures.")
-    bundle.save(out)
+    origin = bundle.origin.partition(_PROJECTIONS_FROM)[0] + _PROJECTIONS_FROM + projected
+    Bundle(bundle.files, f"{origin}, by {lda} LDA" if lda else origin).save(out)
 
 
-def _from_simulation(studio: Studio, rng: Generator, effort: float, progress: Progress) -> Bundle:
+def _train_networks(studio: Studio, rng: Generator, effort: float, progress: Progress) -> Bundle:
     try:
         from pipeline.training.curriculum import train_networks
     except ModuleNotFoundError as error:
         raise BadInput(f"training the networks needs {error.name}. Install facegate's `train` extra.") from error
-    networks_rng, projections_rng = rng.spawn(2)
-    bundle = train_networks(studio, networks_rng, effort, progress)
-    project_simulated(bundle, studio, projections_rng, min(effort, 1), progress)
-    return bundle
+    return train_networks(studio, rng, effort, progress)
 
 
-def project_simulated(bundle: Bundle, studio: Studio, rng: Generator, share: float, progress: Progress) -> None:
+def project_simulated(
+    bundle: Bundle, studio: Studio, rng: Generator, share: float, progress: Progress, lda: str | None = None
+) -> None:
     sizes = [_PEOPLE_A_SITE] * max(round(_SITES * share), _HELD_OUT_EVERY)
     sites = run_jobs(partial(simulated_site, studio, Describer(bundle)), sizes, rng, progress, "Describing people")
     learning, held_out = _split(sites)
-    fit_projections(bundle, learning, held_out)
+    fit_projections(bundle, learning, held_out, lda)
 
 
-def _from_dataset(folder: Path, rng: Generator, progress: Progress) -> Bundle:
-    """The networks need tens of thousands of labelled faces, so they stay as shipped. The rest is learned anew."""
-    bundle, dataset = Bundle.load(shipped.MODELS), Dataset.open(folder)
+def _project_dataset(bundle: Bundle, folder: Path, rng: Generator, progress: Progress, lda: str | None) -> int:
+    """The networks need tens of thousands of labelled faces, so they stay. Gives the number of people used."""
+    dataset = Dataset.open(folder)
     stems = [[dataset.captures[name] for name in names] for names in by_person(dataset.captures).values()]
     people = run_jobs(partial(_describe_files, Describer(bundle)), stems, rng, progress, "Describing people")
     people = [people[index] for index in rng.permutation(len(people)) if len(people[index]) > 1]
@@ -77,8 +91,8 @@ def _from_dataset(folder: Path, rng: Generator, progress: Progress) -> Bundle:
             f"Training needs {_LEAST_DATASET_PEOPLE}, and does well from about 100."
         )
     learning, held_out = _split(people)
-    fit_projections(bundle, [learning], [held_out])
-    return Bundle(bundle.files, f"The shipped networks, with LDA and calibration from {len(people)} people")
+    fit_projections(bundle, [learning], [held_out], lda)
+    return len(people)
 
 
 def _describe_files(describer: Describer, stems: Sequence[Path], _: Generator) -> list[Example]:

@@ -1,0 +1,63 @@
+"""PCA, and the three ways of doing LDA in a subspace, for when there are more features than captures."""
+
+import numpy as np
+from scipy.linalg import eigh
+
+from pipeline.arrays import Array
+from pipeline.errors import BadInput
+from pipeline.training.lda import NEGLIGIBLE, Projection, Scatter, regularised_lda, standardise
+
+
+def pca(features: Array, dimensions: int) -> Projection:
+    """The directions of most variance, at unit length. The features must share a unit, as pixels do."""
+    mean = standardise(features)[1]
+    return Projection(mean.astype(np.float32), _principal_axes(features - mean, dimensions).astype(np.float32))
+
+
+def pca_lda(features: Array, labels: Array, dimensions: int, components: int) -> Projection:
+    """LDA on the first principal components (Belhumeur, Hespanha and Kriegman's Fisherfaces).
+
+    They keep as many as the scatter within people has ranks, which fits its noise; this keeps half that at most.
+    """
+    standard, mean, gain = standardise(features)
+    axes = _principal_axes(standard, max(min(components, (len(labels) - len(np.unique(labels))) // 2), 1))
+    return _in_features(mean, gain, axes @ regularised_lda(standard @ axes, labels, dimensions, shrinkage=0).matrix)
+
+
+def null_space_lda(features: Array, labels: Array, dimensions: int) -> Projection:
+    """Of the directions in which nobody's captures differ, those in which people differ most (Chen and others).
+
+    Where captures outnumber features there are no such directions, and those that come nearest stand in.
+    """
+    standard, mean, gain = standardise(features)
+    span = _principal_axes(standard, len(mean))
+    scatter = Scatter.of(standard @ span, labels)
+    shares, directions = eigh(scatter.within, scatter.within + scatter.between)
+    wanted = min(dimensions, scatter.people - 1)
+    still = np.linalg.qr(directions[:, : max(int(np.count_nonzero(shares < NEGLIGIBLE)), wanted)])[0]
+    apart = eigh(still.T @ scatter.between @ still)[1][:, ::-1][:, :wanted]
+    return _in_features(mean, gain, span @ still @ apart)
+
+
+def direct_lda(features: Array, labels: Array, dimensions: int) -> Projection:
+    """LDA in the span of the people's means (Yu and Yang)."""
+    standard, mean, gain = standardise(features)
+    means = np.stack([standard[labels == person].mean(axis=0) for person in np.unique(labels)])
+    span = _principal_axes(means, len(means))
+    return _in_features(mean, gain, span @ regularised_lda(standard @ span, labels, dimensions, shrinkage=0).matrix)
+
+
+def _principal_axes(centred: Array, most: int) -> Array:
+    """As columns, the widest first, without those along which nothing varies."""
+    wide = centred.shape[1] > len(centred)
+    products = centred @ centred.T if wide else centred.T @ centred
+    variances, axes = eigh(products, subset_by_index=(max(len(products) - most, 0), len(products) - 1))
+    real = variances > NEGLIGIBLE * max(variances[-1], 1)
+    if not real.any():
+        raise BadInput("no feature differs between these captures. Give at least two people, with their own captures.")
+    variances, axes = variances[real][::-1], axes[:, real][:, ::-1]
+    return centred.T @ axes / np.sqrt(variances) if wide else axes
+
+
+def _in_features(mean: Array, gain: Array, directions: Array) -> Projection:
+    return Projection(mean.astype(np.float32), (gain[:, None] * directions).astype(np.float32))
