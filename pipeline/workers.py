@@ -1,0 +1,79 @@
+"""A job on every core, each in a process of its own."""
+
+import multiprocessing
+import os
+import signal
+import threading
+from collections.abc import Callable, Sequence
+from concurrent.futures import ProcessPoolExecutor
+from concurrent.futures.process import BrokenProcessPool
+from functools import partial
+from typing import Any, Self, TypeVar
+
+import cv2
+from rich.progress import Progress
+from threadpoolctl import threadpool_limits
+
+from pipeline.errors import Fault
+
+Item = TypeVar("Item")
+Result = TypeVar("Result")
+_tools: Any  # Each worker process has its own.
+
+
+class Workers:
+    """A context manager. Each worker calls `make_tools` once, so that models need not travel with every item."""
+
+    def __init__(self, make_tools: Callable[[], Any], progress: Progress) -> None:
+        self._progress = progress
+        cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else None
+        self._pool = ProcessPoolExecutor(cores, multiprocessing.get_context("spawn"), _start, (make_tools,))
+
+    @classmethod
+    def sharing(cls, tools: Any, progress: Progress) -> Self:
+        """With tools that are made already. They are pickled once for each worker."""
+        return cls(partial(_same, tools), progress)
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self._pool.shutdown(cancel_futures=True)
+
+    def map(
+        self, job: Callable[[Any, Item], Result], items: Sequence[Item], description: str, batch: int = 1
+    ) -> list[Result]:
+        """`job(tools, item)` for each item, in order. A worker starts only when a batch is waiting for one."""
+        if not items:
+            return []
+        try:
+            results = self._pool.map(partial(_run, job), items, chunksize=batch)
+            return list(self._progress.track(results, total=len(items), description=description))
+        except BrokenProcessPool:
+            raise Fault("a worker process died, most often for lack of memory. Try fewer cores, by taskset.") from None
+
+
+def _same(tools: Any) -> Any:
+    return tools
+
+
+def _start(make_tools: Callable[[], Any]) -> None:
+    global _tools
+    signal.signal(signal.SIGINT, signal.SIG_IGN)
+    threading.Thread(target=_end_with_parent, daemon=True).start()
+    _tools = make_tools()
+    cv2.setNumThreads(1)
+    threadpool_limits(1)
+    # SciPy brings its own BLAS, which may be loaded later. With threads, a print takes a hundred times as long to make.
+    os.environ["OPENBLAS_NUM_THREADS"] = "1"
+
+
+def _end_with_parent() -> None:
+    """A pool's workers would wait for ever on a parent that was killed."""
+    if parent := multiprocessing.parent_process():
+        parent.join()
+        os._exit(1)
+
+
+def _run(job: Callable[[Any, Item], Result], item: Item) -> Result:
+    return job(_tools, item)

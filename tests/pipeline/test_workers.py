@@ -1,0 +1,30 @@
+import operator
+import os
+from functools import partial
+
+import numpy as np
+import pytest
+from rich.progress import Progress
+
+from pipeline.errors import Fault
+from pipeline.simulation.jobs import run_jobs
+from pipeline.workers import Workers
+
+QUIET = Progress(disable=True)
+
+
+def test_each_job_has_its_own_seed_in_the_order_of_the_items():
+    found = run_jobs(partial(slice, None), "abcde", np.random.default_rng(7), QUIET, "")
+    seeds = np.random.default_rng(7).integers(2**63, size=5).tolist()
+    assert [(each.stop, each.step.random()) for each in found] == [
+        (item, np.random.default_rng(seed).random()) for item, seed in zip("abcde", seeds, strict=True)
+    ]
+
+
+def test_jobs_error_reaches_the_caller_and_a_dead_worker_is_a_fault():
+    with Workers.sharing(12, QUIET) as workers:
+        assert workers.map(operator.floordiv, [1, 2, 3], "", batch=2) == [12, 6, 4]
+        with pytest.raises(ZeroDivisionError):
+            workers.map(operator.floordiv, [0], "")
+    with Workers.sharing(os._exit, QUIET) as workers, pytest.raises(Fault, match="worker process died"):
+        workers.map(operator.call, [1], "")
