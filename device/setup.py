@@ -4,9 +4,8 @@ import logging
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Literal, Self
+from typing import Self
 
-from pipeline.matching.calibration import Calibration
 from pydantic import ValidationError
 
 from device import portrait_model
@@ -14,12 +13,13 @@ from device.settings import Settings
 from device.site import Site
 from pipeline import shipped
 from pipeline.bundle import Bundle
+from pipeline.cues import Cues
 from pipeline.errors import Fault
+from pipeline.matching.calibration import Calibration
 from pipeline.recognizer import Recognizer
 
 log = logging.getLogger(__name__)
 
-LandmarkCues = Literal["both", "range", "portrait"]
 Revision = tuple[tuple[int, int] | None, ...]
 
 
@@ -35,7 +35,7 @@ class Setup:
         cls,
         site_folder: Path | None,
         methods: Sequence[str] = ("gate",),
-        landmark_cues: LandmarkCues = "both",
+        landmark_cues: Cues = "both",
     ) -> Self:
         """Without a site: the bundled models, the default settings and no portrait network."""
         if site_folder is None:
@@ -46,7 +46,7 @@ class Setup:
 
     @classmethod
     def of(
-        cls, site: Site, settings: Settings, methods: Sequence[str] = ("gate",), landmark_cues: LandmarkCues = "both"
+        cls, site: Site, settings: Settings, methods: Sequence[str] = ("gate",), landmark_cues: Cues = "both"
     ) -> Self:
         loaded = revision(site)
         recognizer = Recognizer(Bundle.load(site.bundle_folder), portrait_model.load(site), methods, landmark_cues)

@@ -7,9 +7,10 @@ import numpy as np
 from pipeline.arrays import Array
 from pipeline.bundle import Bundle
 from pipeline.captures.capture import Capture
+from pipeline.cues import Cues
 from pipeline.frontal import FrontalFace, sample, to_mm
 from pipeline.gabor import JetField
-from pipeline.landmarks import Cues, FrontalLandmarks, Landmarker, jet_fields
+from pipeline.landmarks import FrontalLandmarks, Landmarker, jet_fields
 from pipeline.locator import Locator
 from pipeline.registration import Pose, register
 

@@ -1,18 +1,16 @@
 """The 11 landmarks: where Gabor jets best match bunches of example jets, near where a network expects them."""
 
 from dataclasses import dataclass
-from typing import Literal
 
 import cv2
 import numpy as np
 
 from pipeline.arrays import Array, unit
+from pipeline.cues import Cues
 from pipeline.frontal import PIXEL_MM, FrontalFace, MeanFace, to_pixels
 from pipeline.gabor import ORIENTATIONS, JetField
 from pipeline.inference import Network
 
-# "both" is the gate's. The others are the dissertation's searches, which have only the mean face to start from.
-Cues = Literal["both", "jets", "range", "portrait"]
 _MODALITIES: dict[Cues, list[int]] = {"both": [0, 1], "jets": [0, 1], "range": [0], "portrait": [1]}
 
 

@@ -11,9 +11,9 @@ from pipeline.assessment import Assessor
 from pipeline.bundle import Bundle
 from pipeline.captures.capture import Capture
 from pipeline.channels import CHANNELS
+from pipeline.cues import Cues
 from pipeline.errors import Fault
 from pipeline.face import Face, FaceFinder
-from pipeline.landmarks import Cues
 from pipeline.matching.calibration import CALIBRATION_FILE, SFACE, Calibration
 from pipeline.matching.gallery import Gallery
 from pipeline.methods import METHODS, PORTRAIT_NETWORK

@@ -12,14 +12,14 @@ import typer
 
 from device.cli import output
 from device.cli.options import JsonOption, SiteOption
+from pipeline.cues import Cues
 from pipeline.errors import BadInput
 
 if TYPE_CHECKING:
     from pipeline.evaluation.protocol import Figures
     from pipeline.recognizer import Recognizer
 
-# Spelled out here, since importing the originals would load the recogniser for --help.
-Cues = Literal["both", "range", "portrait"]
+# Spelled out here, since importing the original would load the recogniser for --help.
 DegradationName = Literal["steps", "half-resolution", "8-bit", "side-light", "all"]
 
 # Enough to show what is wrong with a dataset, without burying its figures.
@@ -37,7 +37,7 @@ def evaluate(
     ] = None,
     attacks: Annotated[bool, typer.Option("--attacks", help="Also try simulated prints and masks.")] = False,
     degrade: Annotated[DegradationName | None, typer.Option(help="Make the sensor or the light worse.")] = None,
-    landmarks: Annotated[Cues, typer.Option(help="The images that landmarks are found in.")] = "both",
+    landmarks: Annotated[Cues, typer.Option(help="What landmarks are found from; both is the gate's.")] = "both",
     site: SiteOption = None,
     as_json: JsonOption = False,
 ) -> None:
