@@ -1,15 +1,15 @@
 """A folder of people's captures, with the lists that say which to enrol and which to try."""
 
 import difflib
-import math
 import re
 from collections.abc import Container, Iterable
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Self
 
+from pipeline.captures import research_sets
 from pipeline.captures.files import captures_in, stem_of
-from pipeline.captures.tables import read_table, read_text
+from pipeline.captures.tables import Labels, pixel_position, read_table, read_text
 from pipeline.errors import BadInput
 from pipeline.sighting import LANDMARK_NAMES
 
@@ -31,16 +31,16 @@ def by_person(captures: Iterable[str]) -> dict[str, list[str]]:
 class Dataset:
     """Captures are named PERSON/NAME throughout."""
 
-    captures: dict[str, Path]  # to the stem
+    captures: dict[str, Path]  # to what read_capture takes
     gallery: list[str]
     attempts: list[tuple[str, ...]]
-    landmarks: dict[str, dict[str, tuple[float, float]]]  # by capture, then landmark: (x, y) in range pixels
+    landmarks: Labels
     expressions: dict[str, str]
 
     @classmethod
     def open(cls, folder: Path, probes: Path | None = None) -> Self:
         """`probes` replaces probes.txt. It is looked for as given, then in the folder."""
-        captures = _find(folder)
+        captures, fiducials = _find(folder)
         if (listed := folder / "gallery.txt").exists():
             gallery = list(dict.fromkeys(name for _, names in _read_list(listed, captures) for name in names))
         else:
@@ -55,20 +55,25 @@ class Dataset:
             captures=captures,
             gallery=gallery,
             attempts=attempts,
-            landmarks=_read_landmarks(folder / "landmarks.csv", captures),
+            landmarks=fiducials | _read_landmarks(folder / "landmarks.csv", captures),
             expressions=_read_expressions(folder / "expressions.csv", captures),
         )
 
 
-def _find(folder: Path) -> dict[str, Path]:
+def _find(folder: Path) -> tuple[dict[str, Path], Labels]:
+    """The captures, and any landmarks that come with their layout."""
     try:
         people = sorted(path for path in folder.iterdir() if path.is_dir() and not path.name.startswith("."))
     except OSError as error:
         raise BadInput(f"{folder} cannot be read as a dataset: {error.strerror}.") from None
     captures = {f"{person.name}/{stem.name}": stem for person in people for stem in captures_in(person)}
+    captures, fiducials = (captures, {}) if captures else research_sets.find(folder)
     if not captures:
-        raise BadInput(f"{folder} is not a dataset. It needs a folder for each person, with their captures in it.")
-    return captures
+        raise BadInput(
+            f"{folder} is not a dataset. It needs a folder for each person, with their captures in it, "
+            "or the files of the Texas or FRGC sets."
+        )
+    return captures, fiducials
 
 
 def _capture_named(written: str, captures: dict[str, Path], place: str) -> str:
@@ -105,15 +110,15 @@ def _read_attempts(path: Path, captures: dict[str, Path]) -> list[tuple[str, ...
     return [names for _, names in lines]
 
 
-def _read_landmarks(path: Path, captures: dict[str, Path]) -> dict[str, dict[str, tuple[float, float]]]:
-    labels: dict[str, dict[str, tuple[float, float]]] = {}
+def _read_landmarks(path: Path, captures: dict[str, Path]) -> Labels:
+    labels: Labels = {}
     for place, (capture, written, x, y) in read_table(path, ("capture", "landmark", "x", "y")) if path.exists() else ():
         if (landmark := written.lower()) not in LANDMARK_NAMES:
             raise BadInput(f"{place}: {written[:60]!r} is not a landmark. Use one of: {', '.join(LANDMARK_NAMES)}.")
         if x or y:
             points = labels.setdefault(_capture_named(capture, captures, place), {})
             _refuse_repeat(landmark, points, place)
-            points[landmark] = (_pixels(x, place), _pixels(y, place))
+            points[landmark] = (pixel_position(x, place), pixel_position(y, place))
     return labels
 
 
@@ -130,13 +135,3 @@ def _read_expressions(path: Path, captures: dict[str, Path]) -> dict[str, str]:
 def _refuse_repeat(key: str, labelled: Container[str], place: str) -> None:
     if key in labelled:
         raise BadInput(f"{place} labels {key} a second time. Keep one of the lines.")
-
-
-def _pixels(cell: str, place: str) -> float:
-    """A comma can only be a decimal mark here: nobody groups the thousands of a pixel position."""
-    try:
-        if math.isfinite(value := float(cell.replace(",", "."))):
-            return value
-    except ValueError:
-        pass
-    raise BadInput(f"{place}: {cell[:60]!r} is not a position. Give x and y in pixels of the range image.")

@@ -11,6 +11,7 @@ import yaml
 
 from pipeline import yaml_files
 from pipeline.arrays import Array
+from pipeline.captures import frgc, texas
 from pipeline.captures.camera import Orthographic
 from pipeline.captures.camera_file import CameraFile
 from pipeline.captures.capture import Capture
@@ -55,13 +56,17 @@ def find_captures(paths: Iterable[Path]) -> list[Path]:
             found += stems
         elif files_of(stem := stem_of(path) or path):
             found.append(stem)
+        elif _is_research_file(path):
+            found.append(path)
         else:
             raise BadInput(f"{path} is not a capture. Give NAME.range.png, NAME.portrait.png, NAME or their folder.")
     return list(dict.fromkeys(found))
 
 
 def read_capture(path: Path) -> Capture:
-    """By either of its files, or its stem."""
+    """By either of its files, or its stem. Also by a file of the Texas or FRGC sets."""
+    if _is_research_file(path):
+        return _read_research_file(path)
     stem = stem_of(path) or path
     files = files_of(stem)
     range_file, portrait_file = _only(files, stem, "range"), _only(files, stem, "portrait")
@@ -73,18 +78,7 @@ def read_capture(path: Path) -> Capture:
             f"{range_file} has 8 bits a pixel, but {camera_file.name} describes a pinhole camera, which needs 16. "
             "For a scanner's image, set pixel_mm instead of fx and fy."
         )
-    portrait = read_image(portrait_file, MAX_PORTRAIT_MEGAPIXELS, ("PNG", "JPEG"))
-    height, width = stored.shape
-    capture = Capture(
-        name=stem.name, range_mm=described.range_mm(stored), portrait=portrait, camera=described.camera(width, height)
-    )
-    scale = capture.portrait_scale
-    if scale.min() < 1 or scale.max() / scale.min() > 1 + ASPECT_TOLERANCE:
-        raise BadInput(
-            f"{portrait_file} is {portrait.shape[1]} x {portrait.shape[0]}, but {range_file.name} is {width} x "
-            f"{height}. The portrait must show the same view, in the same proportions, at that resolution or higher."
-        )
-    return capture
+    return _with_portrait(stem.name, stored, described, range_file, portrait_file)
 
 
 def write_capture(stem: Path, capture: Capture, range_unit_mm: float = 1.0) -> None:
@@ -103,6 +97,39 @@ def write_capture(stem: Path, capture: Capture, range_unit_mm: float = 1.0) -> N
     )
     Path(f"{stem}.portrait.png").write_bytes(encode_png(capture.portrait))
     Path(f"{stem}.range.png").write_bytes(encode_png(stored.astype(np.uint16)))
+
+
+def _is_research_file(path: Path) -> bool:
+    named_so = texas.IMAGE_NAME.fullmatch(path.name) or frgc.SCAN_NAME.fullmatch(path.name)
+    return bool(named_so) and os.path.isfile(path)  # noqa: PTH113 (Path.is_file raises if not permitted)
+
+
+def _read_research_file(path: Path) -> Capture:
+    neighbours = _names_in(path.parent)
+    if not (named := texas.IMAGE_NAME.fullmatch(path.name)):
+        return frgc.read_scan(path, neighbours)
+    spelled = {name.lower(): name for name in neighbours}
+    usual = (f"{named['name']}_{kind}.png" for kind in ("Range", "Portrait"))
+    range_file, portrait_file = (path.with_name(spelled.get(name.lower(), name)) for name in usual)
+    stored = _read_range(range_file)
+    if stored.dtype != np.uint8:
+        raise BadInput(f"{range_file} has 16 bits a pixel, but a Texas range image has 8. Use the original file.")
+    return _with_portrait(named["name"], stored, texas.CAMERA, range_file, portrait_file)
+
+
+def _with_portrait(name: str, stored: Array, described: CameraFile, range_file: Path, portrait_file: Path) -> Capture:
+    portrait = read_image(portrait_file, MAX_PORTRAIT_MEGAPIXELS, ("PNG", "JPEG"))
+    height, width = stored.shape
+    capture = Capture(
+        name=name, range_mm=described.range_mm(stored), portrait=portrait, camera=described.camera(width, height)
+    )
+    scale = capture.portrait_scale
+    if scale.min() < 1 or scale.max() / scale.min() > 1 + ASPECT_TOLERANCE:
+        raise BadInput(
+            f"{portrait_file} is {portrait.shape[1]} x {portrait.shape[0]}, but {range_file.name} is {width} x "
+            f"{height}. The portrait must show the same view, in the same proportions, at that resolution or higher."
+        )
+    return capture
 
 
 def _names_in(folder: Path) -> list[str]:

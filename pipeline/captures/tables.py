@@ -2,6 +2,7 @@
 
 import csv
 import io
+import math
 from collections.abc import Iterator
 from pathlib import Path
 
@@ -9,6 +10,8 @@ from pipeline.errors import BadInput
 
 # Eleven landmarks for each of 200,000 captures.
 MAX_MEGABYTES = 100
+
+Labels = dict[str, dict[str, tuple[float, float]]]  # by capture, then landmark: (x, y) in range pixels
 
 
 def read_text(path: Path) -> str:
@@ -44,3 +47,13 @@ def read_table(path: Path, columns: tuple[str, ...]) -> Iterator[tuple[str, list
                 yield place, [cells[header.index(column)] for column in columns]
     except csv.Error as error:
         raise BadInput(f"{path} is not a CSV file: {error}. Look for an unclosed quote.") from None
+
+
+def pixel_position(cell: str, place: str) -> float:
+    """A comma can only be a decimal mark here: nobody groups the thousands of a pixel position."""
+    try:
+        if math.isfinite(value := float(cell.replace(",", "."))):
+            return value
+    except ValueError:
+        pass
+    raise BadInput(f"{place}: {cell[:60]!r} is not a position. Give x and y in pixels of the range image.")
