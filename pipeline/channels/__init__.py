@@ -3,5 +3,8 @@
 from pipeline.channels.distances import DISTANCES
 from pipeline.channels.jets import PORTRAIT_GABOR, RANGE_GABOR
 from pipeline.channels.learned import APPEARANCE, SHAPE
+from pipeline.channels.topographic.schemes import TOPOGRAPHIC
 
-CHANNELS = {channel.name: channel for channel in (SHAPE, APPEARANCE, RANGE_GABOR, PORTRAIT_GABOR, DISTANCES)}
+CHANNELS = {
+    channel.name: channel for channel in (SHAPE, APPEARANCE, RANGE_GABOR, PORTRAIT_GABOR, DISTANCES, *TOPOGRAPHIC)
+}

@@ -1,0 +1,1 @@
+"""The Maryland report's methods: sets of points on the range image, compared with no training."""
