@@ -1,6 +1,6 @@
 """Every channel's features for groups of people, simulated or from a dataset."""
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass
 
 from numpy.random import Generator
@@ -9,9 +9,10 @@ from pipeline.arrays import Array
 from pipeline.bundle import Bundle
 from pipeline.captures.capture import Capture
 from pipeline.channels import CHANNELS
-from pipeline.face import FaceFinder
+from pipeline.face import Face, FaceFinder
 from pipeline.simulation.sensor import random_sensor
 from pipeline.simulation.studio import Studio, random_sitting
+from pipeline.template import Template
 
 _CAPTURES_A_PERSON = 5
 
@@ -21,25 +22,27 @@ class Example:
     features: dict[str, Array]
     quality: dict[str, float]
 
+    def template(self, embedders: Mapping[str, Callable[[Array], Array]]) -> Template:
+        embeddings = {name: embed(self.features[name]) for name, embed in embedders.items()}
+        return Template(embeddings=embeddings, quality=self.quality)
+
 
 Site = list[list[Example]]  # people, each with their captures
 
 
 class Describer:
     def __init__(self, bundle: Bundle) -> None:
-        self._finder = FaceFinder(bundle)
+        self.finder = FaceFinder(bundle)
         self._extractors = {name: channel.extractor(bundle) for name, channel in CHANNELS.items()}
 
     def describe(self, captures: Iterable[Capture]) -> list[Example]:
         """Leaves out captures that show no face, or only part of one."""
-        examples = []
-        for capture in captures:
-            if (face := self._finder.nearest(capture)) and face.landmarks.visible.all():
-                found = {name: extract(face) for name, extract in self._extractors.items()}
-                examples.append(
-                    Example({n: each[0] for n, each in found.items()}, {n: each[1] for n, each in found.items()})
-                )
-        return examples
+        faces = map(self.finder.nearest, captures)
+        return [self.example(face) for face in faces if face and face.landmarks.visible.all()]
+
+    def example(self, face: Face) -> Example:
+        found = {name: extract(face) for name, extract in self._extractors.items()}
+        return Example({n: each[0] for n, each in found.items()}, {n: each[1] for n, each in found.items()})
 
 
 def simulated_site(studio: Studio, describer: Describer, people: int, rng: Generator) -> Site:

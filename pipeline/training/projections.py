@@ -10,8 +10,7 @@ from pipeline.bundle import Bundle
 from pipeline.channels import CHANNELS
 from pipeline.matching.calibration import CALIBRATION_FILE
 from pipeline.matching.refit import measure
-from pipeline.template import Template
-from pipeline.training.features import Example, Site
+from pipeline.training.features import Site
 from pipeline.training.lda import Projection, regularised_lda
 from pipeline.training.projection_export import to_onnx
 from pipeline.training.stepwise import stepwise_lda
@@ -29,21 +28,20 @@ LDA_VARIANTS: dict[str, Callable[[Array, Array, int], Projection]] = {
 
 
 def fit_projections(bundle: Bundle, learning: Sequence[Site], held_out: Sequence[Site], lda: str | None = None) -> None:
-    """`lda` is one of LDA_VARIANTS, in place of each channel's own."""
+    """For the channels that the examples hold. `lda` is one of LDA_VARIANTS, in place of each channel's own."""
     people = [person for site in learning for person in site]
     labels = np.repeat(np.arange(len(people)), [len(person) for person in people])
-    for name, channel in CHANNELS.items():
+    channels = {name: CHANNELS[name] for name in people[0][0].features}
+    for name, channel in channels.items():
         if channel.lda is None:
             continue
         features = np.stack([example.features[name] for person in people for example in person])
         projection = LDA_VARIANTS[lda or channel.lda](features, labels, _DIMENSIONS)
         bundle.files[channel.projection_file] = to_onnx(projection)
 
-    embedders = {name: channel.embedder(bundle) for name, channel in CHANNELS.items()}
-
-    def template(example: Example) -> Template:
-        embeddings = {name: embed(example.features[name]) for name, embed in embedders.items()}
-        return Template(embeddings=embeddings, quality=example.quality)
-
-    sites = [{str(number): list(map(template, person)) for number, person in enumerate(site)} for site in held_out]
+    embedders = {name: channel.embedder(bundle) for name, channel in channels.items()}
+    sites = [
+        {str(number): [example.template(embedders) for example in person] for number, person in enumerate(site)}
+        for site in held_out
+    ]
     bundle.files[CALIBRATION_FILE] = measure(sites).model_dump_json(indent=2).encode() + b"\n"
