@@ -4,6 +4,7 @@ from dataclasses import dataclass
 
 from pipeline.channels import CHANNELS
 from pipeline.channels.comparers import COSINE, Comparer
+from pipeline.channels.regions import REGIONS
 from pipeline.matching.fusion import Fusion
 
 # The one channel that is not trained here: a site brings its own model, or goes without.
@@ -24,6 +25,23 @@ METHODS = {
         ("range-gabor", "portrait-gabor", "distances"),
         "weighted-sum",
     ),
+    "gabor-fusion-paths": Method(
+        "The same, with the curvature along paths as a fourth channel",
+        ("range-gabor", "portrait-gabor", "distances", "path-curvature"),
+        "weighted-sum",
+    ),
+    **{
+        f"{name}-by-score": Method(
+            f"The weighted sum of three regions' {name}", tuple(f"{name}-{each}" for each in REGIONS), "weighted-sum"
+        )
+        for name in ("wavelets", "contours")
+    },
+    **{
+        f"{name}-fusion": Method(
+            f"The weighted sum of {name}faces and {name}surfaces", (f"{name}faces", f"{name}surfaces"), "weighted-sum"
+        )
+        for name in ("eigen", "fisher")
+    },
     **{name: Method(channel.description, (name,)) for name, channel in CHANNELS.items()},
 }
 

@@ -11,6 +11,7 @@ from pipeline.assessment import Assessor
 from pipeline.bundle import Bundle
 from pipeline.captures.capture import Capture
 from pipeline.channels import CHANNELS
+from pipeline.channels.channel import extract_all
 from pipeline.cues import Cues
 from pipeline.errors import Fault
 from pipeline.face import Face, FaceFinder
@@ -39,11 +40,9 @@ class Recognizer:
         self._assessor = Assessor(bundle["liveness.onnx"])
         self._portrait_network = portrait_network
         self._names = sorted({name for method in methods for name in self.channels(method)})
-        self._own = {
-            name: (channel.extractor(bundle), channel.embedder(bundle))
-            for name, channel in CHANNELS.items()
-            if name in self._names
-        }
+        own = {name: channel for name, channel in CHANNELS.items() if name in self._names}
+        self._extractors = {name: channel.extractor(bundle) for name, channel in own.items()}
+        self._embedders = {name: channel.embedder(bundle) for name, channel in own.items()}
         self._calibration = Calibration.model_validate_json(bundle[CALIBRATION_FILE])
         if portrait_network and portrait_network.is_sface:
             self._calibration = self._calibration.including(PORTRAIT_NETWORK, SFACE)
@@ -86,10 +85,8 @@ class Recognizer:
         )
 
     def _template(self, face: Face, portrait_px: Array) -> Template:
-        embeddings, quality = {}, {}
-        for name, (extract, embed) in self._own.items():
-            features, quality[name] = extract(face)
-            embeddings[name] = embed(features)
+        features, quality = extract_all(self._extractors, face)
+        embeddings = {name: embed(features[name]) for name, embed in self._embedders.items()}
         if self._portrait_network and PORTRAIT_NETWORK in self._names:
             five_px = np.vstack([portrait_px[:4].reshape(2, 2, 2).mean(axis=1), portrait_px[[NOSE_TIP, -2, -1]]])
             embedding = self._portrait_network.embed(face.capture.portrait, five_px)

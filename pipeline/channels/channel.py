@@ -1,6 +1,6 @@
 """What every channel provides. Training, export, matching and evaluation know no more of one than this."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from typing import Literal
 
@@ -16,6 +16,14 @@ from pipeline.inference import Network
 Extractor = Callable[[Face], tuple[Array, float]]
 
 
+@dataclass(frozen=True)
+class Stage:
+    """One round of stepwise selection, among a run of features or among those that other stages chose."""
+
+    among: "range | tuple[Stage, ...]"
+    most: int
+
+
 @dataclass(frozen=True, kw_only=True)
 class Channel:
     """An extractor and a comparer: most often the cosine between two faces' features, after LDA."""
@@ -24,7 +32,11 @@ class Channel:
     description: str
     reads: Literal["shape", "portrait"]
     extractor: Callable[[Bundle], Extractor]
-    lda: Literal["stepwise", "regularised"] | None  # None: nothing is learned, and the features are the embedding
+    # "eigen" and "fisher" are the baselines' own. None: nothing is learned, and the features are the embedding.
+    lda: Literal["stepwise", "regularised", "eigen", "fisher"] | None
+    shrinkage: float = 0.5  # for regularised LDA
+    dimensions: int = 128  # at most
+    selection: Stage | None = None  # of the features that LDA is shown
     comparer: Comparer = COSINE
 
     @property
@@ -37,3 +49,12 @@ class Channel:
             return lambda features: unit(features.astype(np.float32))
         project = Network(bundle[self.projection_file])
         return lambda features: unit(project(features))
+
+
+def extract_all(extractors: Mapping[str, Extractor], face: Face) -> tuple[dict[str, Array], dict[str, float]]:
+    """Features and quality, by channel. An extractor that several channels share runs once."""
+    found = {extract: extract(face) for extract in dict.fromkeys(extractors.values())}
+    features, quality = {}, {}
+    for name, extract in extractors.items():
+        features[name], quality[name] = found[extract]
+    return features, quality

@@ -26,5 +26,7 @@ DISTANCES = Channel(
     description="Geodesic and straight distances between the landmarks",
     reads="shape",
     extractor=lambda bundle: distances,
-    lda="stepwise",
+    lda="regularised",
+    shrinkage=0.1,
+    dimensions=48,
 )

@@ -9,6 +9,7 @@ from pipeline.arrays import Array
 from pipeline.bundle import Bundle
 from pipeline.captures.capture import Capture
 from pipeline.channels import CHANNELS
+from pipeline.channels.channel import extract_all
 from pipeline.face import Face, FaceFinder
 from pipeline.simulation.sensor import random_sensor
 from pipeline.simulation.studio import Studio, random_sitting
@@ -41,8 +42,7 @@ class Describer:
         return [self.example(face) for face in faces if face and face.landmarks.visible.all()]
 
     def example(self, face: Face) -> Example:
-        found = {name: extract(face) for name, extract in self._extractors.items()}
-        return Example({n: each[0] for n, each in found.items()}, {n: each[1] for n, each in found.items()})
+        return Example(*extract_all(self._extractors, face))
 
 
 def simulated_site(studio: Studio, describer: Describer, people: int, rng: Generator) -> Site:

@@ -17,17 +17,17 @@ def stepwise_lda(features: Array, labels: Array, dimensions: int, level: float =
     chosen = select_features(features, labels, level)
     if not chosen.any():
         raise BadInput(f"no feature tells these people apart at the {level} level. Train on more captures.")
-    discriminants = regularised_lda(features[:, chosen], labels, dimensions, shrinkage=0).matrix
-    matrix = np.zeros((len(chosen), discriminants.shape[1]), np.float32)
-    matrix[chosen] = discriminants
-    return Projection(features.mean(axis=0, dtype=np.float64).astype(np.float32), matrix)
+    return regularised_lda(features[:, chosen], labels, dimensions, shrinkage=0).spread_over(chosen, len(chosen))
 
 
-def select_features(features: Array, labels: Array, level: float) -> Array:
-    """A mask of features, each significant at `level` given the others, to which no significant one can be added."""
+def select_features(features: Array, labels: Array, level: float, most: int | None = None) -> Array:
+    """A mask of features, each significant at `level` given the others, to which no significant one can be added.
+
+    It stops early at `most` features.
+    """
     scatter = Scatter.of(standardise(features)[0], labels)
-    within, total = scatter.within.copy(), scatter.within + scatter.between
-    chosen = np.zeros(len(total), bool)
+    within, total = _Sweeper(scatter.within), _Sweeper(scatter.within + scatter.between)
+    chosen = np.zeros(features.shape[1], bool)
 
     def significant(partial_lambda: float, others: int) -> bool:
         between_freedom, within_freedom = scatter.people - 1, scatter.samples - scatter.people - others
@@ -37,25 +37,42 @@ def select_features(features: Array, labels: Array, level: float) -> Array:
     # One level for entering and leaving cannot cycle; the bound is against rounding.
     for _ in range(4 * len(chosen)):
         # The diagonal holds the residual of a feature that is out, and minus its inverse for one that is in.
-        residual, whole = within.diagonal(), total.diagonal()
+        residual, whole = within.diagonal, total.diagonal
         eligible = ~chosen & (residual > TOLERANCE * scatter.samples)
         leaving = np.divide(whole, residual, out=np.zeros(len(chosen)), where=chosen)
         entering = np.divide(residual, whole, out=np.ones(len(chosen)), where=eligible)
         if chosen.any() and not significant(leaving.max(), chosen.sum() - 1):
             feature = int(leaving.argmax())
-        elif significant(entering.min(), chosen.sum()):
+        elif chosen.sum() != most and significant(entering.min(), chosen.sum()):
             feature = int(entering.argmin())
         else:
             break
-        _sweep(within, feature)
-        _sweep(total, feature)
+        within.sweep(feature)
+        total.sweep(feature)
         chosen[feature] ^= True
     return chosen
 
 
-def _sweep(matrix: Array, feature: int) -> None:
-    """The symmetric sweep operator, in place. A feature already swept has a negative pivot, and is swept back out."""
-    pivot, column = matrix[feature, feature], matrix[feature].copy()
-    matrix -= np.outer(column, column / pivot)
-    matrix[feature] = matrix[:, feature] = column / abs(pivot)
-    matrix[feature, feature] = -1 / pivot
+class _Sweeper:
+    """The symmetric sweep operator. Selection reads only the diagonal, so the rest is worked out a row at a time.
+
+    Off the diagonal a sweep subtracts one outer product. Those are kept, which costs far less than applying them.
+    """
+
+    def __init__(self, matrix: Array) -> None:
+        self._matrix = matrix
+        self._vectors = np.empty((64, len(matrix)))  # with spare rows at the end
+        self._pivots: list[float] = []
+        self.diagonal = matrix.diagonal().copy()
+
+    def sweep(self, feature: int) -> None:
+        """A feature already swept has a negative pivot, and is swept back out."""
+        pivot, done = self.diagonal[feature], len(self._pivots)
+        row = self._matrix[feature] - (self._vectors[:done, feature] / self._pivots) @ self._vectors[:done]
+        row[feature] = pivot - np.sign(pivot)
+        self.diagonal -= row**2 / pivot
+        self.diagonal[feature] = -1 / pivot
+        if done == len(self._vectors):
+            self._vectors = np.vstack([self._vectors, np.empty_like(self._vectors)])
+        self._vectors[done] = row
+        self._pivots.append(pivot)

@@ -8,10 +8,15 @@ from pipeline.errors import BadInput
 from pipeline.training.lda import NEGLIGIBLE, Projection, Scatter, regularised_lda, standardise
 
 
-def pca(features: Array, dimensions: int) -> Projection:
-    """The directions of most variance, at unit length. The features must share a unit, as pixels do."""
+def whitened_pca(features: Array, dimensions: int) -> Projection:
+    """The directions of most variance, each scaled to a variance of 1. The features must share a unit, as pixels do.
+
+    Unscaled, the first few would drown the rest in a cosine, and they are mostly the light and the jaw.
+    """
     mean = standardise(features)[1]
-    return Projection(mean.astype(np.float32), _principal_axes(features - mean, dimensions).astype(np.float32))
+    centred = features - mean
+    axes = _principal_axes(centred, dimensions)
+    return _in_features(mean, np.ones_like(mean), axes / (centred @ axes).std(axis=0, ddof=1))
 
 
 def pca_lda(features: Array, labels: Array, dimensions: int, components: int) -> Projection:
