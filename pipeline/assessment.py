@@ -17,8 +17,8 @@ _MIDDLE = np.hypot(X_MM / 50, (Y_MM + 18) / 38) < 1
 _LEAST_MEASURED = 0.6
 # Real faces lie within about 4 mm of the mean face, at the median of their middle.
 _MOST_MISFIT_MM = 6.0
-# With a display's gamma: 15 levels of 255, or 130 of 65,535 linear ones.
-_LEAST_LIGHT = 0.06
+# With a display's gamma: 10 levels of 255, or 55 linear ones, of which a 10-bit camera has only 1,023.
+_LEAST_LIGHT = 0.04
 # Of the skin's brightness. Eyes and brows give any portrait several times this.
 _LEAST_DETAIL = 0.008
 # A logit. Prints fall below -5 and nearly all real faces above 0.

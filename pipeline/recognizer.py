@@ -43,7 +43,7 @@ class Recognizer:
         own = {name: channel for name, channel in CHANNELS.items() if name in self._names}
         self._extractors = {name: channel.extractor(bundle) for name, channel in own.items()}
         self._embedders = {name: channel.embedder(bundle) for name, channel in own.items()}
-        self._calibration = Calibration.model_validate_json(bundle[CALIBRATION_FILE])
+        self._calibration = Calibration.model_validate_json(bundle[CALIBRATION_FILE]).for_unknown_site()
         if portrait_network and portrait_network.is_sface:
             self._calibration = self._calibration.including(PORTRAIT_NETWORK, SFACE)
         parts = [_EXTRACTION_VERSION, bundle.hashes, portrait_network and portrait_network.identity, self.channels()]

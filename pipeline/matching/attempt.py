@@ -23,9 +23,9 @@ _LEAD = 1.0
 # Added to the threshold for each landmark that is covered.
 _COST_OF_HIDING = 0.25
 # Two frames less alike than this show two people.
-_SAME_FACE = 1.0
+_SAME_FACE = 3.0
 # The newest frame alone may fall this far short of the threshold. Any further, and it rides on other frames.
-_SHORTFALL = 1.5
+_SHORTFALL = 1.0
 _POOLED_FRAMES = 12
 
 
@@ -57,28 +57,50 @@ def threshold(false_accept_rate: float, people: int = 1, frames: int = 1) -> flo
     return -float(ndtri(false_accept_rate * _AIM / people / (1 + np.log(frames))))
 
 
-class Attempt:
-    def __init__(self, gallery: Gallery, false_accept_rate: float, claim: str | None = None) -> None:
+class _Pool:
+    """The latest usable frames of one face."""
+
+    def __init__(self, gallery: Gallery, false_accept_rate: float) -> None:
         self._gallery = gallery
         self._rate = false_accept_rate
-        self._claim = claim
         self._templates: deque[Template] = deque(maxlen=_POOLED_FRAMES)
         self._frames = 0
 
+    def admits(self, template: Template) -> bool:
+        return not self._templates or self._gallery.between(pool(self._templates), template) >= _SAME_FACE
+
+    def weigh(self, sighting: Sighting, people: int) -> tuple[Likeness, Array]:
+        """Takes a frame in. Gives the likeness so far, and for whom the fused evidence suffices."""
+        if not self.admits(sighting.template):
+            self._templates.clear()
+        self._templates.append(sighting.template)
+        self._frames += 1
+        needed = threshold(self._rate, people, self._frames)
+        needed += _COST_OF_HIDING * np.count_nonzero(~sighting.landmarks.visible)
+        alone = self._gallery.compare(sighting.template)
+        pooled = self._gallery.compare(pool(self._templates)) if len(self._templates) > 1 else alone
+        return pooled, (pooled.fused >= needed) & (alone.fused >= needed - _SHORTFALL)
+
+
+class Attempt:
+    def __init__(self, gallery: Gallery, false_accept_rate: float, claim: str | None = None) -> None:
+        self._gallery = gallery
+        self._claim = claim
+        self._pool = _Pool(gallery, false_accept_rate)
+
     def belongs(self, sighting: Sighting) -> bool:
-        """False where this is clearly another face. A frame with a problem cannot tell, and is never pooled."""
-        if not self._templates or sighting.problem:
-            return True
-        return self._gallery.between(pool(self._templates), sighting.template) >= _SAME_FACE
+        """False where this is another face. A frame with a problem cannot tell, and is never pooled."""
+        return sighting.problem is not None or self._pool.admits(sighting.template)
 
     def add(self, sighting: Sighting) -> Verdict:
-        if self._claim is not None and self._claim not in self._gallery:
-            return Verdict(reason="unknown_person")
         if sighting.problem:
             return Verdict(reason=sighting.problem.value)
+        searched = max(len(self._gallery), 1) if self._claim is None else 1
+        likeness, matches = self._pool.weigh(sighting, searched)
+        if self._claim is not None and self._claim not in self._gallery:
+            return Verdict(reason="unknown_person")
         if not len(self._gallery):
             return Verdict(reason="no_match")
-        likeness, matches = self._weigh(sighting, people=len(self._gallery) if self._claim is None else 1)
         row = int(likeness.fused.argmax()) if self._claim is None else self._gallery.row_of(self._claim)
         score = float(likeness.fused[row])
         if not matches[row]:
@@ -97,18 +119,6 @@ class Attempt:
             channel_scores={name: float(scores[row]) for name, scores in likeness.channels.items()},
         )
 
-    def _weigh(self, sighting: Sighting, people: int) -> tuple[Likeness, Array]:
-        """Pools a usable frame. Gives the likeness so far, and for whom the fused evidence suffices."""
-        if not self.belongs(sighting):
-            self._templates.clear()
-        self._templates.append(sighting.template)
-        self._frames += 1
-        needed = threshold(self._rate, people, self._frames)
-        needed += _COST_OF_HIDING * np.count_nonzero(~sighting.landmarks.visible)
-        alone = self._gallery.compare(sighting.template)
-        pooled = self._gallery.compare(pool(self._templates)) if len(self._templates) > 1 else alone
-        return pooled, (pooled.fused >= needed) & (alone.fused >= needed - _SHORTFALL)
-
 
 def decide(
     gallery: Gallery, sightings: Sequence[Sighting], false_accept_rate: float, claim: str | None = None
@@ -125,11 +135,11 @@ def decide(
 
 def verify_everyone(gallery: Gallery, sightings: Sequence[Sighting], false_accept_rate: float) -> Claims:
     """What `decide` gives for every claim. The scores are those of all the frames together."""
-    attempt = Attempt(gallery, false_accept_rate)
+    frames = _Pool(gallery, false_accept_rate)
     usable = [sighting for sighting in sightings if not sighting.problem]
     accepted = np.zeros(len(gallery), bool)
     for sighting in usable:
-        likeness, matches = attempt._weigh(sighting, people=1)
+        likeness, matches = frames.weigh(sighting, people=1)
         accepted |= matches & (likeness.weaker_kind >= _LEAST_OF_EACH_KIND)
     whole = gallery.compare(pool([sighting.template for sighting in usable or sightings]))
     return Claims(scores=whole.fused, accepted=accepted, channel_scores=whole.channels)

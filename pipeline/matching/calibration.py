@@ -27,10 +27,22 @@ class Calibration(_Checked):
     def correlation(self, first: str, second: str) -> float:
         return 1.0 if first == second else self.correlations.get(first, {}).get(second, _USUAL_CORRELATION)
 
+    def for_unknown_site(self) -> Self:
+        """Real strangers before one sensor are more alike than simulated ones, or than those of another site."""
+        channels = {
+            name: known.model_copy(
+                update={"kinship": max(known.kinship, _UNKNOWN_KINSHIP), "spread": known.spread * _UNKNOWN_SPREAD}
+            )
+            for name, known in self.channels.items()
+        }
+        return self.model_copy(update={"channels": channels})
+
     def including(self, name: str, channel: ChannelCalibration) -> Self:
         return self.model_copy(update={"channels": self.channels | {name: channel}})
 
 
-# Simulation has too few skins to judge a network that learned on photographs, so these are set from real captures.
+# Settings, chosen on real captures: see docs/accuracy.md.
+_UNKNOWN_KINSHIP, _UNKNOWN_SPREAD = 0.45, 1.15
 _USUAL_CORRELATION = 0.4
+# Simulation has too few skins to measure a network that learned on photographs.
 SFACE = ChannelCalibration(kinship=0.35, spread=0.125, separation=8.0, typical_quality=0.97, equal_error_rate=0.001)

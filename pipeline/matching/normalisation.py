@@ -15,7 +15,6 @@ def site_scores(products: Array, probe_overlap: Array, overlaps: Array, people: 
     product with the sum of everyone's. Working from these alone, no embedding is rewritten when someone enrols.
     """
     others = people - 1
-    kinship = max(kinship, 0.42)
     share = 1 / (others + _PRIOR_PEOPLE)
     probe_centre = share * (probe_overlap - products)
     person_centre = share * (overlaps - 1)

@@ -1,0 +1,95 @@
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from pipeline.arrays import unit
+from pipeline.errors import BadInput
+from pipeline.matching.enrolment import flaw, lookalike, odd_ones_out, resembles
+from pipeline.matching.fusion import Fuser
+from pipeline.matching.gallery import Gallery
+from pipeline.matching.refit import refit
+from tests.pipeline.matching.faces import CALIBRATION, CHANNELS, SIZE, sighting, site, someone, template
+
+
+@pytest.fixture
+def rng():
+    return np.random.default_rng(0)
+
+
+@given(st.lists(st.tuples(st.booleans(), st.integers(0, 24)), max_size=60))
+def test_scores_do_not_depend_on_the_history_of_enrolments(changes):
+    rng = np.random.default_rng(0)
+    lived, final = Gallery(CHANNELS, CALIBRATION), {}
+    probe = template(rng, someone(rng))
+    for is_enrolment, number in [*changes, (True, 25)]:
+        if is_enrolment:
+            final[str(number)] = [template(rng, someone(rng))]
+            lived.enrol(str(number), final[str(number)])
+        else:
+            final.pop(str(number), None)
+            lived.remove(str(number))
+        lived.compare(probe)
+    fresh = Gallery(CHANNELS, CALIBRATION)
+    for person, templates in final.items():
+        fresh.enrol(person, templates)
+    scores = [dict(zip(each.people, each.compare(probe).fused, strict=True)) for each in (lived, fresh)]
+    assert scores[0] == pytest.approx(scores[1], abs=1e-3)
+
+
+def test_what_a_whole_site_shares_is_no_evidence(rng):
+    shared = someone(rng)
+    faces = [unit(someone(rng) + 1.5 * shared) for _ in range(240)]
+    gallery = site(rng, faces[:200])
+    scores = np.array([gallery.compare(template(rng, face)).fused for face in faces[200:]])
+    assert scores.mean() == pytest.approx(0, abs=0.1)
+    assert scores.std() == pytest.approx(1, abs=0.1)
+
+
+def test_independent_channels_are_weighed_by_their_quality():
+    weights = Fuser(CHANNELS, CALIBRATION, "likelihood").weights(np.array([0.6, 0.8]))
+    assert weights == pytest.approx([0.6, 0.8])
+
+
+def test_weak_channel_that_repeats_a_strong_one_gets_no_weight():
+    repeats = {"shape": {"appearance": 0.6}, "appearance": {"shape": 0.6}}
+    fuser = Fuser(CHANNELS, CALIBRATION.model_copy(update={"correlations": repeats}), "likelihood")
+    assert fuser.weights(np.array([0.9, 0.3])) == pytest.approx([1, 0])
+
+
+def test_calibration_finds_the_spread_of_random_directions(rng):
+    people = {
+        str(n): [template(rng, face) for _ in range(2)] for n, face in enumerate(someone(rng) for _ in range(100))
+    }
+    fit = refit(site(rng, []), people)
+    assert fit.calibration.channels["shape"].spread == pytest.approx(SIZE**-0.5, rel=0.06)
+    assert (fit.impostor_comparisons, fit.measured_rate) == (4950, 3 / 4950)
+
+
+def test_calibration_refuses_too_few_people(rng):
+    with pytest.raises(BadInput, match="this site has 1"):
+        refit(site(rng, []), {"ada": [template(rng, someone(rng))] * 2})
+
+
+def test_captures_of_a_second_person_are_singled_out(rng):
+    ada, ben = someone(rng), someone(rng)
+    gallery = site(rng, [])
+    assert odd_ones_out(gallery, [template(rng, face) for face in (ada, ben, ada, ada, ben)]) == [1, 4]
+    assert odd_ones_out(gallery, [template(rng, ada) for _ in range(3)]) == []
+
+
+def test_face_is_found_under_its_other_name(rng):
+    faces = [someone(rng) for _ in range(3)]
+    gallery, again = site(rng, faces), [template(rng, faces[1])]
+    assert lookalike(gallery, again, 1e-4, besides="new") == "p1"
+    assert lookalike(gallery, again, 1e-4, besides="p1") is None
+    assert resembles(gallery, "p1", again, 1e-4)
+    assert not resembles(gallery, "p2", again, 1e-4)
+
+
+@pytest.mark.parametrize(
+    ("seen", "cause"),
+    [({"hidden": 1}, "covered"), ({"turn_degrees": 35}, "35 degrees"), ({"faces_in_view": 2}, "2 faces")],
+)
+def test_capture_good_enough_for_the_door_may_be_too_poor_to_enrol(seen, cause):
+    assert cause in flaw(sighting(None, **seen))

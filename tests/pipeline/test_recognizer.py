@@ -1,0 +1,132 @@
+from dataclasses import replace
+
+import cv2
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from device.demo.tour import SAMPLES
+from pipeline.captures.camera import Orthographic, Pinhole
+from pipeline.captures.capture import Capture
+from pipeline.captures.files import find_captures, read_capture
+from pipeline.sighting import NOSE_TIP, Problem
+from pipeline.simulation.sensor import CHEAP_DEPTH, SCANNER
+from pipeline.simulation.studio import Sitting
+
+WORST = replace(CHEAP_DEPTH, pixel_mm=3, noise_mm=3, step_mm=8, holes=0.05, infrared=True, portrait_scale=1)
+
+
+@pytest.fixture(scope="module")
+def capture():
+    return read_capture(SAMPLES / "sample-a" / "00")
+
+
+def shoot(studio, sensor, seed=0, **sitting):
+    rng = np.random.default_rng([seed, 3])
+    return studio.shoot(rng, studio.population.person(rng), sensor, Sitting(**sitting))
+
+
+def in_a_room(*placed):
+    """A 1280 x 720 frame with a wall, and each sample's pixels at a place and a distance."""
+    range_mm, portrait = np.full((720, 1280), 1700, np.float32), np.full((720, 1280, 3), 90, np.uint8)
+    for name, (left, top), z_mm in placed:
+        source, zoom = read_capture(SAMPLES / name / "00"), 700 / z_mm * 900 / 350
+        face_mm = cv2.resize(source.range_mm, None, fx=zoom, fy=zoom, interpolation=cv2.INTER_NEAREST)
+        area = np.s_[top : top + face_mm.shape[0], left : left + face_mm.shape[1]]
+        range_mm[area] = np.where(face_mm > 0, face_mm + z_mm - 700, range_mm[area])
+        portrait[area] = cv2.resize(source.portrait, face_mm.shape[::-1])
+    return Capture(
+        name="room", range_mm=range_mm, portrait=portrait, camera=Pinhole(fx=900, fy=900, cx=639.5, cy=359.5)
+    )
+
+
+def test_nearest_of_two_people_in_a_room_is_taken(recognizer):
+    seen = recognizer.examine(in_a_room(("sample-a", (250, 200), 1100), ("sample-b", (700, 150), 600)))
+    assert seen.faces_in_view == 2
+    assert seen.distance_mm == pytest.approx(600, abs=25)
+    assert seen.landmarks.pixels[NOSE_TIP] == pytest.approx([880, 360], abs=20)
+
+
+def test_stored_crop_gives_the_template_again(recognizer):
+    first = recognizer.examine(in_a_room(("sample-b", (500, 150), 700)))
+    again = recognizer.examine(first.crop)
+    for name, embedding in first.template.embeddings.items():
+        assert embedding @ again.template.embeddings[name] > 0.95
+
+
+@given(
+    rows=st.integers(1, 150),
+    columns=st.integers(1, 150),
+    z_mm=st.floats(0, 3000),
+    noise_mm=st.sampled_from([0, 3, 30, 300]),
+    pixel_mm=st.floats(0.2, 8),
+    scanner=st.booleans(),
+)
+def test_wall_or_noise_is_never_a_usable_face(recognizer, rows, columns, z_mm, noise_mm, pixel_mm, scanner):
+    rng = np.random.default_rng(0)
+    focal = 700 / pixel_mm
+    seen = recognizer.examine(
+        Capture(
+            name="nothing",
+            range_mm=np.maximum(rng.normal(z_mm, noise_mm, (rows, columns)), 0).astype(np.float32),
+            portrait=rng.integers(0, 255, (rows, columns), np.uint8),
+            camera=Orthographic(pixel_mm=pixel_mm, cx=0, cy=0) if scanner else Pinhole(fx=focal, fy=focal, cx=0, cy=0),
+        )
+    )
+    assert seen is None or seen.problem
+
+
+@pytest.mark.parametrize("level", [0, 128, 255])
+def test_blank_portrait_is_a_problem(recognizer, capture, level):
+    assert (
+        recognizer.examine(replace(capture, portrait=np.full_like(capture.portrait, level))).problem is Problem.TOO_DARK
+    )
+
+
+def test_sixteen_bit_portrait_that_uses_only_ten_bits_is_not_dark(recognizer, capture):
+    linear = ((capture.portrait[..., 1] / 255) ** 2.2 * 1023).astype(np.uint16)
+    assert recognizer.examine(replace(capture, portrait=linear)).problem is None
+
+
+@pytest.mark.parametrize(
+    ("sensor", "most_mm"),
+    [(SCANNER, 2), (replace(CHEAP_DEPTH, distance_mm=250), 3), (replace(WORST, distance_mm=1200), 4.5)],
+)
+def test_landmarks_are_found_across_the_range_of_sensors(recognizer, studio, sensor, most_mm):
+    errors_mm = []
+    for seed, turn in enumerate([-28, 0, 15]):
+        shot = shoot(studio, sensor, seed, turn_degrees=(5, turn, 0), expression=0.4)
+        seen = recognizer.examine(shot.capture)
+        assert seen.problem is None
+        errors_mm.append(np.linalg.norm(seen.landmarks.pixels - shot.landmarks_px, axis=1) * sensor.pixel_mm)
+    assert np.mean(errors_mm) < most_mm
+
+
+def test_face_turned_well_away_is_found_and_asked_to_turn_back(recognizer, studio):
+    assert recognizer.examine(shoot(studio, CHEAP_DEPTH, turn_degrees=(0, 47, 0)).capture).problem is Problem.TURNED
+
+
+def test_mask_or_scarf_hides_the_mouth_but_not_the_eyes(recognizer, studio):
+    for seed in range(5):
+        visible = recognizer.examine(shoot(studio, CHEAP_DEPTH, seed, cover="mask").capture).landmarks.visible
+        assert visible[:4].all()
+        assert not visible[-2:].any()
+
+
+def test_paper_before_a_face_is_never_usable(recognizer, studio):
+    seen = [recognizer.examine(shoot(studio, CHEAP_DEPTH, seed, cover="paper").capture) for seed in range(20)]
+    assert all(each.problem for each in seen if each)
+    assert any(each.problem is Problem.NOT_LIVE for each in seen if each)
+
+
+def test_shoulders_hands_and_furniture_are_no_face(recognizer, studio):
+    rooms = [shoot(studio, CHEAP_DEPTH, seed, absent=True, clutter=6, frame_mm=(500, 500)) for seed in range(10)]
+    assert all(seen is None or seen.problem for seen in (recognizer.examine(room.capture) for room in rooms))
+
+
+def test_face_is_found_in_close_structured_light_captures(recognizer, test_data):
+    for stem in find_captures([test_data / "mannequin"]):
+        seen = recognizer.examine(read_capture(stem))
+        assert seen.faces_in_view == 1
+        assert 200 < seen.distance_mm < 330
