@@ -5,6 +5,7 @@ Stepwise selection runs within each group of a region's features, then within th
 
 from collections.abc import Callable, Sequence
 from dataclasses import replace
+from functools import partial
 from itertools import accumulate, pairwise
 
 import numpy as np
@@ -27,11 +28,7 @@ def region_channels(
 
     `describe` gives a row for each region, and `groups` are the sizes of the runs into which a row falls.
     """
-
-    def extract(face: Face) -> tuple[Array, float]:
-        features = np.where(face.landmarks.visible[CENTRES, None], describe(face), np.nan)
-        return features.astype(np.float32).ravel(), float(face.landmarks.confidence[CENTRES].mean())
-
+    extract = partial(_in_view, describe)
     stages = []
     for start in range(0, len(REGIONS) * sum(groups), sum(groups)):
         runs = pairwise(accumulate(groups, initial=start))
@@ -55,3 +52,8 @@ def region_channels(
         )
         for region, stage in zip(REGIONS, stages, strict=True)
     )
+
+
+def _in_view(describe: Callable[[Face], Array], face: Face) -> tuple[Array, float]:
+    features = np.where(face.landmarks.visible[CENTRES, None], describe(face), np.nan)
+    return features.astype(np.float32).ravel(), float(face.landmarks.confidence[CENTRES].mean())
