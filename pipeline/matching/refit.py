@@ -18,6 +18,7 @@ Enrolments = Mapping[str, Sequence[Template]]
 
 LEAST_PEOPLE = 8
 _MOST_PEOPLE = 1000  # Half a million pairs are ample, and keep the work bounded.
+_MOST_KINSHIP = 0.95  # At 1, where a channel cannot tell anyone apart, scores are not finite.
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -59,7 +60,7 @@ def measure(sites: Sequence[Enrolments]) -> Calibration:
         kinship, own, others = map(np.concatenate, zip(*(_scores(site, name) for site in sites), strict=True))
         strangers[name], spread = others, max(float(others.std()), 1e-3)
         channels[name] = ChannelCalibration(
-            kinship=float(np.clip(kinship.mean(), 0, 0.95)),
+            kinship=float(np.clip(kinship.mean(), 0, _MOST_KINSHIP)),
             spread=spread,
             separation=max(float(own.mean()) / spread, 0),
             typical_quality=max(float(np.median([template.quality[name] for template in templates])), 0.01),
@@ -78,7 +79,7 @@ def _scores(site: Enrolments, channel: str) -> tuple[Array, Array, Array]:
     comparer = comparer_of(channel)
     products = np.stack([comparer.likeness(enrolled, each[-1].embeddings[channel]) for each in site.values()])
     own = np.eye(len(site), dtype=bool)
-    kinship = max(float(products[~own].mean()), 0)
+    kinship = float(np.clip(products[~own].mean(), 0, _MOST_KINSHIP))
     overlaps = comparer.overlaps(enrolled)
     scores = site_scores(products, products.sum(axis=1, keepdims=True), overlaps, len(site), kinship)
     return products[~own], scores[own][[len(each) > 1 for each in site.values()]], scores[~own]
