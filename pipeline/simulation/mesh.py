@@ -3,14 +3,13 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
-import cv2
 import numpy as np
 
 from pipeline.arrays import Array
 from pipeline.captures.camera import Camera
+from pipeline.raster import draw_triangles
 from pipeline.simulation.atlas import SIDE, TILE, Tile
 
-_NEAR_MM, _FAR_MM = 50.0, 4000.0
 _ATLAS_SPAN = SIDE + TILE  # The rasteriser interpolates colours only between 0 and 1.
 
 
@@ -49,23 +48,5 @@ def rasterise(meshes: Sequence[Mesh], camera: Camera, width: int, height: int) -
     colours = np.empty_like(points_mm)
     for mesh, start, stop in zip(meshes, starts, starts[1:], strict=False):
         colours[start:stop, :2], colours[start:stop, 2] = mesh.atlas_px / _ATLAS_SPAN, mesh.covers
-
-    # The rasteriser knows only a centred OpenGL camera, so each vertex is put where that camera sees it on its pixel.
-    z_mm = np.maximum(points_mm[:, 2:], _NEAR_MM * 1.1)
-    from_centre = camera.project(points_mm) - np.array([width - 1, height - 1]) / 2
-    vertices = np.hstack([from_centre * z_mm / height * [1, -1], -z_mm], dtype=np.float32)
-    settings = cv2.TriangleRasterizeSettings().setShadingType(cv2.RASTERIZE_SHADING_SHADED)
-    colour, range_mm = cv2.triangleRasterize(
-        vertices,
-        triangles,
-        colours,
-        np.zeros((height, width, 3), np.float32),
-        np.full((height, width), _FAR_MM, np.float32),
-        np.eye(4),
-        2 * np.arctan(0.5),
-        _NEAR_MM,
-        _FAR_MM,
-        settings.setCullingMode(cv2.RASTERIZE_CULLING_NONE),
-    )
-    range_mm[range_mm > _FAR_MM - 1] = 0
+    range_mm, colour = draw_triangles(points_mm, triangles, colours, camera, width, height)
     return range_mm, colour[..., :2] * _ATLAS_SPAN, colour[..., 2] > 0.5

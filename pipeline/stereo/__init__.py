@@ -1,0 +1,1 @@
+"""Range from a pair of cameras."""
