@@ -4,7 +4,7 @@ import os
 
 import typer
 
-from device.cli import calibrate, check, demo, door, enroll, evaluate, init, inspect, people, training
+from device.cli import calibrate, check, demo, door, enroll, evaluate, init, inspect, people, reproduce, training
 from device.cli.options import SITE_VARIABLE, SiteOption
 
 
@@ -42,6 +42,7 @@ for command in (
     init.portrait_model,
     inspect.inspect,
     evaluate.evaluate,
+    reproduce.reproduce,
     training.train,
     training.simulate,
 ):

@@ -4,7 +4,6 @@ import logging
 from collections.abc import Sequence
 from dataclasses import asdict
 from functools import partial
-from importlib.util import find_spec
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Literal
 
@@ -21,9 +20,6 @@ if TYPE_CHECKING:
 
 # Spelled out here, since importing the original would load the recogniser for --help.
 DegradationName = Literal["steps", "half-resolution", "8-bit", "side-light", "all"]
-
-# Enough to show what is wrong with a dataset, without burying its figures.
-MAX_WARNINGS = 10
 
 
 def evaluate(
@@ -90,15 +86,15 @@ def evaluate(
 
 
 def _check_request(methods: Sequence[str], scores: Path | None, report: Path | None) -> None:
-    from device.cli.results import check_destination
+    from device.cli.results import check_destination, check_report_extra
     from pipeline.methods import METHODS
 
     if unknown := [name for name in methods if name not in METHODS]:
         raise BadInput(f"there is no method {unknown[0]!r}. Choose from: {', '.join(METHODS)}.")
     if scores and len(methods) > 1:
         raise BadInput("--scores takes one method. Run evaluate once for each.")
-    if report and not (find_spec("jinja2") and find_spec("matplotlib")):
-        raise BadInput("--report needs jinja2 and matplotlib. Install them with: pip install 'facegate[report]'")
+    if report:
+        check_report_extra("--report")
     if scores and report and scores.resolve() == report.resolve():
         raise BadInput(f"--scores and --report both name {scores}. Give each its own file.")
     for path in filter(None, (scores, report)):
@@ -113,22 +109,19 @@ def _worker_recognizer(site: Path | None, methods: Sequence[str], cues: Cues) ->
 
 
 def _warn_of_gaps(figures: "Figures") -> None:
+    from device.cli.results import warn_of
+
     found = figures.acquisition
     gaps = [f"{message} It counts as a failure to acquire." for message in found.unreadable]
     gaps += [
         f"{person} has no capture fit to enrol, so all their attempts fail." for person in found.people_not_enrolled
     ]
-    for gap in gaps[:MAX_WARNINGS]:
-        output.warn(gap)
-    if len(gaps) > MAX_WARNINGS:
-        output.warn(f"and {len(gaps) - MAX_WARNINGS} more, which --json lists.")
+    warn_of(gaps)
 
 
 def _in_words(conditions: dict[str, str], figures: "Figures") -> str:
+    from device.cli.results import in_columns
     from pipeline.evaluation.summary import capture_table, method_tables
 
-    facts = [*conditions.items(), *capture_table(figures).rows]
-    blocks = [output.table(facts[0], facts[1:])]
-    for method in figures.methods:
-        blocks += [f"{t.title}\n{output.table(t.headings, t.rows)}\n{t.note}" for t in method_tables(figures, method)]
-    return "\n\n".join(blocks)
+    tables = [table for method in figures.methods for table in method_tables(figures, method)]
+    return in_columns([*conditions.items(), *capture_table(figures).rows], tables)

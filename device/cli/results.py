@@ -1,15 +1,22 @@
-"""Files of results that a command is asked to write."""
+"""The results of the commands that measure: as files, and on the terminal."""
 
 import os
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
+from importlib.util import find_spec
 from pathlib import Path
-from typing import TextIO
+from typing import TYPE_CHECKING, TextIO
 
+from device.cli import output
 from pipeline.captures.files import stem_of
 from pipeline.errors import BadInput
 
+if TYPE_CHECKING:
+    from pipeline.evaluation.summary import Table
+
 _DATASET_FILES = ("gallery.txt", "probes.txt", "landmarks.csv", "expressions.csv", "camera.yaml")
+# Enough to show what is wrong with a dataset, without burying its figures.
+_MAX_WARNINGS = 10
 
 
 def check_destination(path: Path) -> None:
@@ -31,3 +38,20 @@ def result_file(path: Path) -> Iterator[TextIO]:
             yield file
     except OSError as error:
         raise BadInput(f"{path} cannot be written: {error.strerror}.") from None
+
+
+def check_report_extra(asker: str) -> None:
+    if not (find_spec("jinja2") and find_spec("matplotlib")):
+        raise BadInput(f"{asker} needs jinja2 and matplotlib. Install them with: pip install 'facegate[report]'")
+
+
+def warn_of(gaps: Sequence[str]) -> None:
+    for gap in gaps[:_MAX_WARNINGS]:
+        output.warn(gap)
+    if len(gaps) > _MAX_WARNINGS:
+        output.warn(f"and {len(gaps) - _MAX_WARNINGS} more, which --json lists.")
+
+
+def in_columns(facts: Sequence[Sequence[str]], tables: Iterable["Table"]) -> str:
+    blocks = (f"{each.title}\n{output.table(each.headings, each.rows)}\n{each.note}" for each in tables)
+    return "\n\n".join([output.table(facts[0], facts[1:]), *blocks])

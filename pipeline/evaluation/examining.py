@@ -8,10 +8,10 @@ from functools import partial
 import numpy as np
 from rich.progress import Progress
 
-from pipeline.captures.camera import Camera
 from pipeline.captures.capture import Capture
 from pipeline.errors import BadInput
 from pipeline.evaluation.degrade import Degradation, degrade
+from pipeline.evaluation.landmark_error import Placed
 from pipeline.matching.enrolment import flaw
 from pipeline.recognizer import Recognizer
 from pipeline.sighting import Sighting
@@ -30,7 +30,7 @@ class Job:
 @dataclass(frozen=True, kw_only=True, eq=False)
 class Examined:
     sighting: Sighting | None = None  # without its images; landmarks are in the pixels of the capture as it was made
-    camera: Camera | None = None
+    placed: Placed | None = None
     flaw: str | None = None  # why `enroll` would skip it
     seconds: float | None = None
     unreadable: str | None = None
@@ -70,4 +70,5 @@ def _examine(recognizer: Recognizer, job: Job, degradation: Degradation | None) 
         frontal_portrait=nothing,
         landmarks=replace(sighting.landmarks, pixels=pixels),
     )
-    return Examined(sighting=light, camera=original.camera, flaw=flaw(sighting), seconds=seconds)
+    placed = Placed(pixels, sighting.landmarks.points_mm, original.camera)
+    return Examined(sighting=light, placed=placed, flaw=flaw(sighting), seconds=seconds)

@@ -2,18 +2,27 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 
 from pipeline.arrays import Array
+from pipeline.captures.camera import Camera
 from pipeline.captures.dataset import person_of
-from pipeline.evaluation.examining import Examined
 from pipeline.sighting import LANDMARK_NAMES, NOSE_TIP
 
 # About half the width of a nose: a point further off is no longer on it.
 NOSE_TOLERANCE_MM = 15.0
 
 Labels = Mapping[str, tuple[float, float]]
+
+
+class Placed(NamedTuple):
+    """Where the landmarks were found in a capture."""
+
+    pixels: Array
+    points_mm: Array
+    camera: Camera
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -32,7 +41,7 @@ class LandmarkError:
     by_landmark: dict[str, MeanError]
 
 
-def landmark_error(labels: Mapping[str, Labels], examined: Mapping[str, Examined]) -> LandmarkError | None:
+def landmark_error(labels: Mapping[str, Labels], examined: Mapping[str, Placed | None]) -> LandmarkError | None:
     """None if no examined capture is labelled."""
     names = [name for name in examined if name in labels]
     if not names:
@@ -62,13 +71,12 @@ def less_offsets(errors_mm: Array, people: Array) -> Array:
     return corrected
 
 
-def _errors_mm(labels: Labels, examined: Examined) -> Array:
+def _errors_mm(labels: Labels, found: Placed | None) -> Array:
     """(x, y) for each landmark; NaN where it has no label or there was no face."""
-    if examined.sighting is None or examined.camera is None:
+    if found is None:
         return np.full((len(LANDMARK_NAMES), 2), np.nan)
-    found = examined.sighting.landmarks
     labelled = np.array([labels.get(name, (np.nan, np.nan)) for name in LANDMARK_NAMES])
-    return (found.pixels - labelled) * examined.camera.pixel_mm_at(float(np.median(found.points_mm[:, 2])))
+    return (found.pixels - labelled) * found.camera.pixel_mm_at(float(np.median(found.points_mm[:, 2])))
 
 
 def _mean(distances_mm: Array) -> float | None:

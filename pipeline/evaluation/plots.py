@@ -1,18 +1,18 @@
 """The report's plots, as SVG."""
 
 import io
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
-from matplotlib.ticker import MaxNLocator, NullLocator
+from matplotlib.ticker import MaxNLocator, NullLocator, PercentFormatter
 from scipy.special import ndtr, ndtri
 
 from pipeline.arrays import Array
 from pipeline.evaluation import metrics
 from pipeline.evaluation.separation import member_ranks
-from pipeline.evaluation.trial import Trial
+from pipeline.evaluation.trial import Pairing
 
 FUSED = "fused"
 # Okabe and Ito's colours, which stay apart for the colour-blind.
@@ -20,14 +20,20 @@ COLOURS = ("#0072b2", "#e69f00", "#009e73", "#cc79a7", "#56b4e9", "#d55e00", "#9
 DET_TICKS = (0.0001, 0.001, 0.01, 0.05, 0.2, 0.5, 0.8)
 MAX_RANK = 20
 
+# By curve: points to compare it with, as (x, rate). They are drawn as rings in its colour.
+Marks = Mapping[str, Sequence[tuple[float, float]]]
 
-def det_plot(trial: Trial, scores: Mapping[str, Array]) -> bytes:
+
+def det_plot(
+    trial: Pairing, scores: Mapping[str, Array], title: str = "Detection error trade-off", marks: Marks | None = None
+) -> bytes:
     """On normal-deviate axes, where Gaussian scores give a straight line. A rate of zero lies on the axis."""
-    figure, axes = _chart("Detection error trade-off", "False accepts, %", "False rejects, %")
+    figure, axes = _chart(title, "False accepts, %", "False rejects, %")
     limits = DET_TICKS[0] / 2, DET_TICKS[-1]
-    for index, (name, each) in enumerate(scores.items()):
-        curve = metrics.error_curve(each[trial.is_genuine], each[~trial.is_genuine])
-        _line(axes, *np.clip(curve, limits[0] * 1.05, 0.999), name=name, index=index)
+    curves = {
+        name: metrics.error_curve(each[trial.is_genuine], each[~trial.is_genuine]) for name, each in scores.items()
+    }
+    _draw(axes, {name: np.clip(curve, limits[0] * 1.05, 0.999) for name, curve in curves.items()}, marks)
     axes.plot(limits, limits, color="#bbbbbb", linewidth=0.8, linestyle=":")
     axes.set_xscale("function", functions=(ndtri, ndtr))
     axes.set_yscale("function", functions=(ndtri, ndtr))
@@ -39,17 +45,20 @@ def det_plot(trial: Trial, scores: Mapping[str, Array]) -> bytes:
     return _svg(figure)
 
 
-def cmc_plot(trial: Trial, scores: Mapping[str, Array]) -> bytes:
-    figure, axes = _chart("Cumulative match", "Rank", "Members found by that rank, %")
-    for index, (name, each) in enumerate(scores.items()):
-        found = metrics.cumulative_match(member_ranks(trial, each), min(len(trial.people), MAX_RANK))
-        _line(axes, np.arange(1, len(found) + 1), 100 * found, name=name, index=index)
+def cmc_plot(
+    trial: Pairing, scores: Mapping[str, Array], title: str = "Cumulative match", marks: Marks | None = None
+) -> bytes:
+    figure, axes = _chart(title, "Rank", "Members found by that rank, %")
+    ranks = np.arange(1, min(len(trial.people), MAX_RANK) + 1)
+    found = {name: metrics.cumulative_match(member_ranks(trial, each), len(ranks)) for name, each in scores.items()}
+    _draw(axes, {name: np.stack([ranks, shares]) for name, shares in found.items()}, marks)
+    axes.yaxis.set_major_formatter(PercentFormatter(1, symbol=""))
     axes.xaxis.set_major_locator(MaxNLocator(integer=True))
     axes.legend(fontsize="small", loc="lower right")
     return _svg(figure)
 
 
-def score_plot(trial: Trial, name: str, scores: Array) -> bytes:
+def score_plot(trial: Pairing, name: str, scores: Array) -> bytes:
     """On a log scale, since errors come from the tails."""
     figure, axes = _chart(name, "Score", "Comparisons", inches=(3.5, 2.6))
     acquired = np.isfinite(scores)
@@ -71,12 +80,15 @@ def _chart(title: str, x: str, y: str, inches: tuple[float, float] = (5.3, 4.4))
     return figure, axes
 
 
-def _line(axes: Axes, x: Array, y: Array, *, name: str, index: int) -> None:
-    if name == FUSED:
-        axes.plot(x, y, label=name, color="black", linewidth=2.2, zorder=3)
-    else:
-        lap, colour = divmod(index - 1, len(COLOURS))
-        axes.plot(x, y, label=name, color=COLOURS[colour], linewidth=1.2, linestyle="--" if lap else "-")
+def _draw(axes: Axes, curves: Mapping[str, Array], marks: Marks | None) -> None:
+    """A curve is a row of x and a row of y."""
+    if FUSED in curves:
+        axes.plot(*curves[FUSED], label=FUSED, color="black", linewidth=2.2, zorder=3)
+    for index, name in enumerate(name for name in curves if name != FUSED):
+        lap, colour = divmod(index, len(COLOURS))
+        axes.plot(*curves[name], label=name, color=COLOURS[colour], linewidth=1.2, linestyle="--" if lap else "-")
+        for point in (marks or {}).get(name, ()):
+            axes.plot(*point, marker="o", fillstyle="none", color=COLOURS[colour])
 
 
 def _svg(figure: Figure) -> bytes:

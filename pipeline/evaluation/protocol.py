@@ -95,7 +95,7 @@ def evaluate(
         strangers=len(by_person(probe_names).keys() - roster.people),
         attempts=len(roster.visitors),
         acquisition=_acquisition(roster, gallery, probes),
-        landmarks=landmark_error(dataset.landmarks, gallery | probes),
+        landmarks=landmark_error(dataset.landmarks, {name: each.placed for name, each in (gallery | probes).items()}),
         methods=methods,
     )
     return Evaluation(figures=figures, roster=roster, trials=trials)

@@ -1,12 +1,10 @@
 """An evaluation as one HTML page that needs nothing beside it."""
 
-import base64
 from collections.abc import Callable, Mapping
 from functools import cache
 from typing import Any
 
 import cv2
-import jinja2
 import numpy as np
 
 from pipeline.captures.dataset import Dataset
@@ -15,6 +13,7 @@ from pipeline.drawing import draw_sighting
 from pipeline.errors import BadInput
 from pipeline.evaluation import plots, summary, worst_cases
 from pipeline.evaluation.degrade import Degradation, degrade
+from pipeline.evaluation.pages import data_url, render_page
 from pipeline.evaluation.protocol import Evaluation
 from pipeline.recognizer import Recognizer
 
@@ -35,13 +34,11 @@ def render_report(
         except BadInput:
             return None
         drawn = draw_sighting(capture, recognizer.examine(capture))
-        return _data_url("image/jpeg", cv2.imencode(".jpg", drawn[..., ::-1], [cv2.IMWRITE_JPEG_QUALITY, 85])[1].data)
+        return data_url(cv2.imencode(".jpg", drawn[..., ::-1], [cv2.IMWRITE_JPEG_QUALITY, 85])[1].data, "image/jpeg")
 
     figures = evaluation.figures
-    templates = jinja2.Environment(
-        loader=jinja2.PackageLoader("pipeline.evaluation", "."), autoescape=True, undefined=jinja2.StrictUndefined
-    )
-    return templates.get_template("report.html.jinja").render(
+    return render_page(
+        "report.html.jinja",
         conditions=conditions,
         captures=summary.capture_table(figures),
         landmarks=figures.landmarks and summary.landmark_table(figures.landmarks),
@@ -63,9 +60,9 @@ def _method_section(evaluation: Evaluation, method: str) -> dict[str, Any]:
             *summary.method_tables(evaluation.figures, method),
             summary.pose_table(evaluation.figures.methods[method]),
         ],
-        "curves": {title: _data_url("image/svg+xml", plot(trial, scores)) for title, plot in curves.items()},
+        "curves": {title: data_url(plot(trial, scores)) for title, plot in curves.items()},
         "histograms": {
-            f"Scores of {name}": _data_url("image/svg+xml", plots.score_plot(trial, name, each))
+            f"Scores of {name}": data_url(plots.score_plot(trial, name, each))
             for name, each in scores.items()
             if np.isfinite(each).any()
         },
@@ -74,7 +71,3 @@ def _method_section(evaluation: Evaluation, method: str) -> dict[str, Any]:
             "Others with the highest scores": worst_cases.strongest_impostors(trial, evaluation.roster),
         },
     }
-
-
-def _data_url(media_type: str, content: bytes | memoryview) -> str:
-    return f"data:{media_type};base64,{base64.b64encode(content).decode()}"

@@ -8,7 +8,7 @@ import numpy as np
 from pipeline.arrays import Array
 from pipeline.evaluation import metrics
 from pipeline.evaluation.intervals import Estimate, by_person, share
-from pipeline.evaluation.trial import Trial
+from pipeline.evaluation.trial import Pairing, Trial
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -20,8 +20,8 @@ class Separation:
     rank_1: Estimate | None
 
 
-def member_ranks(trial: Trial, scores: Array) -> Array:
-    return metrics.ranks(scores[trial.is_member], trial.is_genuine[trial.is_member])
+def member_ranks(pairing: Pairing, scores: Array) -> Array:
+    return metrics.ranks(scores[pairing.is_member], pairing.is_genuine[pairing.is_member])
 
 
 def separation(trial: Trial, scores: Array) -> Separation:

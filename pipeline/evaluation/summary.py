@@ -24,7 +24,7 @@ def capture_table(figures: Figures) -> Table:
         ("People in the gallery", f"{figures.gallery_people:,}"),
         ("Strangers", f"{figures.strangers:,}"),
         ("Attempts", f"{figures.attempts:,}"),
-        ("Failures to acquire", _out_of(len(found.failures_to_acquire), found.captures)),
+        ("Failures to acquire", out_of(len(found.failures_to_acquire), found.captures)),
         ("Probes with a problem", _reasons(found.probe_problems)),
         ("Captures unfit to enrol", f"{len(found.enrolment_skipped):,}"),
         ("People left unenrolled", f"{len(found.people_not_enrolled):,}"),
@@ -35,7 +35,7 @@ def capture_table(figures: Figures) -> Table:
 
 
 def landmark_table(landmarks: LandmarkError) -> Table:
-    rows = [(name, _mm(error.raw_mm), _mm(error.less_offset_mm)) for name, error in landmarks.by_landmark.items()]
+    rows = [(name, in_mm(error.raw_mm), in_mm(error.less_offset_mm)) for name, error in landmarks.by_landmark.items()]
     return Table("Landmark error", ("Landmark", "Raw", "Less the label's offset"), rows)
 
 
@@ -71,8 +71,8 @@ def pose_table(measured: MethodFigures) -> Table:
     rows = [
         (
             pose.turn_degrees,
-            _out_of(pose.false_rejects, pose.member_attempts),
-            _out_of(pose.rank_1_misses, pose.member_attempts),
+            out_of(pose.false_rejects, pose.member_attempts),
+            out_of(pose.rank_1_misses, pose.member_attempts),
             f"{pose.false_accepts:,}",
         )
         for pose in measured.poses
@@ -101,7 +101,7 @@ def _decision_table(figures: Figures, method: str, measured: MethodFigures) -> T
 def _decision_cells(decisions: Decisions) -> tuple[str, str, str]:
     rate = decisions.accept_rate
     return (
-        _out_of(decisions.members_accepted, decisions.member_attempts),
+        out_of(decisions.members_accepted, decisions.member_attempts),
         f"{100 * rate.low:.1f} to {rate.high:.1%}" if rate else "-",
         f"{decisions.false_accepts:,} of {decisions.false_accept_chances:,}",
     )
@@ -114,8 +114,8 @@ def _separation_row(name: str, separation: Separation) -> tuple[str, ...]:
 def _landmark_rows(landmarks: LandmarkError) -> list[tuple[str, str]]:
     mean = landmarks.mean
     return [
-        ("Nose tip within 15 mm", _out_of(landmarks.noses_within_15_mm, landmarks.labelled_noses)),
-        ("Mean landmark error", f"{_mm(mean.raw_mm)} raw, {_mm(mean.less_offset_mm)} less the labels' offsets"),
+        ("Nose tip within 15 mm", out_of(landmarks.noses_within_15_mm, landmarks.labelled_noses)),
+        ("Mean landmark error", f"{in_mm(mean.raw_mm)} raw, {in_mm(mean.less_offset_mm)} less the labels' offsets"),
     ]
 
 
@@ -123,11 +123,11 @@ def _estimate(estimate: Estimate | None, form: str) -> str:
     return f"{estimate.value:{form}} ({estimate.low:{form}} to {estimate.high:{form}})" if estimate else "-"
 
 
-def _out_of(count: int, total: int) -> str:
+def out_of(count: int, total: int) -> str:
     return f"{count:,} of {total:,} ({count / total:.1%})" if total else "-"
 
 
-def _mm(distance_mm: float | None) -> str:
+def in_mm(distance_mm: float | None) -> str:
     return "-" if distance_mm is None else f"{distance_mm:.2f} mm"
 
 

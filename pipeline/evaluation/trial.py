@@ -25,16 +25,11 @@ class Gate:
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)
-class Trial:
+class Pairing:
     """Matrices have a row for each attempt and a column for each of `people`."""
 
     people: Sequence[str]
     subjects: Array  # who made each attempt
-    scores: Array  # -inf where no face was found, in the probe or the gallery
-    channel_scores: dict[str, Array]
-    accepted: Array  # in 1:1
-    identified: Array  # who 1:N let each attempt in as; "" for nobody
-    reasons: Array  # in 1:N
 
     @cached_property
     def is_genuine(self) -> Array:
@@ -43,6 +38,15 @@ class Trial:
     @cached_property
     def is_member(self) -> Array:
         return np.isin(self.subjects, self.people)
+
+
+@dataclass(frozen=True, kw_only=True, eq=False)
+class Trial(Pairing):
+    scores: Array  # -inf where no face was found, in the probe or the gallery
+    channel_scores: dict[str, Array]
+    accepted: Array  # in 1:1
+    identified: Array  # who 1:N let each attempt in as; "" for nobody
+    reasons: Array  # in 1:N
 
 
 def run_trial(gate: Gate, roster: Roster, people: Sequence[str], advance: Callable[[], None]) -> Trial:

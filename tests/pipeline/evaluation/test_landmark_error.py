@@ -2,17 +2,12 @@ import numpy as np
 import pytest
 
 from pipeline.captures.camera import Pinhole
-from pipeline.evaluation.examining import Examined
-from pipeline.evaluation.landmark_error import landmark_error
-from pipeline.sighting import Landmarks, Sighting
+from pipeline.evaluation.landmark_error import Placed, landmark_error
 
 
 def found_at_the_origin():
     """At 2 mm a pixel."""
-    landmarks = Landmarks(pixels=np.zeros((11, 2)), points_mm=np.full((11, 3), 800), confidence=None, visible=None)
-    unused = dict.fromkeys(Sighting.__dataclass_fields__)
-    sighting = Sighting(**unused | {"landmarks": landmarks})
-    return Examined(sighting=sighting, camera=Pinhole(fx=400, fy=400, cx=0, cy=0))
+    return Placed(np.zeros((11, 2)), np.full((11, 3), 800), Pinhole(fx=400, fy=400, cx=0, cy=0))
 
 
 def error_of(labels):
@@ -34,6 +29,6 @@ def test_nobodys_own_error_goes_into_their_offset():
 
 def test_face_not_found_is_a_missed_nose():
     labels = {"a/01": {"nose_tip": (0, 1)}, "a/02": {"nose_tip": (0, 1)}}
-    error = landmark_error(labels, {"a/01": found_at_the_origin(), "a/02": Examined()})
+    error = landmark_error(labels, {"a/01": found_at_the_origin(), "a/02": None})
     assert (error.noses_within_15_mm, error.labelled_noses) == (1, 2)
     assert error.mean.raw_mm == pytest.approx(2)
