@@ -62,7 +62,7 @@ def measure(sites: Sequence[Enrolments]) -> Calibration:
         channels[name] = ChannelCalibration(
             kinship=float(np.clip(kinship.mean(), 0, _MOST_KINSHIP)),
             spread=spread,
-            separation=max(float(own.mean()) / spread, 0),
+            separation=max(float(own.mean() - others.mean()) / spread, 0),
             typical_quality=max(float(np.median([template.quality[name] for template in templates])), 0.01),
             equal_error_rate=float(ndtr((others.mean() - own.mean()) / (own.std() + spread))),
         )
