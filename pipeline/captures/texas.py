@@ -40,7 +40,9 @@ def _read_points(path: Path) -> dict[str, tuple[float, float]]:
     points = []
     for number, line in enumerate(read_text(path).splitlines(), start=1):
         place = f"{path}, line {number}"
-        match line.split():
+        cells = line.replace('"', "").replace(";", " ").replace(", ", " ").split()
+        # Between two cells a comma is the separator; within one of two, it is a decimal mark.
+        match cells[0].split(",") if len(cells) == 1 else cells:
             case [x, y]:
                 points.append((pixel_position(x, place) - 1, pixel_position(y, place) - 1))
             case [_, *_]:

@@ -26,9 +26,9 @@ def save_texas(folder, name, kinds=("Range", "Portrait")):
         Image.fromarray(heights).convert("L" if kind == "Range" else "RGB").save(folder / f"{name}_{kind}.png")
 
 
-def save_fiducials(folder, lines=25, ending="\n"):
+def save_fiducials(folder, lines=25, form="{}\t{}.5\n"):
     (folder / "ManualFiducialPoints").mkdir()
-    text = "".join(f"{line}\t{100 + line}.5{ending}" for line in range(1, lines + 1))
+    text = "".join(form.format(line, 100 + line) for line in range(1, lines + 1))
     (folder / "ManualFiducialPoints" / f"Clean_{SITTING}_Points.txt").write_text(text, newline="")
 
 
@@ -46,10 +46,10 @@ def test_texas_set_is_read_by_subject_in_millimetres_without_its_raw_copies(tmp_
     assert Dataset.open(tmp_path / "PreprocessedImages").captures == dataset.captures
 
 
-@pytest.mark.parametrize("ending", ["\n", "\r\n", "\t\n\n"])
-def test_texas_fiducials_become_landmarks_counted_from_zero(tmp_path, ending):
+@pytest.mark.parametrize("form", ["{}\t{}.5\r\n", " {}  {}.5\t\n\n", "{};{},5\n", "{},{}.5\n", '"{}","{}.5"\n'])
+def test_texas_fiducials_become_landmarks_counted_from_zero(tmp_path, form):
     save_texas(tmp_path / "PreprocessedImages", SITTING)
-    save_fiducials(tmp_path, ending=ending)
+    save_fiducials(tmp_path, form=form)
     points = Dataset.open(tmp_path).landmarks[f"007/{SITTING}"]
     assert (points["nose_tip"], points["left_eye_outer"], points["mouth_right"]) == (
         (18, 118.5),
