@@ -1,52 +1,69 @@
 """Fresh flaws for each showing of a registered face, so that no network learns the simulation's own habits."""
 
+from functools import cache
+
 import numpy as np
 import torch
-from torch import Tensor
+from torch import Generator, Tensor
 from torch.nn import functional
 
 from pipeline.frontal import COLUMNS, ROWS, X_MM, Y_MM
 
 _MOUTH = np.exp(-((X_MM / 30) ** 2) - ((Y_MM - 42) / 20) ** 2)
+_UNMOVED = torch.from_numpy(np.stack([X_MM / X_MM.max(), Y_MM / Y_MM.max(), np.ones_like(X_MM)])).flatten(1)
 
 
-def _normal(like: Tensor, *shape: int) -> Tensor:
-    return torch.randn(len(like), *shape, device=like.device)
+class Flaws:
+    """For one batch of faces."""
+
+    def __init__(self, chance: Generator, faces: int) -> None:
+        self._chance = chance
+        self._faces = faces
+
+    def relief(self, plane: Tensor) -> Tensor:
+        """In quarter millimetres: time-of-flight echoes and a lens's errors bend a face by about this much."""
+        bends = self._field(3) * 3 + self._field(7) * 1.5 + self._field(24) * self._each()
+        # Wet lips, teeth and an open mouth mislead every kind of sensor.
+        mouth = torch.from_numpy(_MOUTH).to(plane.device) * (self._field(12) + self._each())
+        return self._sharpen_or_blur(plane) + bends + mouth * self._each() * 12
+
+    def portrait(self, plane: Tensor) -> Tensor:
+        gamma = torch.exp(0.3 * self._each())
+        light = (self._field(3) * 0.08 + self._field(8) * 0.04) * self._each()
+        varied = torch.exp(torch.log(self._sharpen_or_blur(plane).clamp(min=1) / 150) * gamma + light) * 150
+        return (varied + self._normal(1, ROWS, COLUMNS) * self._each() * 1.5).clamp(0, 255)
+
+    def jostle(self, planes: Tensor) -> Tensor:
+        """Mirrors half: a face's asymmetry is too slight for a cheap sensor, and either side should do when it turns."""
+        mirrored = torch.where(self._each() > 0, planes.flip(3), planes)
+        return self.misregister(mirrored, shift_px=0.8, strain=0.01)[0]
+
+    def misregister(self, planes: Tensor, shift_px: float, strain: float) -> tuple[Tensor, Tensor]:
+        """The planes moved a little, and the matrices that carry a new position, from -1 to 1, to the old."""
+        turn = self._normal(1, 1) * 0.025 * torch.tensor([[0, -1.0], [1, 0]], device=planes.device)
+        linear = torch.eye(2, device=planes.device) + turn + self._normal(2, 2) * strain
+        matrices = torch.cat([linear, self._normal(2, 1) * shift_px * 2 / COLUMNS], dim=2)
+        grid = (matrices @ _UNMOVED.to(planes.device)).mT.reshape(-1, ROWS, COLUMNS, 2)
+        return functional.grid_sample(planes.float(), grid, padding_mode="border", align_corners=True), matrices
+
+    def _sharpen_or_blur(self, plane: Tensor) -> Tensor:
+        edged = functional.pad(plane, (1, 1, 1, 1), mode="replicate")
+        rows = edged[:, :, :-2] + edged[:, :, 1:-1] + edged[:, :, 2:]
+        soft = (rows[..., :-2] + rows[..., 1:-1] + rows[..., 2:]) / 9  # Many times faster than avg_pool2d.
+        return plane + (soft - plane) * (0.2 + 0.5 * self._each()).clamp(-0.8, 1.2)
+
+    def _normal(self, *shape: int) -> Tensor:
+        return torch.randn(self._faces, *shape, generator=self._chance, device=self._chance.device)
+
+    def _each(self) -> Tensor:
+        return self._normal(1, 1, 1)
+
+    def _field(self, cells: int) -> Tensor:
+        """Smooth noise: so many values each way, blended linearly."""
+        down, across = (_blend(size, cells).to(self._chance.device) for size in (ROWS, COLUMNS))
+        return down @ self._normal(1, cells, cells) @ across.T
 
 
-def _field(like: Tensor, cells: int) -> Tensor:
-    return functional.interpolate(_normal(like, 1, cells, cells), (ROWS, COLUMNS), mode="bilinear", align_corners=True)
-
-
-def _sharpen_or_blur(plane: Tensor) -> Tensor:
-    soft = functional.avg_pool2d(plane, 3, 1, 1, count_include_pad=False)
-    return plane + (soft - plane) * (0.2 + 0.5 * _normal(plane, 1, 1, 1)).clamp(-0.8, 1.2)
-
-
-def vary_relief(relief: Tensor) -> Tensor:
-    """In quarter millimetres: time-of-flight echoes and a lens's errors bend a face by about this much."""
-    bends = _field(relief, 3) * 3 + _field(relief, 7) * 1.5 + _field(relief, 24) * _normal(relief, 1, 1, 1)
-    # Wet lips, teeth and an open mouth mislead every kind of sensor.
-    mouth = torch.from_numpy(_MOUTH).to(relief.device) * (_field(relief, 12) + _normal(relief, 1, 1, 1))
-    return _sharpen_or_blur(relief) + bends + mouth * _normal(relief, 1, 1, 1) * 12
-
-
-def vary_portrait(portrait: Tensor) -> Tensor:
-    gamma = torch.exp(0.3 * _normal(portrait, 1, 1, 1))
-    light = torch.exp((_field(portrait, 3) * 0.08 + _field(portrait, 8) * 0.04) * _normal(portrait, 1, 1, 1))
-    varied = (_sharpen_or_blur(portrait).clamp(min=1) / 150) ** gamma * light * 150
-    return (varied + _normal(portrait, 1, ROWS, COLUMNS) * _normal(portrait, 1, 1, 1) * 1.5).clamp(0, 255)
-
-
-def mirror_some(planes: Tensor) -> Tensor:
-    """A face's asymmetry is too slight for a cheap sensor, and either half should do when the head is turned."""
-    return torch.where(_normal(planes, 1, 1, 1) > 0, planes.flip(3), planes)
-
-
-def misregister(planes: Tensor, shift_px: float, strain: float) -> tuple[Tensor, Tensor]:
-    """The planes moved a little, and the matrices that carry a new position, from -1 to 1, to the old."""
-    turn = _normal(planes, 1, 1) * 0.025 * torch.tensor([[0, -1.0], [1, 0]], device=planes.device)
-    linear = torch.eye(2, device=planes.device) + turn + _normal(planes, 2, 2) * strain
-    matrices = torch.cat([linear, _normal(planes, 2, 1) * shift_px * 2 / COLUMNS], dim=2)
-    grid = functional.affine_grid(matrices, list(planes.shape), align_corners=True)
-    return functional.grid_sample(planes, grid, padding_mode="border", align_corners=True), matrices
+@cache
+def _blend(size: int, cells: int) -> Tensor:
+    return (1 - (torch.linspace(0, cells - 1, size)[:, None] - torch.arange(cells)).abs()).clamp(min=0)

@@ -1,6 +1,10 @@
 """The loop that fits any of the networks, on a GPU if there is one."""
 
+import os
 from collections.abc import Callable, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass
+from threading import Event
 
 import torch
 from rich.progress import Progress
@@ -12,6 +16,17 @@ DEVICE = torch.device("cuda" if torch.cuda.is_available() else "cpu")
 # Half-width floats triple the pace where the processor has them, and crawl where it has not.
 _HALF_WIDTH = DEVICE.type == "cuda" or torch.cpu._is_avx512_bf16_supported()
 _BATCH = 512 if DEVICE.type == "cuda" else 128
+# Networks this small share one step between cores badly, and worse on a busy machine. So two learn side by side.
+_AT_ONCE = 2
+
+
+@dataclass(frozen=True, kw_only=True, eq=False)
+class Lesson:
+    name: str
+    network: nn.Module
+    scaffold: nn.Module | None = None  # learned alongside, then thrown away
+    loss: Callable[..., Tensor]  # takes a generator, the share of training done, and a batch from each column
+    columns: Sequence[Array]
 
 
 def run(network: nn.Module, planes: Tensor) -> Tensor:
@@ -19,19 +34,33 @@ def run(network: nn.Module, planes: Tensor) -> Tensor:
         return network(planes.float().contiguous(memory_format=torch.channels_last)).float()
 
 
-def descend(
-    model: nn.Module, loss: Callable[..., Tensor], columns: Sequence[Array], samples: int, progress: Progress, name: str
-) -> None:
-    """`loss` takes the share of training done, then a batch from each column."""
+def teach(showings: dict[Lesson, int], progress: Progress) -> None:
+    """Fits each lesson's network, by showing it this many examples."""
     torch.backends.cudnn.benchmark = True
-    model.to(DEVICE, memory_format=torch.channels_last).train()
-    data = [torch.from_numpy(column).to(DEVICE) for column in columns]
-    steps = max(samples // _BATCH, 10)
+    seeds = torch.randint(2**31, (len(showings),)).tolist()
+    abandoned = Event()
+    with ThreadPoolExecutor(_AT_ONCE) as pool:
+        try:
+            list(
+                pool.map(lambda each, seed: _descend(each, showings[each], seed, progress, abandoned), showings, seeds)
+            )
+        finally:
+            abandoned.set()
+
+
+def _descend(lesson: Lesson, showings: int, seed: int, progress: Progress, abandoned: Event) -> None:
+    torch.set_num_threads(max(len(os.sched_getaffinity(0)) // _AT_ONCE, 1))
+    chance = torch.Generator(DEVICE).manual_seed(seed)
+    model = nn.ModuleList([lesson.network, lesson.scaffold]).to(DEVICE, memory_format=torch.channels_last).train()
+    data = [torch.from_numpy(column).to(DEVICE) for column in lesson.columns]
+    steps = max(showings // _BATCH, 10)
     optimiser = torch.optim.AdamW(model.parameters(), weight_decay=0.05, fused=True)
     schedule = torch.optim.lr_scheduler.OneCycleLR(optimiser, 4e-3, total_steps=steps, pct_start=0.15)
-    for step in progress.track(range(steps), description=f"Training the {name}"):
-        rows = torch.randint(len(data[0]), (_BATCH,), device=DEVICE)
+    for step in progress.track(range(steps), description=f"Training the {lesson.name} network"):
+        if abandoned.is_set():
+            return
+        rows = torch.randint(len(data[0]), (_BATCH,), generator=chance, device=DEVICE)
         optimiser.zero_grad()
-        loss(step / steps, *(column[rows] for column in data)).backward()
+        lesson.loss(chance, step / steps, *(column[rows] for column in data)).backward()
         optimiser.step()
         schedule.step()

@@ -92,7 +92,8 @@ def liveness_network() -> nn.Module:
     return nn.Sequential(nn.BatchNorm2d(2), *layers, nn.Flatten(), nn.Linear(32 * (ROWS // 16) * (COLUMNS // 16), 1))
 
 
-def to_onnx(network: nn.Module, planes: int, any_size: bool = False) -> bytes:
+def to_onnx(network: nn.Module, planes: int) -> bytes:
+    any_size = isinstance(network, LocatorNetwork)
     file = io.BytesIO()
     with warnings.catch_warnings(action="ignore"):
         torch.onnx.export(
