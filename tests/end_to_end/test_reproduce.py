@@ -8,7 +8,6 @@ from xml.etree import ElementTree
 import cv2
 import numpy as np
 from PIL import Image
-from scipy.interpolate import griddata
 
 from pipeline.captures.files import read_capture
 from pipeline.methods import METHODS
@@ -19,14 +18,18 @@ PEOPLE = [(letter, 1) for letter in "abcde"] + [(letter, -1.07) for letter in "a
 
 
 def save_as_texas(stem, capture, stretch):
-    y, x = np.nonzero((capture.range_mm > 0) & (capture.range_mm < capture.range_mm[capture.range_mm > 0].min() + 80))
-    points = capture.camera.unproject(x, y, capture.range_mm[y, x])
-    offsets = (points[:, :2] - np.median(points[:, :2], axis=0)) * [stretch, 1]
-    values = np.c_[255 - (points[:, 2] - points[:, 2].min()) / 0.32, capture.in_portrait(np.c_[x, y])]
-    grid = np.meshgrid(np.linspace(-80, 80, 126), np.linspace(-120, 120, 188))
-    resampled = cv2.resize(griddata(offsets, values, tuple(grid), fill_value=0).astype(np.float32), (501, 751))
-    portrait = cv2.remap(capture.portrait, resampled[..., 1:].copy(), None, cv2.INTER_LINEAR)
-    Image.fromarray(resampled[..., 0].astype(np.uint8)).save(f"{stem}_Range.png", compress_level=1)
+    """From the front, by asking of each pixel again and again which point of the capture lies behind it."""
+    range_mm = np.where(capture.range_mm > 0, capture.range_mm, 9999)
+    y_mm, x_mm = np.meshgrid(np.arange(-375, 376) * 0.32, np.arange(-250, 251) * 0.32 / stretch, indexing="ij")
+    z_mm = np.full(x_mm.shape, nearest_mm := range_mm.min())
+    for _ in range(3):
+        pixels = capture.camera.project(np.dstack([x_mm, y_mm, z_mm]).astype(np.float32))
+        z_mm = np.minimum(
+            cv2.remap(range_mm, pixels, None, cv2.INTER_LINEAR, borderValue=9999), nearest_mm + 255 * 0.32
+        )
+    portrait = cv2.remap(capture.portrait, capture.in_portrait(pixels), None, cv2.INTER_LINEAR)
+    heights = np.rint(255 - (z_mm - nearest_mm) / 0.32).astype(np.uint8)
+    Image.fromarray(heights).save(f"{stem}_Range.png", compress_level=1)
     Image.fromarray(portrait).save(f"{stem}_Portrait.png", compress_level=1)
 
 
