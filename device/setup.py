@@ -49,7 +49,14 @@ class Setup:
         cls, site: Site, settings: Settings, methods: Sequence[str] = ("gate",), landmark_cues: Cues = "both"
     ) -> Self:
         loaded = revision(site)
-        recognizer = Recognizer(Bundle.load(site.bundle_folder), portrait_model.load(site), methods, landmark_cues)
+        recognizer = Recognizer(
+            Bundle.load(site.bundle_folder),
+            portrait_model.load(site),
+            methods,
+            landmark_cues,
+            extra_channels=settings.extra_channels,
+            shape_alone=settings.shape_alone,
+        )
         return cls(
             settings=settings, recognizer=recognizer, calibration=_calibration(site, recognizer), revision=loaded
         )

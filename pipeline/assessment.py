@@ -26,14 +26,15 @@ _LEAST_LIVENESS = -1.0
 
 
 class Assessor:
-    def __init__(self, liveness_network: bytes) -> None:
+    def __init__(self, liveness_network: bytes, *, needs_light: bool) -> None:
+        self._needs_light = needs_light
         self._liveness = Network(liveness_network)
 
     def problem(self, face: Face) -> Problem | None:
         frontal = face.frontal
         if face.turn_degrees > MOST_TURN_DEGREES:
             return Problem.TURNED
-        if frontal.light < _LEAST_LIGHT or not _detail(frontal.portrait) >= _LEAST_DETAIL:
+        if self._needs_light and not (frontal.light >= _LEAST_LIGHT and _detail(frontal.portrait) >= _LEAST_DETAIL):
             return Problem.TOO_DARK
         if np.count_nonzero(~face.landmarks.visible) > MOST_HIDDEN_LANDMARKS:
             return Problem.COVERED

@@ -1,6 +1,7 @@
 """The named ways of recognising: a set of channels, and how their scores are fused."""
 
-from dataclasses import dataclass
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
 
 from pipeline.channels import CHANNELS
 from pipeline.channels.comparers import COSINE, Comparer
@@ -44,6 +45,12 @@ METHODS = {
     },
     **{name: Method(channel.description, (name,)) for name, channel in CHANNELS.items()},
 }
+
+
+def gate_method(extra_channels: Sequence[str], shape_alone: bool) -> Method:
+    """The gate's method as a site has set it."""
+    channels = dict.fromkeys([*METHODS["gate"].channels, *extra_channels])
+    return replace(METHODS["gate"], channels=tuple(name for name in channels if reads_shape(name) or not shape_alone))
 
 
 def comparer_of(channel: str) -> Comparer:

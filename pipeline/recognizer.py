@@ -3,6 +3,7 @@
 import hashlib
 import json
 from collections.abc import Sequence
+from dataclasses import replace
 
 import numpy as np
 
@@ -17,7 +18,7 @@ from pipeline.errors import Fault
 from pipeline.face import Face, FaceFinder
 from pipeline.matching.calibration import CALIBRATION_FILE, SFACE, Calibration
 from pipeline.matching.gallery import Gallery
-from pipeline.methods import METHODS, PORTRAIT_NETWORK
+from pipeline.methods import METHODS, PORTRAIT_NETWORK, gate_method
 from pipeline.portrait.network import PortraitNetwork
 from pipeline.sighting import NOSE_TIP, Landmarks, Sighting
 from pipeline.template import Template
@@ -35,9 +36,15 @@ class Recognizer:
         portrait_network: PortraitNetwork | None = None,
         methods: Sequence[str] = ("gate",),
         landmark_cues: Cues = "both",
+        *,
+        extra_channels: Sequence[str] = (),
+        shape_alone: bool = False,
     ) -> None:
+        """The last two change the method "gate". With `shape_alone`, portraits are never looked at."""
+        self._methods = METHODS | {"gate": gate_method(extra_channels, shape_alone)}
+        self._shape_alone = shape_alone
         self._finder = FaceFinder(bundle, landmark_cues)
-        self._assessor = Assessor(bundle["liveness.onnx"])
+        self._assessor = Assessor(bundle["liveness.onnx"], needs_light=not shape_alone)
         self._portrait_network = portrait_network
         self._names = sorted({name for method in methods for name in self.channels(method)})
         own = {name: channel for name, channel in CHANNELS.items() if name in self._names}
@@ -50,22 +57,24 @@ class Recognizer:
         self.model_hash = hashlib.sha256(json.dumps(parts).encode()).hexdigest()
 
     def channels(self, method: str = "gate") -> tuple[str, ...]:
-        return tuple(name for name in METHODS[method].channels if name != PORTRAIT_NETWORK or self._portrait_network)
+        return tuple(
+            name for name in self._methods[method].channels if name != PORTRAIT_NETWORK or self._portrait_network
+        )
 
     def uncalibrated(self, calibration: Calibration | None) -> bool:
         """Whether there is a portrait network whose scores nobody has measured, and which so counts for nothing."""
-        return bool(self._portrait_network) and PORTRAIT_NETWORK not in (calibration or self._calibration).channels
+        return not set(self.channels()) <= set((calibration or self._calibration).channels)
 
     def gallery(self, method: str = "gate", calibration: Calibration | None = None) -> Gallery:
         calibration = (calibration or self._calibration).model_copy(update={"model_hash": self.model_hash})
         channels = [name for name in self.channels(method) if name in calibration.channels]
         if not channels:
             raise Fault(f"the models are not calibrated for {method}. Train them again with `facegate train`.")
-        return Gallery(channels, calibration, METHODS[method].fusion)
+        return Gallery(channels, calibration, self._methods[method].fusion)
 
     def examine(self, capture: Capture) -> Sighting | None:
         """The nearest face in the frame, if there is one."""
-        face = self._finder.nearest(capture)
+        face = self._finder.nearest(_without_portrait(capture) if self._shape_alone else capture)
         if face is None:
             return None
         points_mm = face.pose.to_camera(face.landmarks_mm)
@@ -93,6 +102,10 @@ class Recognizer:
             embeddings[PORTRAIT_NETWORK] = embedding
             quality[PORTRAIT_NETWORK] = _portrait_quality(face) if embedding.any() else 0.0
         return Template(embeddings=embeddings, quality=quality)
+
+
+def _without_portrait(capture: Capture) -> Capture:
+    return replace(capture, portrait=np.full(capture.range_mm.shape, 128, np.uint8))
 
 
 def _portrait_quality(face: Face) -> float:

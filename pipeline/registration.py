@@ -124,6 +124,8 @@ def _relief(points_mm: Array, mean: MeanFace) -> tuple[Array, Array]:
 
 def _portrait(capture: Capture, points_mm: Array, zoom: float) -> Array:
     grey = grey_portrait(capture.portrait)
+    if grey.min() == grey.max():  # Rounding would leave a faint pattern, which jets of unit length would magnify.
+        return np.full((ROWS, COLUMNS), grey.flat[0])
     shrink = min(zoom / float(capture.portrait_scale[0]) * 1.3, 1.0)
     if min(grey.shape) * shrink >= 1:
         grey = cv2.resize(grey, None, fx=shrink, fy=shrink, interpolation=cv2.INTER_AREA)

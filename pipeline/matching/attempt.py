@@ -22,6 +22,8 @@ _LEAST_OF_EACH_KIND = 1.5
 _LEAD = 1.0
 # Added to the threshold for each landmark that is covered.
 _COST_OF_HIDING = 0.25
+# Added to the threshold where one kind of evidence stands alone, with no other to check it.
+_COST_OF_ONE_KIND = 0.75
 # Two frames less alike than this show two people.
 _SAME_FACE = 3.0
 # The newest frame alone may fall this far short of the threshold. Any further, and it rides on other frames.
@@ -77,6 +79,7 @@ class _Pool:
         self._frames += 1
         needed = threshold(self._rate, people, self._frames)
         needed += _COST_OF_HIDING * np.count_nonzero(~sighting.landmarks.visible)
+        needed += 0 if self._gallery.weighs_both_kinds else _COST_OF_ONE_KIND
         alone = self._gallery.compare(sighting.template)
         pooled = self._gallery.compare(pool(self._templates)) if len(self._templates) > 1 else alone
         return pooled, (pooled.fused >= needed) & (alone.fused >= needed - _SHORTFALL)

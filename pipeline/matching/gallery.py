@@ -44,6 +44,11 @@ class Gallery:
     def __contains__(self, person: str) -> bool:
         return person in self._rows
 
+    @property
+    def weighs_both_kinds(self) -> bool:
+        """Whether it has evidence from the shape and from the portrait."""
+        return len(self._kinds) == 2
+
     def row_of(self, person: str) -> int:
         return self._rows[person]
 

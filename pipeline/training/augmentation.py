@@ -33,8 +33,12 @@ class Flaws:
         varied = torch.exp(torch.log(self._sharpen_or_blur(plane).clamp(min=1) / 150) * gamma + light) * 150
         return (varied + self._normal(1, ROWS, COLUMNS) * self._each() * 1.5).clamp(0, 255)
 
+    def portrait_or_none(self, plane: Tensor) -> Tensor:
+        """One in eight is blank, as on a gate that works in the dark."""
+        return torch.where(self._each() > 1.15, 150, self.portrait(plane))
+
     def jostle(self, planes: Tensor) -> Tensor:
-        """Mirrors half: a face's asymmetry is too slight for a cheap sensor, and either side should do when it turns."""
+        """Mirrors half: asymmetry is too slight for a cheap sensor, and either side should do when a head turns."""
         mirrored = torch.where(self._each() > 0, planes.flip(3), planes)
         return self.misregister(mirrored, shift_px=0.8, strain=0.01)[0]
 

@@ -47,11 +47,11 @@ def landmarks(planes: Array, landmarks_px: Array, visible: Array) -> Lesson:
         flaws = Flaws(chance, len(planes))
         moved, matrices = flaws.misregister(planes, shift_px=1.0, strain=0.02)
         relief, measured, portrait = moved.split(1, dim=1)
-        answers = run(network, torch.cat([flaws.relief(relief), measured, flaws.portrait(portrait)], dim=1))
+        answers = run(network, torch.cat([flaws.relief(relief), measured, flaws.portrait_or_none(portrait)], dim=1))
         before_px = ((answers[..., :2] / half_px - 1) @ matrices[:, :, :2].mT + matrices[:, None, :, 2] + 1) * half_px
         errors_px = (before_px - landmarks_px).norm(dim=2)
         hidden = functional.binary_cross_entropy_with_logits(answers[..., 2], visible.float())
-        return (torch.log1p(errors_px) * (0.2 + visible)).mean() + 2 * hidden
+        return (torch.log1p(errors_px) * (0.2 + visible)).mean() + 4 * hidden
 
     return Lesson(name="landmarks", network=network, loss=loss, columns=[planes, landmarks_px, visible])
 
