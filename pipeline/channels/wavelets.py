@@ -23,4 +23,4 @@ def _coefficients(face: Face) -> Array:
     return np.stack(rows)
 
 
-WAVELETS = region_channels("wavelets", "Barycentric wavelets", _coefficients, _GROUPS, shrinkage=0.1)
+WAVELETS = region_channels("wavelets", "Barycentric wavelets", _coefficients, _GROUPS, shrinkage=0.03)
