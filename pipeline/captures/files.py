@@ -16,6 +16,7 @@ from pipeline.captures.camera import Orthographic
 from pipeline.captures.camera_file import CameraFile
 from pipeline.captures.capture import Capture
 from pipeline.captures.images import encode_png, read_image
+from pipeline.captures.obj_file import is_obj, read_obj
 from pipeline.errors import BadInput
 
 # Above the finest face scanners (2448 x 2048) and a system camera's photograph (6000 x 4000).
@@ -50,13 +51,14 @@ def find_captures(paths: Iterable[Path]) -> list[Path]:
     found: list[Path] = []
     for path in paths:
         if os.path.isdir(path):  # noqa: PTH112 (Path.is_dir raises on a name that is too long)
-            stems = captures_in(path)
+            meshes = [path / name for name in _names_in(path) if is_obj(Path(name)) and not name.startswith(".")]
+            stems = captures_in(path) + meshes
             if not stems:
                 raise BadInput(f"{path} holds no captures. Name a folder of NAME.range.png and NAME.portrait.png.")
             found += stems
         elif files_of(stem := stem_of(path) or path):
             found.append(stem)
-        elif _is_research_file(path):
+        elif _is_research_file(path) or is_obj(path):
             found.append(path)
         else:
             raise BadInput(f"{path} is not a capture. Give NAME.range.png, NAME.portrait.png, NAME or their folder.")
@@ -64,7 +66,9 @@ def find_captures(paths: Iterable[Path]) -> list[Path]:
 
 
 def read_capture(path: Path) -> Capture:
-    """By either of its files, or its stem. Also by a file of the Texas or FRGC sets."""
+    """By either of its files, or its stem. Also by a textured OBJ, or a file of the Texas or FRGC sets."""
+    if is_obj(path) and not files_of(path):
+        return read_obj(path)[0]
     if _is_research_file(path):
         return _read_research_file(path)
     stem = stem_of(path) or path
@@ -161,6 +165,8 @@ def _camera_file(files: list[Path], stem: Path) -> Path:
     for folder in stem.parent, Path(os.path.normpath(stem.parent / "..")):
         if os.path.isfile(shared := folder / "camera.yaml"):  # noqa: PTH113 (Path.is_file raises if not permitted)
             return shared
+        if folder == stem.parent and (spelled := [name for name in _names_in(folder) if name.lower() == shared.name]):
+            return folder / spelled[0]
     raise BadInput(
         f"{stem} has no camera. Give fx, fy and range_unit_mm in {stem.name}.camera.yaml, "
         "or in camera.yaml in its folder or the one above."

@@ -31,7 +31,7 @@ def read_image(path: Path, max_megapixels: int, formats: tuple[str, ...]) -> Arr
             if image.width * image.height > max_pixels:
                 raise too_large
             if image.format != "PNG":
-                if image.format != "PPM" and data.endswith(bytes(4)) and not data.rstrip(b"\0").endswith(JPEG_END):
+                if image.format == "JPEG" and data.endswith(bytes(4)) and not data.rstrip(b"\0").endswith(JPEG_END):
                     raise ValueError("space reserved but not yet written, which Pillow would decode as picture")
                 return np.array(image if image.mode == "L" else image.convert("RGB"))
             image.verify()
