@@ -47,7 +47,7 @@ def refine(left: Array, right: Array, disparity_px: Array) -> Array:
     """SGBM leans towards whole pixels, which terraces a cheek. Lucas-Kanade steps from its smoothed answer do not."""
     known = (disparity_px > 0).astype(np.float32)
     support = _local_mean(known) + 1e-6
-    y, x = np.indices(left.shape, np.float32)
+    pixels: Array = np.indices(left.shape, np.float32)
     # Without their local means, the two cameras' exposures need not agree.
     left, right = (image - _local_mean(image) for image in (left.astype(np.float32), right.astype(np.float32)))
     slope = cv2.Sobel(left, -1, 1, 0, scale=1 / 8) * known
@@ -55,7 +55,7 @@ def refine(left: Array, right: Array, disparity_px: Array) -> Array:
     refined_px = disparity_px
     for _ in range(2):
         refined_px = _local_mean(refined_px * known) / support
-        misfit = cv2.remap(right, x - refined_px, y, cv2.INTER_LINEAR) - left
+        misfit = cv2.remap(right, pixels[1] - refined_px, pixels[0], cv2.INTER_LINEAR) - left
         refined_px += np.clip(_local_mean(slope * misfit) / strength, -0.5, 0.5)
     # At an edge the smoothing has mixed two surfaces.
     return refined_px * (known * (np.abs(refined_px - disparity_px) < 1.5))

@@ -74,11 +74,11 @@ class Matcher:
         spare_px = most_px - least_px + 2
         size = (x1 - x0) * _OUTPUT + spare_px, (y1 - y0) * _OUTPUT
         zoom = min(pixel_mm / _FINEST_MM, 1.0)
-        windows = [
+        left, right = (
             _shrunk(_window(image, x0 * _OUTPUT - spare_px - shift_px, y0 * _OUTPUT, size), zoom)
             for image, shift_px in ((left, 0), (right, least_px))
-        ]
-        disparity_px = refine(*windows, match(*windows, round(spare_px * zoom)))
+        )
+        disparity_px = refine(left, right, match(left, right, round(spare_px * zoom)))
         fine_mm = self._range_mm(np.where(disparity_px > 0, disparity_px / zoom + least_px, 0))
         fine_mm = fine_mm[:, round(spare_px * zoom) :]
         fine_mm = resample_range(fine_mm, (x1 - x0) / fine_mm.shape[1], (y1 - y0) / fine_mm.shape[0])

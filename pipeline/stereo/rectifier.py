@@ -20,6 +20,10 @@ def grey(image: Array) -> Array:
     return image if image.ndim == 2 else cv2.cvtColor(image, cv2.COLOR_RGB2GRAY)
 
 
+def size_of(pair: Pair) -> tuple[int, int]:
+    return pair[0].shape[1], pair[0].shape[0]
+
+
 class Rectifier:
     def __init__(self, rig: Rig, size: tuple[int, int]) -> None:
         off_centre = np.abs(rig.left.matrix[:2, 2] / size - 0.5).max()
@@ -44,7 +48,9 @@ class Rectifier:
     def __call__(self, pair: Pair) -> Pair:
         """The left image keeps its colour, for the portrait."""
         left, right = pair[::-1] if self._crossed else pair
-        return cv2.remap(left, *self._maps[0], cv2.INTER_LINEAR), cv2.remap(grey(right), *self._maps[1], cv2.INTER_LINEAR)
+        return cv2.remap(left, *self._maps[0], cv2.INTER_LINEAR), cv2.remap(
+            grey(right), *self._maps[1], cv2.INTER_LINEAR
+        )
 
 
 def row_error_px(rectified: Pair) -> float | None:

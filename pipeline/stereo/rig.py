@@ -110,7 +110,9 @@ def _read(path: Path) -> dict[str, Array]:
             raise BadInput(f"{path} is over {MAX_BYTES // 1000} kB, too large for a calibration. Is it the right file?")
         storage = cv2.FileStorage()
         storage.open(path.read_text(encoding="utf-8-sig"), cv2.FILE_STORAGE_READ | cv2.FILE_STORAGE_MEMORY)
-        nodes = {name: storage.getNode(spelling) for name in _NAMES for spelling in _NAMES[name] if _has(storage, spelling)}
+        nodes = {
+            name: storage.getNode(spelling) for name in _NAMES for spelling in _NAMES[name] if _has(storage, spelling)
+        }
         sides = {name: storage.getNode(name) for name in ("image_width", "image_height")}
         return {name: np.asarray(node.mat(), float) for name, node in nodes.items()} | {
             name: np.array(node.real()) for name, node in sides.items() if node.isInt()
@@ -134,4 +136,8 @@ def _is_sound(name: str, values: Array) -> bool:
         return values.size in (4, 5, 8, 12, 14)
     if values.shape != (3, 3):
         return False
-    return np.allclose(values @ values.T, np.eye(3), atol=1e-3) if name == "R" else bool((values[:2, :2].diagonal() > 10).all())
+    return (
+        np.allclose(values @ values.T, np.eye(3), atol=1e-3)
+        if name == "R"
+        else bool((values[:2, :2].diagonal() > 10).all())
+    )

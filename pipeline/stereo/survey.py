@@ -4,6 +4,7 @@ from dataclasses import dataclass
 
 import cv2
 import numpy as np
+from threadpoolctl import threadpool_limits
 
 from pipeline.arrays import Array
 from pipeline.errors import BadInput
@@ -22,6 +23,7 @@ _LEAST_MOVE = 0.02
 # Thirds of the left camera's image. It looks at the installer, so its left is their right.
 _PLACES = [f"{row} {column}" for row in ("top", "middle", "bottom") for column in ("right", "centre", "left")]
 _LEAST_CORNERS_A_PLACE = 10
+_FROM_GUESS = cv2.CALIB_USE_INTRINSIC_GUESS
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -76,7 +78,8 @@ class Survey:
         try:
             fit, errors_px, doubt = self._solve(self.views, square_mm)
             # The board was moving in a few views. Where most are bad, none stands out and the error stays.
-            steady = [view for view, px in zip(self.views, errors_px, strict=True) if px < 2 * np.median(errors_px)]
+            limit_px = max(2 * float(np.median(errors_px)), MOST_ERROR_PX)
+            steady = [view for view, px in zip(self.views, errors_px, strict=True) if px < limit_px]
             if len(steady) < len(self.views):
                 fit, _, doubt = self._solve(steady, square_mm)
         except cv2.error:
@@ -99,21 +102,21 @@ class Survey:
         _, turn, _ = cv2.solvePnP(view.on_board, view.left_px, usual, np.zeros(5), flags=cv2.SOLVEPNP_IPPE)
         return float(np.degrees(np.arccos(min(abs(cv2.Rodrigues(turn)[0][2, 2]), 1))))
 
+    @threadpool_limits.wrap(limits=1)  # On matrices this small, a pool of threads is many times slower.
     def _solve(self, views: list[View], square_mm: float) -> tuple[Fit, Array, float]:
         """The fit, each view's error, and the doubt in the focal length."""
         board_mm = [view.on_board * np.float32(square_mm) for view in views]
-        seen_px = [view.left_px for view in views], [view.right_px for view in views]
-        guesses: list[Array] = []
-        doubts = []
-        for corners_px in seen_px:
-            _, matrix, distortion, _, _, deviations, _, _ = cv2.calibrateCameraExtended(
-                board_mm, corners_px, self._size, np.eye(3), np.zeros(5)
-            )
-            guesses += matrix, distortion
-            doubts.append(deviations.flat[0] / matrix[0, 0])
+        left_px, right_px = [view.left_px for view in views], [view.right_px for view in views]
+        (m1, d1, left_doubt), (m2, d2, right_doubt) = (self._alone(board_mm, seen) for seen in (left_px, right_px))
         error_px, m1, d1, m2, d2, rotation, offset_mm, *_, errors_px = cv2.stereoCalibrateExtended(
-            board_mm, *seen_px, *guesses, self._size, np.eye(3), np.zeros((3, 1)), flags=cv2.CALIB_USE_INTRINSIC_GUESS
+            board_mm, left_px, right_px, m1, d1, m2, d2, self._size, np.eye(3), np.zeros((3, 1)), flags=_FROM_GUESS
         )
         left, right = Lens(m1, d1.ravel()), Lens(m2, d2.ravel())
         rig = Rig(left=left, right=right, rotation=rotation, offset_mm=offset_mm.ravel(), size=self._size)
-        return Fit(rig=rig, error_px=error_px, views=len(views)), errors_px.max(axis=1), max(doubts)
+        return Fit(rig=rig, error_px=error_px, views=len(views)), errors_px.max(axis=1), max(left_doubt, right_doubt)
+
+    def _alone(self, board_mm: list[Array], seen_px: list[Array]) -> tuple[Array, Array, float]:
+        _, matrix, distortion, _, _, deviations, _, _ = cv2.calibrateCameraExtended(
+            board_mm, seen_px, self._size, np.eye(3), np.zeros(5)
+        )
+        return matrix, distortion, float(deviations.flat[0] / matrix[0, 0])
