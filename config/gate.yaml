@@ -17,6 +17,22 @@ zone:
 # A stricter rate makes members try again more often.
 false_accept_rate: 1 in 10,000
 
+# More ways of comparing the shape, at a few milliseconds a frame each: [wavelets], [contours] or both.
+extra_channels: []
+
+# true: never look at the portrait, so that the gate works in the dark. The threshold is then stricter, members
+# try again more often, and a good cast of a member's face opens the door.
+shape_alone: false
+
+# Where frames come from. After a change, try it with `facegate sensor check`.
+sensor:
+  # spool:     scanner software writes captures, or textured OBJ files, into the site's spool/.
+  # stereo:    also set left and right, or side_by_side, to a path such as /dev/video0.
+  #            Then run `facegate sensor calibrate`.
+  # realsense: may also set serial, and portrait to colour or infrared.
+  # replay:    also set folder, to one that `facegate sensor record` made.
+  kind: spool
+
 door:
   # Where decisions are published. A relative path starts at the site's folder.
   endpoint: ipc://run/door.sock

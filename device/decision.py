@@ -38,6 +38,11 @@ class Decision:
     def word(self) -> str:
         return "accept" if self.accepted else "reject"
 
+    @property
+    def is_mismatch(self) -> bool:
+        """Whether a usable face was judged, and found too unlike."""
+        return self.reason in ("no_match", "shape_mismatch")
+
     def public(self) -> dict[str, object]:
         """What the door may hear: no scores, and nobody's name on a reject."""
         admitted = self.subject if self.accepted else None

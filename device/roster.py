@@ -12,6 +12,7 @@ from device.site import Site
 from device.store.database import open_database
 from device.store.enrolments import Enrolments
 from device.store.people import People
+from device.store.provenance import Provenance
 from pipeline.captures.packing import unpack
 from pipeline.errors import Fault
 from pipeline.template import Template
@@ -26,6 +27,7 @@ class Roster:
         self.setup = setup
         self.people = People(db)
         self.enrolments = Enrolments(db)
+        self.provenance = Provenance(db)
         self.gallery = setup.recognizer.gallery(calibration=setup.calibration)
         self._revision = 0
         self._in_gallery: dict[int, str] = {}

@@ -1,6 +1,7 @@
 """What an admin can set in gate.yaml."""
 
 import re
+from pathlib import Path
 from typing import Literal, Self
 
 from pydantic import BaseModel, ConfigDict, Field, field_validator, model_validator
@@ -13,6 +14,12 @@ STRICTEST_RATE = 1e-6
 _ONE_IN = re.compile(
     r"(?:1|one) ?(?:in|/|:) ?(?:(?P<million>(?:a|1|one) million)|(?P<count>[1-9]\d*(?:[,.'_ ]\d{3})*))"
 )
+_SENSOR_KEYS = {
+    "spool": (),
+    "stereo": ("left", "right", "side_by_side", "max_skew_ms", "width", "height"),
+    "realsense": ("serial", "portrait", "recording", "width", "height"),
+    "replay": ("folder",),
+}
 
 
 def spell_rate(rate: float) -> str:
@@ -51,11 +58,44 @@ class Door(_Section):
         return endpoint
 
 
+class SensorSettings(_Section):
+    """A relative path starts at the site."""
+
+    kind: Literal["spool", "stereo", "realsense", "replay"] = "spool"
+    left: Path | None = None
+    right: Path | None = None
+    side_by_side: Path | None = None
+    # A head that sways at 50 mm/s then moves under a pixel, which shifts its range by under 1%.
+    max_skew_ms: float = Field(default=10, ge=0, le=50)
+    width: int = Field(default=1280, ge=320, le=2560)
+    height: int = Field(default=720, ge=240, le=2048)
+    serial: str | None = None
+    portrait: Literal["colour", "infrared"] = "colour"
+    recording: Path | None = None
+    folder: Path | None = None
+
+    @model_validator(mode="after")
+    def _fits_its_kind(self) -> Self:
+        if foreign := sorted(self.model_fields_set - {"kind", *_SENSOR_KEYS[self.kind]}):
+            kinds = " or ".join(kind for kind, keys in _SENSOR_KEYS.items() if foreign[0] in keys)
+            raise ValueError(f"{foreign[0]} is for a sensor of kind {kinds}, and kind is {self.kind}")
+        if self.kind == "stereo" and [self.left, self.right].count(None) != (2 if self.side_by_side else 0):
+            raise ValueError("set both left and right, or side_by_side alone, to a path such as /dev/video0")
+        if self.left and self.left == self.right:
+            raise ValueError("left and right are the same. For one camera that gives both, set side_by_side")
+        if self.kind == "replay" and not self.folder:
+            raise ValueError("set folder to the captures that are to be replayed")
+        return self
+
+
 class Settings(_Section):
     gate: str = "main"
     mode: Mode = "identify"
     zone: Zone = Zone()
     false_accept_rate: float = LOOSEST_RATE
+    extra_channels: tuple[Literal["wavelets", "contours"], ...] = ()
+    shape_alone: bool = False
+    sensor: SensorSettings = SensorSettings()
     door: Door = Door()
 
     @field_validator("gate")

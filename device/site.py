@@ -53,6 +53,10 @@ class Site:
         return self.root / "calibration.json"
 
     @property
+    def rig_file(self) -> Path:
+        return self.root / "stereo.yaml"
+
+    @property
     def bundle_folder(self) -> Path:
         own = self.root / "models"
         return own if (own / "manifest.json").exists() else shipped.MODELS

@@ -19,12 +19,9 @@ BACKGROUND, WHITE, GREEN, RED = (24, 24, 24), (235, 235, 235), (60, 230, 110), (
 
 def draw_sighting(capture: Capture, sighting: Sighting | None) -> Array:
     """RGB, a byte a value: the portrait with its landmarks, the range, and the registered face if there is one."""
-    measured = capture.range_mm[capture.range_mm > 0]
-    portrait = _fitted(_exposed(capture.portrait))
     if sighting is None:
-        near_mm, far_mm = np.percentile(measured, [1, 90]) if measured.size else (0, 1)
-        depth = _fitted(_coloured(capture.range_mm, capture.range_mm > 0, near_mm, far_mm))
-        return _sheet({"portrait": portrait, "range": depth}, "no face found", RED)
+        return draw_capture(capture, "no face found", good=False)
+    portrait = _fitted(_exposed(capture.portrait))
     near_mm = sighting.landmarks.points_mm[:, 2].min()
     depth = _fitted(_coloured(capture.range_mm, capture.range_mm > 0, near_mm, near_mm + 2 * FACE_DEPTH_MM))
     for panel in portrait, depth:
@@ -36,6 +33,13 @@ def draw_sighting(capture: Capture, sighting: Sighting | None) -> Array:
         "frontal range": _fitted(_relief(sighting.frontal_range_mm)),
     }
     return _sheet(panels, describe(sighting), RED if sighting.problem else WHITE)
+
+
+def draw_capture(capture: Capture, caption: str, *, good: bool) -> Array:
+    measured = capture.range_mm[capture.range_mm > 0]
+    near_mm, far_mm = np.percentile(measured, [1, 90]) if measured.size else (0, 1)
+    depth = _fitted(_coloured(capture.range_mm, capture.range_mm > 0, near_mm, far_mm))
+    return _sheet({"portrait": _fitted(_exposed(capture.portrait)), "range": depth}, caption, WHITE if good else RED)
 
 
 def describe(sighting: Sighting) -> str:

@@ -4,7 +4,21 @@ import os
 
 import typer
 
-from device.cli import calibrate, check, demo, door, enroll, evaluate, init, inspect, people, reproduce, training
+from device.cli import (
+    calibrate,
+    check,
+    demo,
+    door,
+    enroll,
+    evaluate,
+    init,
+    inspect,
+    people,
+    reproduce,
+    sensor,
+    stereo,
+    training,
+)
 from device.cli.options import SITE_VARIABLE, SiteOption
 
 
@@ -53,3 +67,8 @@ _people.command("list")(people.list_people)
 for action in people.show, people.suspend, people.resume, people.remove:
     _people.command()(action)
 app.add_typer(_people, name="people")
+
+_sensor = _group("Check, calibrate or record the sensor that gate.yaml names.")
+for task in sensor.check, stereo.calibrate, sensor.record:
+    _sensor.command()(task)
+app.add_typer(_sensor, name="sensor")

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from device.cli.options import REJECTED, JsonOption, PersonArgument, SiteOption
-from device.cli.output import report
+from device.cli.output import report, warn
 
 if TYPE_CHECKING:
     from pipeline.sighting import Sighting
@@ -35,6 +35,7 @@ def _check(claim: str | None, captures: Sequence[Path], site_folder: Path | None
     from device.door.subscriber import describe
     from device.roster import Roster
     from device.site import Site
+    from device.store.provenance import needs_recalibrating
     from pipeline.matching.attempt import decide
 
     with Roster.open(Site.open(site_folder)) as roster:
@@ -43,6 +44,8 @@ def _check(claim: str | None, captures: Sequence[Path], site_folder: Path | None
         sightings = usable_sightings(captures, roster.setup.recognizer, _unusable)
         verdict = decide(roster.gallery, sightings, roster.setup.settings.false_accept_rate, claim)
         decision = Decision.of(verdict, claim, roster.people)
+        if decision.is_mismatch and (people := roster.provenance.enrolled_elsewhere(sightings[0].crop, claim)):
+            warn(needs_recalibrating(people))
     scores = {"score": decision.score, "channel_scores": decision.channel_scores}
     report(decision.public() | scores, describe(decision.public()), as_json)
     if not decision.accepted:

@@ -13,7 +13,7 @@ from pipeline.errors import BadInput, Fault
 _REFUSALS = {
     "suspended": "this person is suspended",
     "locked_out": "this person's claims have failed too often; wait half a minute",
-    "paused": "the gate is paused for an enrolment",
+    "paused": "the gate is paused; `facegate watch` says why",
 }
 
 

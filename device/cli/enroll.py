@@ -70,12 +70,15 @@ def enroll(
 
 def _from_sensor(site: "Site", roster: "Roster", person: str, twin: bool) -> list["Sighting"]:
     from device.enrolment import check_faces
-    from device.sensors.loan import borrow_sensor
+    from device.sensors.choice import open_sensor
+    from device.sensors.loan import borrow
     from device.sitting import LONGEST_SITTING_S, take_sitting
 
-    with borrow_sensor(site, LONGEST_SITTING_S + ANSWER_WAIT_S) as spool:
+    sensor = open_sensor(site, roster.setup.settings.sensor)
+    with borrow(site, sensor, "enrolment", LONGEST_SITTING_S + ANSWER_WAIT_S):
         tell("The gate makes no decisions until this enrolment ends.")
-        sightings = take_sitting(spool, roster.setup, tell)
+        sightings = take_sitting(sensor, roster.setup, tell)
+        sensor.close()
         check_faces(roster, person, sightings, twin=twin)
         signal.signal(signal.SIGALRM, _time_out)
         signal.alarm(ANSWER_WAIT_S)

@@ -4,9 +4,7 @@ import logging
 import math
 from collections.abc import Callable, Mapping
 
-from pipeline.matching.attempt import Attempt, Verdict
-
-from device.daemon.guessing import Guessing
+from device.daemon.guessing import ALARM_WINDOW_S, Alarm, Guessing
 from device.daemon.hints import HintPacer, hint_for, way_into
 from device.daemon.visit import REST_S, Claim, Trial, Visit
 from device.decision import Decision, barred
@@ -15,6 +13,9 @@ from device.roster import Roster
 from device.settings import Mode, Settings
 from device.store.decision_log import DecisionLog
 from device.store.people import Member
+from device.store.provenance import needs_recalibrating
+from pipeline.captures.capture import Capture
+from pipeline.matching.attempt import Attempt, Verdict
 from pipeline.sighting import Problem, Sighting
 
 log = logging.getLogger(__name__)
@@ -32,6 +33,7 @@ class Gate:
         self._hints = HintPacer()
         self._visit: Visit | None = None
         self._claim: Claim | None = None
+        self._doubted_sensor_s = -math.inf
         # Who was let in since the zone was last empty, and when: one face is now and then mistaken for two.
         self._admitted_s: dict[str, float] = {}
 
@@ -126,8 +128,17 @@ class Gate:
             trial.note_failure(decision, sighting)
 
     def _give_up(self, visit: Visit, now_s: float) -> None:
-        if visit.trial:
-            self._conclude(visit, visit.trial.failure, now_s)
+        if trial := visit.trial:
+            self._conclude(visit, trial.failure, now_s)
+            if trial.crop and trial.failure.is_mismatch and now_s - self._doubted_sensor_s >= ALARM_WINDOW_S:
+                self._doubt_sensor(trial.crop, trial.claim, now_s)
+
+    def _doubt_sensor(self, crop: Capture, claim: Claim | None, now_s: float) -> None:
+        """The face that was just turned away could be a member's whom this kind of sensor has never seen."""
+        if people := self.roster.provenance.enrolled_elsewhere(crop, claim.member.person if claim else None):
+            self._doubted_sensor_s = now_s
+            log.warning("%s", needs_recalibrating(people))
+            self._publish("status", {"status": "alarm", "reason": Alarm.NEEDS_RECALIBRATING})
 
     def _conclude(self, visit: Visit, decision: Decision, now_s: float) -> None:
         visit.rest(now_s)

@@ -14,6 +14,7 @@ ALARM_WINDOW_S = 60.0
 class Alarm(StrEnum):
     LOCKED_OUT = "locked_out"
     REPEATED_FAILURES = "repeated_failures"
+    NEEDS_RECALIBRATING = "needs_recalibrating"
     FAULT = "fault"
 
 

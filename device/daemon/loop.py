@@ -12,23 +12,26 @@ from device.daemon.status import Status
 from device.door.control import ClaimListener, ClaimRequest
 from device.door.publisher import Publisher
 from device.roster import Roster
-from device.sensors.frame import Frame
 from device.sensors.loan import LoanWatch
-from device.sensors.spool import Spool
+from device.sensors.sensor import Frame, Sensor, Trouble
 from device.site import Site
 from device.store.decision_log import DecisionLog
+from pipeline.captures.capture import Capture
 
 log = logging.getLogger(__name__)
 
 
 class Loop:
-    def __init__(self, site: Site, db: Database, roster: Roster, door: Publisher, claims: ClaimListener) -> None:
+    def __init__(
+        self, site: Site, db: Database, roster: Roster, sensor: Sensor, door: Publisher, claims: ClaimListener
+    ) -> None:
         self.status = Status(door)
         self._site = site
         self._db = db
         self._claims = claims
         self._gate = Gate(roster.setup.settings, roster, DecisionLog(db), door.publish)
-        self._spool = Spool(site.spool_folder)
+        self._sensor = sensor
+        self._trouble: Trouble | None = None
         self._loan = LoanWatch(site)
 
     def turn(self, now_s: float) -> bool:
@@ -42,7 +45,7 @@ class Loop:
             self._claims.serve(lambda request: self._take_claim(request, now_s), now_s)
         with self._surviving(now_s):
             if frame:
-                self._gate.see(self._gate.roster.setup.recognizer.examine(frame.capture), frame.arrived_s)
+                self._gate.see(self._gate.roster.setup.recognizer.examine(frame.content), frame.arrived_s)
             else:
                 self._gate.tick(now_s)
         with self._surviving(now_s):
@@ -50,16 +53,27 @@ class Loop:
                 self._gate.roster.refresh()  # An erased person leaves memory too, though nobody comes.
         return frame is not None
 
-    def _next_frame(self, now_s: float) -> Frame | None:
+    def _next_frame(self, now_s: float) -> Frame[Capture] | None:
         if self._loan.is_borrowed(now_s):
-            self._pause("enrolment", now_s)
+            self._sensor.close()
+            self._pause(self._loan.purpose, now_s)
         elif self._loan.is_settling(now_s):
-            self._pause("enrolment", now_s)
-            self._spool.discard_all(now_s)
+            self._pause(self._loan.purpose, now_s)
+            self._sensor.discard_all(now_s)
+        else:
+            frame = self._sensor.take(now_s)
+            self._tell_of_sensor(self._sensor.trouble, now_s)
+            return frame
+        return None
+
+    def _tell_of_sensor(self, trouble: Trouble | None, now_s: float) -> None:
+        if trouble:
+            self._pause(trouble.reason, now_s)
+            if trouble != self._trouble and trouble.reason == "sensor_fault":
+                log.warning("%s", trouble.explanation)
         else:
             self.status.enter("ready")
-            return self._spool.take(now_s)
-        return None
+        self._trouble = trouble
 
     def _load_setup(self, now_s: float) -> None:
         """Models that cannot be loaded stop the gate: it never carries on with others than the site is set to."""

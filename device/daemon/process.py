@@ -16,6 +16,7 @@ from device.door.control import ClaimListener
 from device.door.publisher import Publisher
 from device.locks import lock_file, try_lock
 from device.roster import Roster
+from device.sensors.choice import open_sensor
 from device.setup import Setup
 from device.site import Site
 from device.store.database import open_database
@@ -37,12 +38,14 @@ def run_gate(site: Site) -> None:
     with threadpool_limits(1), ExitStack() as held:
         if not try_lock(held.enter_context(lock_file(site.run_folder / "gate.lock"))):
             raise BadInput(f"a gate is already running on {site.root}. Stop that one first.")
+        sensor = held.enter_context(closing(open_sensor(site, settings.sensor)))
+        sensor.discard_all(time.monotonic())  # Whoever came while the gate was down may have gone.
         db = held.enter_context(open_database(site.store_file))
         roster = Roster(db, Setup.of(site, settings))
         context = held.enter_context(zmq.Context())
         claims = held.enter_context(closing(ClaimListener(context, control_path)))
         door = held.enter_context(closing(Publisher(context, door_path, settings.gate)))
-        loop = Loop(site, db, roster, door, claims)
+        loop = Loop(site, db, roster, sensor, door, claims)
         del roster  # New models replace it.
 
         stop = threading.Event()

@@ -15,21 +15,23 @@ State = Literal["ready", "paused", "stopping"]
 class Status:
     def __init__(self, door: Publisher) -> None:
         self.state: State | None = None
+        self._reason: dict[str, str] = {}
         self._door = door
         self._beat_s = -math.inf
         self._fault_s = -math.inf
 
     def enter(self, state: State, reason: str | None = None) -> None:
-        if state != self.state:
-            self.state = state
+        told = {"reason": reason} if reason else {}
+        if (state, told) != (self.state, self._reason):
+            self.state, self._reason = state, told
             log.info("%s", f"{state}: {reason}" if reason else state)
-            self._door.publish("status", {"status": state} | ({"reason": reason} if reason else {}))
+            self._door.publish("status", {"status": state} | told)
 
     def beat(self, now_s: float) -> bool:
         """Whether a heartbeat was due. A new subscriber gets one at once, and so knows that it is being served."""
         due = now_s - self._beat_s >= HEARTBEAT_S
         if self._door.someone_joined() or due:
-            self._door.publish("status", {"status": "heartbeat", "state": self.state})
+            self._door.publish("status", {"status": "heartbeat", "state": self.state} | self._reason)
         if due:
             self._beat_s = now_s
         return due

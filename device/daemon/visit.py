@@ -3,10 +3,10 @@
 import math
 from dataclasses import dataclass
 
-from pipeline.matching.attempt import Attempt
-
 from device.decision import Decision
 from device.store.people import Member
+from pipeline.captures.capture import Capture
+from pipeline.matching.attempt import Attempt
 from pipeline.sighting import Problem, Sighting
 
 ABSENCE_S = 2.0
@@ -33,13 +33,14 @@ class Trial:
     claim: Claim | None
     deadline_s: float
     failure: Decision  # the decision, should the attempt end now
+    crop: Capture | None = None  # of the frame that gave that decision
     _weight: int = 0
 
     def note_failure(self, failure: Decision, sighting: Sighting) -> None:
         """A forgery says more than a mismatch, and that more than the last glimpse of someone turning away."""
         weight = {Problem.NOT_LIVE: 2, None: 1}.get(sighting.problem, 0)
         if weight >= self._weight:
-            self.failure, self._weight = failure, weight
+            self.failure, self.crop, self._weight = failure, sighting.crop, weight
 
 
 @dataclass(kw_only=True)

@@ -1,57 +1,63 @@
-"""An enrolment borrows the sensor from the gate, whether or not the gate is running.
+"""A command borrows the sensor from the gate, whether or not the gate is running.
 
-The borrower locks a file and writes into it when the loan must end. The gate empties the file once it has seen the
-lock free, so it learns even of a loan that it slept through, and throws away what that loan left in the sensor.
+The borrower locks a file, and writes into it when the loan must end and what it is for. The gate lets go of its camera.
+It empties the file once it has seen the lock free, so it learns even of a loan that it slept through, and throws away
+what that loan left in the sensor.
 """
 
 import math
 import time
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import closing, contextmanager
 from pathlib import Path
+from typing import Literal
 
 from device.locks import lock_file, try_lock
-from device.sensors.spool import Spool
+from device.sensors.sensor import Content, Source
 from device.site import Site
 from pipeline.errors import BadInput
 
-# Frames may be on their way from the scanner when an enrolment ends.
+# Frames may be on their way from the scanner when a loan ends.
 SETTLE_S = 1.0
 
 
 def _path(site: Site) -> Path:
-    return site.run_folder / "enrolment.lock"
+    return site.run_folder / "loan.lock"
 
 
 @contextmanager
-def borrow_sensor(site: Site, longest_s: float) -> Iterator[Spool]:
+def borrow(
+    site: Site, sensor: Source[Content], purpose: Literal["enrolment", "maintenance"], longest_s: float
+) -> Iterator[Source[Content]]:
     site.make_working_folders()
     with lock_file(_path(site)) as file:
         if not try_lock(file):
             time.sleep(0.2)  # The gate holds the lock for an instant when it ends a loan.
             if not try_lock(file):
-                raise BadInput("another enrolment is using the sensor. Finish that one first.")
-        file.write(f"{time.monotonic() + longest_s:20.3f}".encode())
-        spool = Spool(site.spool_folder)
-        spool.discard_all(time.monotonic())  # Those are of whoever came before.
-        try:
-            yield spool
-        finally:
-            spool.discard_all(time.monotonic())  # With no gate running, nothing else would delete these faces.
+                raise BadInput("another enrolment or sensor command is using the sensor. Finish that one first.")
+        file.write(f"{time.monotonic() + longest_s:20.3f} {purpose:20}".encode())
+        with closing(sensor):
+            sensor.discard_all(time.monotonic())  # Those are of whoever came before.
+            try:
+                yield sensor
+            finally:
+                sensor.discard_all(time.monotonic())  # With no gate running, nothing else would delete these faces.
 
 
 class LoanWatch:
     """The gate's side."""
 
     def __init__(self, site: Site) -> None:
+        self.purpose = ""  # of the last loan
         self._path = _path(site)
         self._settled_s = -math.inf
 
     def is_borrowed(self, now_s: float) -> bool:
         """While true, the borrower reads the sensor and the gate must not."""
         with lock_file(self._path) as file:
-            if not (due := file.read()):
+            if not (terms := file.read()):
                 return False
+            due, self.purpose = terms.decode().split()
             # A borrower that hangs, or is stopped with Ctrl-Z, must not keep the gate paused either.
             if not try_lock(file) and now_s < float(due):
                 return True
@@ -60,5 +66,5 @@ class LoanWatch:
         return False
 
     def is_settling(self, now_s: float) -> bool:
-        """While true, whatever the sensor gives belongs to the enrolment that has just ended."""
+        """While true, whatever the sensor gives belongs to the loan that has just ended."""
         return now_s < self._settled_s

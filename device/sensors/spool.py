@@ -3,20 +3,27 @@
 import logging
 import math
 import time
-from collections import defaultdict
-from contextlib import suppress
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 
-from device.sensors.frame import Frame
-from pipeline.captures.files import read_capture, stem_of
-from pipeline.errors import BadInput, Fault
+from device.sensors.sensor import Frame, Trouble
+from device.sensors.spool_folder import Files, delete, is_kept, list_files
+from pipeline.captures.capture import Capture
+from pipeline.captures.files import read_capture
+from pipeline.captures.obj_file import is_obj, read_obj
+from pipeline.errors import BadInput
 
 log = logging.getLogger(__name__)
 
 LONGEST_WAIT_S = 10.0
 # A capture that still cannot be read this long after its last write is probably damaged, not half-written.
 SUSPECT_S = 1.0
+# Half an OBJ is a valid OBJ, so one is read only when it has stopped growing.
+MESH_QUIET_S = 0.5
+# A file of another name may be a draft, or a mesh's texture. Unchanged for this long, it has been abandoned.
+LONGEST_STRAY_S = 30.0
 
 
 @dataclass(kw_only=True)
@@ -25,7 +32,7 @@ class _Waiting:
 
     first_s: float
     last_s: float
-    files: dict[Path, tuple[int, int]]  # each with its size and the time of its last change
+    files: Files
     retry_s: float = -math.inf
     trouble: str | None = None
     reported: bool = False
@@ -35,51 +42,93 @@ class Spool:
     """Gives each capture once, oldest first. One that cannot be read yet never holds up the others."""
 
     def __init__(self, folder: Path) -> None:
+        self.trouble: Trouble | None = None
         self._folder = folder
         self._waiting: dict[Path, _Waiting] = {}
+        self._others: Files = {}
+        self._others_since_s: dict[Path, float] = {}
         self._scanned_s = -math.inf
 
-    def take(self, now_s: float) -> Frame | None:
-        self._scan(now_s)
-        for stem, waiting in sorted(self._waiting.items(), key=lambda item: (item[1].first_s, item[0])):
-            if now_s - waiting.first_s > LONGEST_WAIT_S:
-                why = "it never became readable" if waiting.trouble else f"it waited over {LONGEST_WAIT_S:.0f} s"
-                log.warning("dropped %s from the spool: %s.", stem.name, why)
-                self._clear(stem)
-            elif now_s >= waiting.retry_s and (frame := self._read(stem, waiting, now_s)):
-                self._clear(stem)  # First, so that no capture can ever be judged twice.
-                return frame
+    def take(self, now_s: float) -> Frame[Capture] | None:
+        with self._minding_the_folder():
+            self._scan(now_s)
+            for stem, waiting in sorted(self._waiting.items(), key=lambda item: (item[1].first_s, item[0])):
+                if now_s - waiting.first_s > LONGEST_WAIT_S:
+                    why = "it never became readable" if waiting.trouble else f"it waited over {LONGEST_WAIT_S:.0f} s"
+                    log.warning("dropped %s from the spool: %s.", stem.name, why)
+                    delete(self._waiting.pop(stem).files)
+                elif now_s >= waiting.retry_s and (frame := self._read(stem, waiting, now_s)):
+                    return frame
         return None
 
     def discard_all(self, now_s: float) -> None:
-        self._scan(now_s)
-        for stem in list(self._waiting):
-            self._clear(stem)
+        with self._minding_the_folder():
+            self._scan(now_s)
+            if self._waiting:
+                log.info("dropped what had come into the spool meanwhile. Captures: %d.", len(self._waiting))
+            for stem in list(self._waiting):
+                delete(self._waiting.pop(stem).files)
 
-    def _read(self, stem: Path, waiting: _Waiting, now_s: float) -> Frame | None:
+    def close(self) -> None:
+        """Nothing is held open."""
+
+    @contextmanager
+    def _minding_the_folder(self) -> Iterator[None]:
         try:
-            return Frame(capture=read_capture(stem), arrived_s=waiting.last_s)
-        except BadInput as error:
-            waiting.trouble = str(error)
+            yield
+        except OSError as error:
+            self.trouble = Trouble("sensor_fault", f"{error.filename}: {error.strerror}. The gate must own its spool.")
+        else:
+            self.trouble = None
+
+    def _read(self, stem: Path, waiting: _Waiting, now_s: float) -> Frame[Capture] | None:
+        is_mesh = stem in waiting.files
+        if is_mesh and now_s - waiting.last_s < MESH_QUIET_S:
+            return None
+        try:
+            if not all(path.is_file() for path in waiting.files):  # Reading a pipe would never end.
+                raise BadInput(f"{stem} is not a plain file.")
+            capture, companions = read_obj(stem) if is_mesh else (read_capture(stem), [])
         except Exception as error:  # No file, however strange, may stop the gate.
-            waiting.trouble = f"{stem} cannot be read: {error!r}"
-        waiting.retry_s = now_s + SUSPECT_S
-        if not waiting.reported and now_s - waiting.last_s >= SUSPECT_S:
-            log.warning("%s", waiting.trouble)
-            waiting.reported = True
-        return None
+            waiting.trouble = str(error) if isinstance(error, BadInput) else f"{stem} cannot be read: {error!r}"
+            waiting.retry_s = now_s + SUSPECT_S
+            if not waiting.reported and now_s - waiting.last_s >= SUSPECT_S:
+                log.warning("%s", waiting.trouble)
+                waiting.reported = True
+            if waiting.reported and is_mesh:
+                waiting.retry_s = math.inf  # Each try is slow, so the next waits until a file changes.
+            return None
+        # First, so that no capture can ever be judged twice.
+        delete([*self._waiting.pop(stem).files, *(path for path in companions if path in self._others_since_s)])
+        return Frame(content=capture, arrived_s=waiting.last_s)
 
     def _scan(self, now_s: float) -> None:
+        captures, others = list_files(self._folder)
         before, self._waiting = self._waiting, {}
         epoch_s = time.time() - now_s
-        for stem, files in self._list().items():
+        for stem, files in captures.items():
             waiting = before.get(stem)
             if waiting is None or waiting.files != files:
-                arrivals_s = [self._arrival_s(changed_ns / 1e9 - epoch_s, now_s) for _, changed_ns in files.values()]
+                arrivals_s = [self._arrival_s(stamp.changed_ns / 1e9 - epoch_s, now_s) for stamp in files.values()]
                 first_s = waiting.first_s if waiting else min(arrivals_s)
                 waiting = _Waiting(first_s=first_s, last_s=max(arrivals_s), files=files)
+            elif others != self._others and is_obj(stem):
+                waiting.retry_s = -math.inf  # Its texture may have come.
             self._waiting[stem] = waiting
+        self._clear_strays(others, now_s)
         self._scanned_s = now_s
+
+    def _clear_strays(self, others: Files, now_s: float) -> None:
+        self._others_since_s = {
+            path: self._others_since_s[path] if self._others.get(path) == stamp else now_s
+            for path, stamp in others.items()
+            if not is_kept(path)
+        }
+        self._others = others
+        for path, since_s in self._others_since_s.items():
+            if now_s - since_s > LONGEST_STRAY_S:
+                path.unlink(missing_ok=True)
+                log.warning("dropped %s from the spool: it is no part of a capture.", path.name)
 
     def _arrival_s(self, changed_s: float, now_s: float) -> float:
         """A file's ctime moves when it is written or renamed into place and, unlike its date, cannot be set.
@@ -90,19 +139,3 @@ class Spool:
         if changed_s > now_s + SUSPECT_S:
             return self._scanned_s
         return min(max(changed_s, self._scanned_s), now_s)
-
-    def _list(self) -> dict[Path, dict[Path, tuple[int, int]]]:
-        captures: dict[Path, dict[Path, tuple[int, int]]] = defaultdict(dict)
-        for path in self._folder.iterdir():
-            if not path.name.startswith(".") and (stem := stem_of(path)) and path.is_file():
-                with suppress(FileNotFoundError):  # Its writer has just renamed it.
-                    status = path.lstat()
-                    captures[stem][path] = status.st_size, status.st_ctime_ns
-        return captures
-
-    def _clear(self, stem: Path) -> None:
-        for path in self._waiting.pop(stem).files:
-            try:
-                path.unlink(missing_ok=True)
-            except OSError as error:
-                raise Fault(f"{path} cannot be deleted: {error.strerror}. The gate must own its spool.") from None

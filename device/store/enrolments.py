@@ -9,6 +9,7 @@ from sqlite_utils import Database
 from device.particulars import Particulars
 from device.store.database import writing
 from device.store.people import Member, People
+from device.store.provenance import Provenance
 from device.store.template_columns import from_columns, to_columns
 from pipeline.captures.packing import pack
 from pipeline.errors import BadInput
@@ -45,7 +46,8 @@ class Enrolments:
                     "INSERT OR IGNORE INTO crops (person_key, pixels_sha256, crop) VALUES (?, ?, ?)",
                     [person_key, pixels, pack(crop)],
                 )
-                if added.rowcount:
+                if added.rowcount and added.lastrowid:
+                    Provenance(self._db).note(added.lastrowid, crop)
                     self._db.execute(
                         "INSERT INTO templates VALUES (?, ?, ?, ?)",
                         [added.lastrowid, model_hash, *to_columns(sighting.template)],

@@ -54,3 +54,15 @@ def create_people_enrolments_and_decisions(db: Database) -> None:
         )"""
     )
     db.table("decisions").create_index(["person_key"])
+
+
+@migrations()
+def note_the_sensor_of_each_crop(db: Database) -> None:
+    # Apart from the crops, so that asking about everyone does not read their pixels.
+    db.execute(
+        """CREATE TABLE crop_sensors (
+            crop_key INTEGER PRIMARY KEY REFERENCES crops ON DELETE CASCADE,
+            portrait TEXT NOT NULL,
+            focal_px REAL NOT NULL
+        )"""
+    )

@@ -1,4 +1,5 @@
 from pathlib import Path
+from typing import get_args
 
 import pytest
 import typer
@@ -7,6 +8,7 @@ from pydantic import BaseModel
 from device.cli.app import app
 from device.daemon.guessing import Alarm
 from device.daemon.hints import Hint
+from device.sensors.sensor import Trouble
 from device.settings import Settings
 
 DOCS = Path(__file__).parents[2] / "docs"
@@ -45,6 +47,6 @@ def test_every_setting_is_documented(key):
     assert f"| `{key}` |" in (DOCS / "configuration.md").read_text()
 
 
-@pytest.mark.parametrize("word", [*Hint, *Alarm])
-def test_every_hint_and_alarm_is_documented(word):
+@pytest.mark.parametrize("word", [*Hint, *Alarm, *get_args(Trouble.__annotations__["reason"])])
+def test_every_hint_alarm_and_trouble_is_documented(word):
     assert f"`{word}`" in (DOCS / "door-protocol.md").read_text()

@@ -47,6 +47,14 @@ def test_a_rate_that_is_printed_can_be_pasted_back(one_in):
         ("false_accept_rate: 1 in 0", "1 in 100,000"),
         ("false_accept_rate:", "1 in 100,000"),
         ("door:\n  endpoint: tcp://127.0.0.1:5555", "line 2.*unauthenticated"),
+        ("sensor:\n  kind: kinect", "line 2.*realsense"),
+        (
+            "sensor:\n  left: /dev/video0\n  right: /dev/video2",
+            "left is for a sensor of kind stereo, and kind is spool",
+        ),
+        ("sensor:\n  kind: stereo\n  left: /dev/video0", "both left and right"),
+        ("sensor:\n  kind: stereo\n  left: a\n  right: a", "side_by_side"),
+        ("sensor:\n  kind: replay", "set folder"),
         ("door:\n  endpoint: ipc://@door", "ipc://PATH"),
     ],
 )

@@ -1,3 +1,4 @@
+import itertools
 import os
 import shutil
 import time
@@ -5,10 +6,12 @@ import time
 import pytest
 
 from device.demo.tour import SAMPLES
-from device.sensors.loan import LoanWatch, borrow_sensor
+from device.sensors import spool_folder
+from device.sensors.loan import LoanWatch, borrow
 from device.sensors.spool import Spool
 from pipeline.captures.files import files_of
 from pipeline.errors import BadInput
+from tests.meshes import RAMP_FILES
 
 FILES = {file.name.removeprefix("00."): file.read_bytes() for file in files_of(SAMPLES / "sample-a" / "00")}
 RANGE = "range.png"
@@ -29,13 +32,17 @@ def spool(folder):
     return running
 
 
+def borrow_sensor(site, longest_s):
+    return borrow(site, Spool(site.spool_folder), "enrolment", longest_s)
+
+
 def drop(folder, name):
     for kind, content in FILES.items():
         (folder / f"{name}.{kind}").write_bytes(content)
 
 
 def names(spool, now_s):
-    return [frame.capture.name for frame in iter(lambda: spool.take(now_s), None)]
+    return [frame.content.name for frame in iter(lambda: spool.take(now_s), None)]
 
 
 def left_in(folder):
@@ -73,10 +80,76 @@ def test_damaged_and_orphaned_files_are_logged_once_and_cleared(spool, folder, c
     assert left_in(folder) == ["camera.yaml", "notes.txt"]
 
 
+def test_files_may_come_in_any_order_by_renaming_and_in_upper_case(spool, folder):
+    (folder / "camera.yaml").rename(folder / "CAMERA.YAML")
+    for kinds in itertools.permutations(FILES):
+        for kind in kinds:
+            assert names(spool, 1) == []
+            (folder / "draft.tmp").write_bytes(FILES[kind])
+            (folder / "draft.tmp").rename(folder / f"SCAN.{kind.upper()}")
+        assert names(spool, 1) == ["SCAN"]
+    assert names(spool, 100) == [] and left_in(folder) == ["CAMERA.YAML"]
+
+
+def test_burst_is_read_whole(spool, folder):
+    for number in range(100):
+        drop(folder, f"{number:03}")
+    assert names(spool, 1) == [f"{number:03}" for number in range(100)]
+
+
+@pytest.mark.parametrize("order", list(itertools.permutations(RAMP_FILES)))
+def test_mesh_is_read_once_its_files_are_there_and_they_go_with_it(spool, folder, order):
+    seen = []
+    for second, name in zip((1, 4, 7), order, strict=True):
+        assert seen == []
+        (folder / name).write_bytes(RAMP_FILES[name])
+        seen = names(spool, second) + names(spool, second + 1.5)
+    assert seen == ["ramp"] and left_in(folder) == ["camera.yaml"]
+
+
+def test_mesh_that_is_still_growing_is_not_read(spool, folder):
+    for name, content in RAMP_FILES.items():
+        (folder / name).write_bytes(content)
+    for now_s in 0.3, 0.6, 0.9:
+        with (folder / "ramp.obj").open("a") as mesh:
+            mesh.write("f 1/1 2/2 3/3\n")
+        assert names(spool, now_s) == []
+    assert names(spool, 1.5) == ["ramp"]
+
+
+def test_abandoned_files_of_any_name_or_kind_are_cleared(spool, folder, caplog):
+    for name in "scan.tmp", ".hidden", "texture.jpg":
+        (folder / name).write_text("left behind")
+    os.mkfifo(folder / "pipe.obj")
+    assert names(spool, 1) == names(spool, 5) == names(spool, 32) == []
+    assert left_in(folder) == ["camera.yaml"] and "scan.tmp" in caplog.text
+
+
+def test_flood_of_files_is_cut_back_and_the_newest_capture_kept(spool, folder):
+    for number in range(spool_folder.MOST_FILES + 50):
+        (folder / f"{number}.tmp").touch()
+    time.sleep(0.02)
+    drop(folder, "visitor")
+    with (folder / "huge.tmp").open("wb") as huge:
+        huge.truncate(spool_folder.MOST_MEGABYTES * 1_000_000)
+    assert names(spool, 1) == ["visitor"]
+    assert len(left_in(folder)) <= spool_folder.MOST_FILES and {"camera.yaml", "huge.tmp"} & {*left_in(folder)} == {
+        "camera.yaml"
+    }
+
+
+def test_spool_that_is_gone_is_a_fault_until_it_is_back(spool, folder):
+    away = folder.rename(folder.with_name("away"))
+    assert names(spool, 1) == [] and spool.trouble.reason == "sensor_fault"
+    away.rename(folder)
+    drop(folder, "next")
+    assert names(spool, 2) == ["next"] and spool.trouble is None
+
+
 def test_capture_that_waited_over_ten_seconds_is_dropped(spool, folder):
     drop(folder, "first")
     drop(folder, "second")
-    assert spool.take(1).capture.name == "first"
+    assert spool.take(1).content.name == "first"
     assert names(spool, 11.5) == []
     assert left_in(folder) == ["camera.yaml"]
 

@@ -44,7 +44,7 @@ class Rig:
     def run(self, *arguments, status=0, typed=""):
         process = self.spawn(*arguments)
         output, errors = process.communicate(typed, timeout=PATIENCE_S)
-        assert process.returncode == status, output + errors
+        assert process.returncode == status or (status is None and process.returncode in (0, 1)), output + errors
         assert "Traceback" not in errors
         return subprocess.CompletedProcess(arguments, status, output, errors)
 
@@ -60,6 +60,11 @@ class Rig:
         self._door.connect(f"ipc://{self.site}/run/door.sock")
         self.hear("status")
         return gate
+
+    @staticmethod
+    def driver_of(gate):
+        """The number of the process that runs its camera."""
+        return int(Path(f"/proc/{gate.pid}/task/{gate.pid}/children").read_text())
 
     def drop(self, stems):
         for stem in stems:

@@ -1,0 +1,36 @@
+"""The sensor that gate.yaml asks for."""
+
+from functools import partial
+
+from device.sensors import realsense, stereo
+from device.sensors.camera import Camera
+from device.sensors.replay import Replay
+from device.sensors.sensor import Sensor, Source
+from device.sensors.spool import Spool
+from device.sensors.video import Cameras
+from device.settings import SensorSettings
+from device.site import Site
+from pipeline.stereo.rectifier import Pair
+
+
+def open_sensor(site: Site, settings: SensorSettings) -> Sensor:
+    """No camera is touched until the first `take`."""
+    match settings.kind:
+        case "spool":
+            return Spool(site.spool_folder)
+        case "stereo":
+            return Camera(partial(stereo.captures, stereo_cameras(site, settings), site.rig_file, site.bundle_folder))
+        case "realsense":
+            return Camera(partial(realsense.captures, settings, settings.recording and site.root / settings.recording))
+        case "replay":
+            assert settings.folder
+            return Replay(site.root / settings.folder)
+
+
+def open_raw_pairs(site: Site, settings: SensorSettings) -> Source[Pair]:
+    return Camera(partial(stereo.raw_pairs, stereo_cameras(site, settings)))
+
+
+def stereo_cameras(site: Site, settings: SensorSettings) -> Cameras:
+    paths = tuple(site.root / path for path in (settings.left, settings.right, settings.side_by_side) if path)
+    return Cameras(paths=paths, size=(settings.width, settings.height), max_skew_ms=settings.max_skew_ms)

@@ -1,0 +1,28 @@
+"""A driver whose camera does what a file tells it. Each frame's content is the driver's process number."""
+
+import ctypes
+import itertools
+import os
+import time
+
+from device.sensors.driver import Exposure
+from pipeline.errors import Fault
+
+
+def frames(orders):
+    for number in itertools.count():
+        match order := orders.read_text():
+            case "unplugged":
+                raise Fault("the cable is out.")
+            case "crashed":
+                os._exit(9)
+            case "hung":
+                ctypes.PyDLL(None).sleep(60)  # With Python's lock held, as an SDK might.
+        seen = {
+            "frozen": (1, 2),
+            "half frozen": (number, 2),
+            "cycling": (number % 4, -(number % 4)),
+            "no range": (number, None),
+        }
+        yield Exposure(content=os.getpid(), taken_s=time.monotonic(), fingerprint=seen.get(order, (number, -number)))
+        time.sleep(0.02)

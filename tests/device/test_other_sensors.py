@@ -1,0 +1,50 @@
+"""A member who comes to another kind of sensor is recognised, or the gate says that it needs recalibrating."""
+
+from dataclasses import replace
+
+import numpy as np
+import pytest
+
+from device.particulars import Particulars
+from pipeline.captures.camera import Orthographic
+from tests.device.rehearsal import Rehearsal
+
+CHANGES = {
+    "infrared": lambda crop: replace(crop, portrait=crop.portrait[..., 0].astype(np.uint16)),
+    "another lens": lambda crop: replace(crop, camera=crop.camera.resampled(1.3, 1.3)),
+    "a scanner": lambda crop: replace(crop, camera=Orthographic(pixel_mm=1, cx=0, cy=0)),
+}
+
+
+def seen_by(sensor, sighting):
+    return replace(sighting, crop=CHANGES[sensor](sighting.crop))
+
+
+def alarms_after(roster, *sightings, claim=None):
+    gate = Rehearsal(roster)
+    for sighting in sightings:
+        if claim:
+            gate.claim(claim)
+        gate.show(sighting)
+        gate.wait()
+    return [message["reason"] for message in gate.on("status")]
+
+
+@pytest.mark.parametrize("sensor", CHANGES)
+def test_mismatch_on_a_sensor_that_members_were_not_enrolled_on_is_told_once(roster, face, sensor, caplog):
+    assert alarms_after(roster, *[seen_by(sensor, face("d"))] * 2) == ["needs_recalibrating"]
+    assert "another kind: 2" in caplog.text
+
+
+def test_nothing_is_told_of_an_accept_or_of_a_stranger_on_the_usual_sensor(roster, face):
+    assert alarms_after(roster, seen_by("another lens", face("a")), face("d")) == []
+
+
+def test_adding_a_capture_from_the_new_sensor_ends_the_doubt_for_that_person(roster, face):
+    ada, model_hash = roster.people.get("ada"), roster.setup.recognizer.model_hash
+    roster.enrolments.add(
+        Particulars(person="ada", consent="form"), [seen_by("infrared", face("a"))], model_hash, to=ada
+    )
+    stranger = seen_by("infrared", face("d"))
+    assert alarms_after(roster, stranger, claim="ada") == []
+    assert alarms_after(roster, stranger, claim="ben") == ["needs_recalibrating"]
