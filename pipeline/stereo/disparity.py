@@ -13,7 +13,6 @@ _LEFT_RIGHT_PX = 1
 _SMALLEST_PATCH_PX = 100
 # In grey levels squared a pixel squared: what a sensor's noise alone gives. It stays a step where there is no texture.
 _NOISE_SLOPE = 0.1
-_WINDOW_PX = 3.5
 
 
 def match(left: Array, right: Array, most_px: int) -> Array:
@@ -43,23 +42,23 @@ def textured(image: Array) -> Array:
     return cv2.blur(cv2.Sobel(image, cv2.CV_32F, 1, 0, scale=1 / 8) ** 2, (7, 7)) > _NOISE_SLOPE
 
 
-def refine(left: Array, right: Array, disparity_px: Array) -> Array:
+def refine(left: Array, right: Array, disparity_px: Array, window_px: float) -> Array:
     """SGBM leans towards whole pixels, which terraces a cheek. Lucas-Kanade steps from its smoothed answer do not."""
+
+    def local_mean(image: Array) -> Array:
+        return cv2.GaussianBlur(image, (2 * round(2.3 * window_px) + 1,) * 2, window_px)
+
     known = (disparity_px > 0).astype(np.float32)
-    support = _local_mean(known) + 1e-6
+    support = local_mean(known) + 1e-6
     pixels: Array = np.indices(left.shape, np.float32)
     # Without their local means, the two cameras' exposures need not agree.
-    left, right = (image - _local_mean(image) for image in (left.astype(np.float32), right.astype(np.float32)))
+    left, right = (image - local_mean(image) for image in (left.astype(np.float32), right.astype(np.float32)))
     slope = cv2.Sobel(left, -1, 1, 0, scale=1 / 8) * known
-    strength = _local_mean(slope * slope) + _NOISE_SLOPE
+    strength = local_mean(slope * slope) + _NOISE_SLOPE
     refined_px = disparity_px
     for _ in range(2):
-        refined_px = _local_mean(refined_px * known) / support
+        refined_px = local_mean(refined_px * known) / support
         misfit = cv2.remap(right, pixels[1] - refined_px, pixels[0], cv2.INTER_LINEAR) - left
-        refined_px += np.clip(_local_mean(slope * misfit) / strength, -0.5, 0.5)
+        refined_px += np.clip(local_mean(slope * misfit) / strength, -0.5, 0.5)
     # At an edge the smoothing has mixed two surfaces.
     return refined_px * (known * (np.abs(refined_px - disparity_px) < 1.5))
-
-
-def _local_mean(image: Array) -> Array:
-    return cv2.GaussianBlur(image, (17, 17), _WINDOW_PX)

@@ -18,6 +18,8 @@ _REACH_MM = np.array([110.0, 125.0])
 _BEFORE_MM, _BEHIND_MM = 40.0, 130.0
 # A face so near that its pixels are finer than this is matched at a smaller size, in the same time.
 _FINEST_MM = 0.6
+# Wider windows average more noise away, and more of the nose with it.
+_COARSE_WINDOW_PX, _FINE_WINDOW_PX = 1.5, 3.5
 
 
 class Matcher:
@@ -48,7 +50,7 @@ class Matcher:
     def _coarse_range_mm(self, left: Array, right: Array) -> Array:
         left, right = (_shrunk(image, 1 / _COARSE) for image in (left, right))
         disparity_px = match(left, right, int(self._range_by_disparity / _NEAREST_MM / _COARSE))
-        return self._range_mm(disparity_px * _COARSE * textured(left))
+        return self._range_mm(refine(left, right, disparity_px * textured(left), _COARSE_WINDOW_PX) * _COARSE)
 
     def _subject_mm(self, coarse: Capture) -> Array | None:
         """The nearest face's nose. Failing that, what is near in the middle: a face too faint to find, or a wall."""
@@ -78,7 +80,7 @@ class Matcher:
             _shrunk(_window(image, x0 * _OUTPUT - spare_px - shift_px, y0 * _OUTPUT, size), zoom)
             for image, shift_px in ((left, 0), (right, least_px))
         )
-        disparity_px = refine(left, right, match(left, right, round(spare_px * zoom)))
+        disparity_px = refine(left, right, match(left, right, round(spare_px * zoom)), _FINE_WINDOW_PX)
         fine_mm = self._range_mm(np.where(disparity_px > 0, disparity_px / zoom + least_px, 0))
         fine_mm = fine_mm[:, round(spare_px * zoom) :]
         fine_mm = resample_range(fine_mm, (x1 - x0) / fine_mm.shape[1], (y1 - y0) / fine_mm.shape[0])

@@ -37,7 +37,7 @@ COMMANDS = commands(typer.main.get_command(app))
 
 @pytest.mark.parametrize("name", COMMANDS)
 def test_every_command_and_its_options_are_documented(name):
-    manual = "".join(page.read_text() for page in DOCS.glob("*.md"))
+    manual = "".join(page.read_text() for page in DOCS.rglob("*.md"))
     options = [flag for parameter in COMMANDS[name].params for flag in parameter.opts if flag.startswith("--")]
     assert [words for words in [name, *options] if words not in manual] == []
 

@@ -31,6 +31,7 @@ def patterned_wall():
         *((name, scenes.NOSE_MM, 1.5) for name in scenes.SCANS),
         ("james", (-200, 60, 600), 1.5),
         ("james", (30, 0, 330), 1),
+        ("lee", (-200, 0, 950), 3),
     ],
 )
 def test_range_on_a_real_scan_without_a_projector(matcher, test_data, name, nose_mm, most_mm):
