@@ -31,7 +31,11 @@ class Calibration(_Checked):
         """Real strangers before one sensor are more alike than simulated ones, or than those of another site."""
         channels = {
             name: known.model_copy(
-                update={"kinship": max(known.kinship, _UNKNOWN_KINSHIP), "spread": known.spread * _UNKNOWN_SPREAD}
+                update={
+                    "kinship": max(known.kinship, _UNKNOWN_KINSHIP),
+                    "spread": known.spread * _UNKNOWN_SPREAD,
+                    "separation": min(known.separation, _UNKNOWN_SEPARATION),
+                }
             )
             for name, known in self.channels.items()
         }
@@ -43,6 +47,7 @@ class Calibration(_Checked):
 
 # Settings, chosen on real captures: see docs/accuracy.md.
 _UNKNOWN_KINSHIP, _UNKNOWN_SPREAD = 0.45, 1.15
+_UNKNOWN_SEPARATION = 4.5  # The networks do far better than this in simulation, and no better on real faces.
 _USUAL_CORRELATION = 0.4
 # Simulation has too few skins to measure a network that learned on photographs.
 SFACE = ChannelCalibration(kinship=0.35, spread=0.125, separation=8.0, typical_quality=0.97, equal_error_rate=0.001)

@@ -1,5 +1,7 @@
 """`train` without the networks, and the methods from what it writes."""
 
+import shutil
+
 import pytest
 
 from pipeline import shipped
@@ -36,3 +38,14 @@ def test_an_unknown_variant_and_a_folder_that_is_no_bundle_are_refused(bare):
     errors = bare.run("train", "out", "--dataset", SAMPLES, "--keep-networks", SAMPLES, status=2).stderr
     assert "manifest.json" in errors
     assert not (bare.folder / "out").exists()
+
+
+def test_projections_learned_from_a_dataset_recognise_other_people(bare, test_data):
+    bare.run("init", "--portrait-model", "none")
+    for number in range(1, 18):
+        source = test_data / "kinect-faces" / f"p{number:02}"
+        shutil.copytree(source, bare.folder / "faces" / source.name, ignore=shutil.ignore_patterns("*expr[013-5]*"))
+    shutil.copy(test_data / "kinect-faces" / "camera.yaml", bare.folder / "faces")
+    bare.run("train", bare.site / "models", "--dataset", "faces")
+    assert "17 people of a dataset" in Bundle.load(bare.site / "models").origin
+    assert bare.json("evaluate", SAMPLES)["methods"]["gate"]["fused"]["rank_1"]["value"] >= 0.6

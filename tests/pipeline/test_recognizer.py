@@ -7,9 +7,13 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from device.demo.tour import SAMPLES
+from pipeline import shipped
+from pipeline.bundle import Bundle
 from pipeline.captures.camera import Orthographic, Pinhole
 from pipeline.captures.capture import Capture
 from pipeline.captures.files import find_captures, read_capture
+from pipeline.matching.attempt import decide
+from pipeline.recognizer import Recognizer
 from pipeline.sighting import NOSE_TIP, Problem
 from pipeline.simulation.sensor import CHEAP_DEPTH, SCANNER
 from pipeline.simulation.studio import Sitting
@@ -130,3 +134,29 @@ def test_face_is_found_in_close_structured_light_captures(recognizer, test_data)
         seen = recognizer.examine(read_capture(stem))
         assert seen.faces_in_view == 1
         assert 200 < seen.distance_mm < 330
+
+
+def test_gate_set_to_shape_alone_works_in_the_dark_and_ignores_portraits():
+    recognizer = Recognizer(Bundle.load(shipped.MODELS), shape_alone=True)
+    gallery = recognizer.gallery()
+    for name in ("sample-a", "sample-b", "sample-c"):
+        gallery.enrol(name, [recognizer.examine(read_capture(SAMPLES / name / f"0{n}")).template for n in range(2)])
+
+    def admitted(name, portrait):
+        frame = read_capture(SAMPLES / name / "02")
+        return decide(gallery, [recognizer.examine(replace(frame, portrait=portrait(frame)))], 1e-4).person
+
+    assert admitted("sample-a", lambda frame: np.zeros_like(frame.portrait)) == "sample-a"
+    assert admitted("sample-d", lambda frame: read_capture(SAMPLES / "sample-a" / "02").portrait) is None
+
+
+def test_extra_channels_count_and_make_templates_stale(recognizer, capture):
+    extended = Recognizer(Bundle.load(shipped.MODELS), extra_channels=["wavelets", "contours"])
+    assert extended.model_hash != recognizer.model_hash
+    probe, scores = read_capture(SAMPLES / "sample-a" / "03"), []
+    for each in (recognizer, extended):
+        gallery = each.gallery()
+        gallery.enrol("ada", [each.examine(capture).template])
+        scores.append(decide(gallery, [each.examine(probe)], 1e-4))
+    assert set(scores[1].channel_scores) - set(scores[0].channel_scores) == {"wavelets", "contours"}
+    assert scores[1].score != pytest.approx(scores[0].score, abs=1e-3)
