@@ -78,6 +78,7 @@ class Loop:
     def _load_setup(self, now_s: float) -> None:
         """Models that cannot be loaded stop the gate: it never carries on with others than the site is set to."""
         self._pause("new_models", now_s)
+        self._sensor.close()  # This can outlast a driver's lease.
         self._gate.roster = Roster(self._db, setup.Setup.of(self._site, self._gate.roster.setup.settings))
 
     def _pause(self, reason: str, now_s: float) -> None:
