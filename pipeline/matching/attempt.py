@@ -25,7 +25,7 @@ _COST_OF_HIDING = 0.25
 # Added to the threshold where one kind of evidence stands alone, with no other to check it.
 _COST_OF_ONE_KIND = 0.75
 # Two frames less alike than this show two people.
-_SAME_FACE = 3.0
+_SAME_FACE = 2.3
 # The newest frame alone may fall this far short of the threshold. Any further, and it rides on other frames.
 _SHORTFALL = 1.0
 _POOLED_FRAMES = 12

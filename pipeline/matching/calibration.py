@@ -46,7 +46,7 @@ class Calibration(_Checked):
 
 
 # Settings, chosen on real captures: see docs/accuracy.md.
-_UNKNOWN_KINSHIP, _UNKNOWN_SPREAD = 0.45, 1.15
+_UNKNOWN_KINSHIP, _UNKNOWN_SPREAD = 0.45, 1.1
 _UNKNOWN_SEPARATION = 4.5  # The networks do far better than this in simulation, and no better on real faces.
 _USUAL_CORRELATION = 0.4
 # Simulation has too few skins to measure a network that learned on photographs.

@@ -11,7 +11,7 @@ from pipeline.template import Template, pool
 
 _MOST_TURN_DEGREES = 30.0
 # In spreads of strangers' scores: captures less alike than this do not show one person.
-_ONE_PERSON = 2.0
+_ONE_PERSON = 2.3
 
 
 def flaw(sighting: Sighting) -> str | None:
@@ -28,20 +28,21 @@ def flaw(sighting: Sighting) -> str | None:
 
 
 def odd_ones_out(gallery: Gallery, templates: Sequence[Template]) -> list[int]:
-    """The captures that show someone other than the rest do.
+    """The captures that show someone other than most do.
 
-    Groups are merged while they are alike on average, so two people's captures cannot vouch for each other.
+    A group grows from the most typical capture, the likeliest first, so that it spans a person's poses by steps.
     """
-    alike = np.array([[gallery.between(first, second) for second in templates] for first in templates])
-    groups = [[index] for index in range(len(templates))]
-    while len(groups) > 1:
-        pairs = [(first, second) for index, first in enumerate(groups) for second in groups[index + 1 :]]
-        first, second = max(pairs, key=lambda pair: alike[np.ix_(*pair)].mean())
-        if alike[np.ix_(first, second)].mean() < _ONE_PERSON:
+    whole = pool(templates)
+    rest = sorted(range(len(templates)), key=lambda index: gallery.between(whole, templates[index]))
+    group = [templates[rest.pop()]]
+    while rest:
+        so_far = pool(group)
+        likeness, index = max((gallery.between(so_far, templates[index]), index) for index in rest)
+        if not likeness >= _ONE_PERSON:
             break
-        groups.remove(second)
-        first += second
-    return sorted(index for group in sorted(groups, key=len, reverse=True)[1:] for index in group)
+        rest.remove(index)
+        group.append(templates[index])
+    return sorted(rest)
 
 
 def lookalike(gallery: Gallery, templates: Sequence[Template], false_accept_rate: float, besides: str) -> str | None:

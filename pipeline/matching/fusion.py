@@ -23,6 +23,8 @@ class Fuser:
     def __init__(self, channels: Sequence[str], calibration: Calibration, fusion: Fusion) -> None:
         self._channels = [calibration.channels[name] for name in channels]
         self._correlations = np.array([[calibration.correlation(a, b) for b in channels] for a in channels])
+        # Correlations that come from different measurements may not quite fit together.
+        self._correlations += np.eye(len(channels)) * max(0.01 - np.linalg.eigvalsh(self._correlations)[0], 0)
         self._root = np.linalg.cholesky(self._correlations)
         self._fusion = fusion
 

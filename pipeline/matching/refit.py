@@ -43,9 +43,18 @@ def refit(gallery: Gallery, enrolments: Enrolments) -> Refit:
     channels = {
         name: found.model_copy(update={"spread": found.spread * doubt}) for name, found in measured.channels.items()
     }
+    # Likewise a correlation, which would then make the fused score look surer than it is.
+    correlations = {
+        name: {
+            other: max(found, min(gallery.calibration.correlation(name, other), 0.99)) for other, found in row.items()
+        }
+        for name, row in measured.correlations.items()
+    }
     pairs = len(people) * (len(people) - 1) // 2
     return Refit(
-        calibration=measured.model_copy(update={"channels": channels, "model_hash": gallery.calibration.model_hash}),
+        calibration=Calibration(
+            model_hash=gallery.calibration.model_hash, channels=channels, correlations=correlations
+        ),
         people=len(people),
         impostor_comparisons=pairs,
         measured_rate=3 / pairs,
