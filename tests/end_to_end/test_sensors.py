@@ -46,7 +46,7 @@ def test_stereo_gate_lends_its_cameras_to_enrol_and_then_opens_for_that_member_a
     assert "Enrolled dora" in enroll.communicate("y\n")[0]
 
     rig.hear("status", reason="sensor_ended")
-    assert rig.outcomes[-2:] == [None, "dora"] and rig.admitted == ["dora"]
+    assert rig.outcomes[-2:] == [None, "dora"] and rig.admitted == ["dora"], rig.log.read_text()
     assert gate.poll() is None
 
 
