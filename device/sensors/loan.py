@@ -6,6 +6,7 @@ what that loan left in the sensor.
 """
 
 import math
+import re
 import time
 from collections.abc import Iterator
 from contextlib import closing, contextmanager
@@ -19,6 +20,7 @@ from pipeline.errors import BadInput
 
 # Frames may be on their way from the scanner when a loan ends.
 SETTLE_S = 1.0
+_TERMS = re.compile(rb" *(\d+\.\d+) ([a-z]+) *")
 
 
 def _path(site: Site) -> Path:
@@ -57,9 +59,11 @@ class LoanWatch:
         with lock_file(self._path) as file:
             if not (terms := file.read()):
                 return False
-            due, self.purpose = terms.decode().split()
+            # A power cut can leave the file holding anything. That loan is long over.
+            legible = _TERMS.match(terms)
+            due_s, self.purpose = (float(legible[1]), legible[2].decode()) if legible else (-math.inf, "maintenance")
             # A borrower that hangs, or is stopped with Ctrl-Z, must not keep the gate paused either.
-            if not try_lock(file) and now_s < float(due):
+            if not try_lock(file) and now_s < due_s:
                 return True
             file.truncate(0)
         self._settled_s = now_s + SETTLE_S

@@ -187,6 +187,13 @@ def test_gate_learns_of_a_loan_that_it_slept_through(site):
     assert not watch.is_borrowed(3) and not watch.is_settling(3)
 
 
+def test_loan_file_damaged_by_a_power_cut_does_not_stop_the_gate(site):
+    loan_file = site.run_folder / "loan.lock"
+    loan_file.write_bytes(bytes(41))
+    assert not LoanWatch(site).is_borrowed(0)
+    assert loan_file.read_bytes() == b""
+
+
 def test_borrower_that_hangs_does_not_pause_the_gate_for_good(site):
     watch = LoanWatch(site)
     with borrow_sensor(site, longest_s=60):
