@@ -24,6 +24,8 @@ MAX_RANGE_MEGAPIXELS = 6
 MAX_PORTRAIT_MEGAPIXELS = 25
 # Allows for sizes rounded to whole pixels; the closest common formats, 4:3 and 5:4, differ by 6%.
 ASPECT_TOLERANCE = 0.015
+# Across the view, a metre away: a lens of 143 degrees. The search for a face takes time and memory by this area.
+WIDEST_VIEW_MM = 6000
 
 _FILE_NAME = re.compile(r"(.+)\.(?:range\.png|portrait\.(?:png|jpe?g)|camera\.yaml)", re.IGNORECASE | re.DOTALL)
 
@@ -81,6 +83,13 @@ def read_capture(path: Path) -> Capture:
         raise BadInput(
             f"{range_file} has 8 bits a pixel, but {camera_file.name} describes a pinhole camera, which needs 16. "
             "For a scanner's image, set pixel_mm instead of fx and fy."
+        )
+    height, width = stored.shape
+    across_mm, down_mm = described.camera(width, height).pixel_mm_at(1000)
+    if max(width * across_mm, height * down_mm) > WIDEST_VIEW_MM:
+        raise BadInput(
+            f"{camera_file} gives {range_file.name}, of {width} x {height} pixels, a wider view than any sensor has. "
+            "Give fx and fy in pixels, not millimetres; or pixel_mm as the width of one pixel."
         )
     return _with_portrait(stem.name, stored, described, range_file, portrait_file)
 

@@ -188,3 +188,11 @@ def test_damaged_packed_capture_is_a_fault(capture):
     for damaged in b"", packed[:-30], packed[:900] + b"rot" + packed[903:]:
         with pytest.raises(Fault, match="damaged"):
             unpack(damaged)
+
+
+@pytest.mark.parametrize("camera", ["fx: 35\nfy: 35", "fx: 365\nfy: 35", "pixel_mm: 32"])
+def test_camera_with_an_impossibly_wide_view_is_refused(tmp_path, camera):
+    stem = save(tmp_path, stored=np.full((480, 640), 800, np.uint16), portrait=np.ones((480, 640), np.uint8))
+    (tmp_path / "camera.yaml").write_text(camera)
+    with pytest.raises(BadInput, match=r"camera\.yaml gives 01\.range\.png, of 640 x 480 pixels, a wider view"):
+        read_capture(stem)
