@@ -15,6 +15,9 @@ MOST_HIDDEN_LANDMARKS = 4
 # Eyes, nose and cheekbones: what stays put when someone talks.
 _MIDDLE = np.hypot(X_MM / 50, (Y_MM + 18) / 38) < 1
 _LEAST_MEASURED = 0.6
+# Brows to chin, cheek to cheek. Faces cut by the frame in the same way look alike, whoever they belong to.
+_WHOLE_FACE_MM = np.dstack([X_MM, Y_MM, np.full_like(X_MM, 35)])[np.hypot(X_MM / 62, Y_MM / 74) < 1][::7]
+_LEAST_IN_FRAME = 0.92
 # Real faces lie within about 4 mm of the mean face, at the median of their middle.
 _MOST_MISFIT_MM = 6.0
 # With a display's gamma: 10 levels of 255, or 55 linear ones, of which a 10-bit camera has only 1,023.
@@ -36,12 +39,17 @@ class Assessor:
             return Problem.TURNED
         if self._needs_light and not (frontal.light >= _LEAST_LIGHT and _detail(frontal.portrait) >= _LEAST_DETAIL):
             return Problem.TOO_DARK
-        if np.count_nonzero(~face.landmarks.visible) > MOST_HIDDEN_LANDMARKS:
+        if np.count_nonzero(~face.landmarks.visible) > MOST_HIDDEN_LANDMARKS or _in_frame(face) < _LEAST_IN_FRAME:
             return Problem.COVERED
         misfit_mm = np.median(np.abs(frontal.relief_mm[_MIDDLE]))
         if not (frontal.measured[_MIDDLE].mean() >= _LEAST_MEASURED and misfit_mm <= _MOST_MISFIT_MM):
             return Problem.BAD_FIT
         return None if self._liveness(frontal.planes[SHAPE_PLANES])[0] >= _LEAST_LIVENESS else Problem.NOT_LIVE
+
+
+def _in_frame(face: Face) -> float:
+    pixels = face.capture.camera.project(face.pose.to_camera(_WHOLE_FACE_MM))
+    return float(((pixels > -1) & (pixels < face.capture.range_mm.shape[::-1])).all(axis=1).mean())
 
 
 def _detail(portrait: Array) -> float:

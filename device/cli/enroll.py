@@ -50,7 +50,7 @@ def enroll(
         before = check_particulars(roster, particulars)
         if captures:
             sightings = usable_sightings([*captures, *(more or [])], roster.setup.recognizer, flaw)
-            check_faces(roster, person, sightings, twin=twin)
+            sightings = check_faces(roster, person, sightings, twin=twin)
         else:
             sightings = _from_sensor(site, roster, person, twin)
         roster.enrolments.add(particulars, sightings, roster.setup.recognizer.model_hash, to=before)
@@ -79,7 +79,7 @@ def _from_sensor(site: "Site", roster: "Roster", person: str, twin: bool) -> lis
         tell("The gate makes no decisions until this enrolment ends.")
         sightings = take_sitting(sensor, roster.setup, tell)
         sensor.close()
-        check_faces(roster, person, sightings, twin=twin)
+        sightings = check_faces(roster, person, sightings, twin=twin)
         signal.signal(signal.SIGALRM, _time_out)
         signal.alarm(ANSWER_WAIT_S)
         confirm(f"Save as '{person}'?", f"Enrol again, and answer within {ANSWER_WAIT_S} s.")

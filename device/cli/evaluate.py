@@ -57,7 +57,10 @@ def evaluate(
     rate = setup.settings.false_accept_rate
     # A site's calibration was fitted to the gate's own method, and says nothing of the others.
     galleries = {m: partial(setup.recognizer.gallery, m, setup.calibration if m == "gate" else None) for m in methods}
-    gates = {name: Gate(empty_gallery=empty, false_accept_rate=rate) for name, empty in galleries.items()}
+    gates = {
+        name: Gate(empty_gallery=empty, false_accept_rate=rate, screens_captures=name == "gate")
+        for name, empty in galleries.items()
+    }
     degradation = Degradation(degrade) if degrade else None
     with output.progress() as progress:
         examiner = Examiner(partial(_worker_recognizer, site, methods, landmarks), degradation, progress)

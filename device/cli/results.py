@@ -42,7 +42,7 @@ def result_file(path: Path) -> Iterator[TextIO]:
 
 def check_report_extra(asker: str) -> None:
     if not (find_spec("jinja2") and find_spec("matplotlib")):
-        raise BadInput(f"{asker} needs jinja2 and matplotlib. Install them with: pip install 'facegate[report]'")
+        raise BadInput(f"{asker} needs jinja2 and matplotlib. Install facegate's `report` extra.")
 
 
 def warn_of(gaps: Sequence[str]) -> None:

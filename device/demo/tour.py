@@ -55,7 +55,7 @@ def _enrol(roster: Roster, sample: str, particulars: Particulars) -> None:
     sightings = [sighting for stem in stems if (sighting := recognizer.examine(read_capture(stem)))]
     if not sightings:
         raise Fault(f"no face was found in the demo's {sample}. Install facegate again.")
-    check_faces(roster, particulars.person, sightings, twin=False)
+    sightings = check_faces(roster, particulars.person, sightings, twin=False)
     roster.enrolments.add(particulars, sightings, recognizer.model_hash, to=None)
 
 

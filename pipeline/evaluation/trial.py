@@ -9,6 +9,7 @@ import numpy as np
 from pipeline.arrays import Array
 from pipeline.evaluation.roster import Roster
 from pipeline.matching.attempt import decide, verify_everyone
+from pipeline.matching.enrolment import doubtful
 from pipeline.matching.gallery import Gallery
 
 
@@ -16,11 +17,14 @@ from pipeline.matching.gallery import Gallery
 class Gate:
     empty_gallery: Callable[[], Gallery]
     false_accept_rate: float
+    screens_captures: bool = False  # as `enroll` does, by a limit that suits only the gate's own channels
 
     def enrol(self, roster: Roster, people: Iterable[str]) -> Gallery:
         gallery = self.empty_gallery()
         for person in people:
-            gallery.enrol(person, roster.templates_of(person))
+            templates = roster.templates_of(person)
+            left_out = doubtful(gallery, templates) if self.screens_captures else []
+            gallery.enrol(person, [each for index, each in enumerate(templates) if index not in left_out])
         return gallery
 
 

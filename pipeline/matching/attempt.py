@@ -17,15 +17,15 @@ DEFAULT_FALSE_ACCEPT_RATE = 1e-4
 # The admin's rate is a ceiling, and real scores have longer tails than the normal curve.
 _AIM = 0.1
 # The rest are in spreads of strangers' scores. Shape and portrait must each reach this alone.
-_LEAST_OF_EACH_KIND = 1.75
+LEAST_OF_EACH_KIND = 1.75
 # In 1:N the best person must lead the next by this.
 _LEAD = 1.0
 # Added to the threshold for each landmark that is covered.
 _COST_OF_HIDING = 0.25
 # Added to the threshold where one kind of evidence stands alone, with no other to check it.
 _COST_OF_ONE_KIND = 0.75
-# Two frames less alike than this show two people.
-_SAME_FACE = 2.3
+# Two frames less alike than the first show two people, and more alike than the second, one.
+_SAME_FACE, _SURELY_SAME_FACE = 2.3, 5.0
 # The newest frame alone may fall this far short of the threshold. Any further, and it rides on other frames.
 _SHORTFALL = 1.0
 _POOLED_FRAMES = 12
@@ -69,7 +69,15 @@ class _Pool:
         self._frames = 0
 
     def admits(self, template: Template) -> bool:
-        return not self._templates or self._gallery.between(pool(self._templates), template) >= _SAME_FACE
+        if not self._templates:
+            return True
+        so_far = pool(self._templates)
+        likeness = self._gallery.between(so_far, template)
+        if likeness >= _SURELY_SAME_FACE or not likeness >= _SAME_FACE:
+            return likeness >= _SAME_FACE
+        # Lookalikes, perhaps. They are two if one is clearly a member whom the other is not like.
+        scores = np.stack([self._gallery.compare(each).fused for each in (so_far, template)])
+        return not np.any((scores.max(axis=0) >= _SURELY_SAME_FACE) & (scores.min(axis=0) < _SAME_FACE))
 
     def weigh(self, sighting: Sighting, people: int) -> tuple[Likeness, Array]:
         """Takes a frame in. Gives the likeness so far, and for whom the fused evidence suffices."""
@@ -108,7 +116,7 @@ class Attempt:
         score = float(likeness.fused[row])
         if not matches[row]:
             reason = "no_match"
-        elif not likeness.weaker_kind[row] >= _LEAST_OF_EACH_KIND:
+        elif not likeness.weaker_kind[row] >= LEAST_OF_EACH_KIND:
             reason = "shape_mismatch"
         elif self._claim is None and np.count_nonzero(likeness.fused > score - _LEAD) > 1:
             reason = "ambiguous"
@@ -143,6 +151,6 @@ def verify_everyone(gallery: Gallery, sightings: Sequence[Sighting], false_accep
     accepted = np.zeros(len(gallery), bool)
     for sighting in usable:
         likeness, matches = frames.weigh(sighting, people=1)
-        accepted |= matches & (likeness.weaker_kind >= _LEAST_OF_EACH_KIND)
+        accepted |= matches & (likeness.weaker_kind >= LEAST_OF_EACH_KIND)
     whole = gallery.compare(pool([sighting.template for sighting in usable or sightings]))
     return Claims(scores=whole.fused, accepted=accepted, channel_scores=whole.channels)

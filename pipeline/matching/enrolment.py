@@ -4,14 +4,16 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from pipeline.matching.attempt import threshold
+from pipeline.matching.attempt import LEAST_OF_EACH_KIND, threshold
 from pipeline.matching.gallery import Gallery
 from pipeline.sighting import Sighting
 from pipeline.template import Template, pool
 
 _MOST_TURN_DEGREES = 30.0
-# In spreads of strangers' scores: captures less alike than this do not show one person.
-_ONE_PERSON = 2.3
+# A learned channel reports 0.6 or more for a clear face from the cheapest sensor, and under 0.45 for noise.
+_LEAST_QUALITY = 0.45
+# In spreads of strangers' scores. Below the first is another person. Below the second may be a lookalike, or a grimace.
+_ONE_PERSON, _SURELY_ONE_PERSON = 2.3, 3.3
 
 
 def flaw(sighting: Sighting) -> str | None:
@@ -24,21 +26,30 @@ def flaw(sighting: Sighting) -> str | None:
         return f"the face is turned {sighting.turn_degrees:.0f} degrees from the camera"
     if not sighting.landmarks.visible.all():
         return "part of the face is covered"
+    if min(sighting.template.quality.get(name, 1) for name in ("shape", "appearance")) < _LEAST_QUALITY:
+        return "the range or the portrait is too unclear"
     return None
 
 
 def odd_ones_out(gallery: Gallery, templates: Sequence[Template]) -> list[int]:
-    """The captures that show someone other than most do.
+    """The captures that show someone other than most do."""
+    return _left_over(gallery, templates, _ONE_PERSON)
 
-    A group grows from the most typical capture, the likeliest first, so that it spans a person's poses by steps.
-    """
+
+def doubtful(gallery: Gallery, templates: Sequence[Template]) -> list[int]:
+    """The captures to leave out: were one of them a lookalike's, the lookalike would get in for good."""
+    return _left_over(gallery, templates, _SURELY_ONE_PERSON)
+
+
+def _left_over(gallery: Gallery, templates: Sequence[Template], least: float) -> list[int]:
+    """A group grows from the most typical capture, the likeliest first, so that it spans a person's poses by steps."""
     whole = pool(templates)
     rest = sorted(range(len(templates)), key=lambda index: gallery.between(whole, templates[index]))
     group = [templates[rest.pop()]]
     while rest:
         so_far = pool(group)
         likeness, index = max((gallery.between(so_far, templates[index]), index) for index in rest)
-        if not likeness >= _ONE_PERSON:
+        if not likeness >= least:
             break
         rest.remove(index)
         group.append(templates[index])
@@ -59,4 +70,5 @@ def resembles(gallery: Gallery, person: str, templates: Sequence[Template], fals
     """Whether these captures show the person, as surely as the door would demand."""
     if person not in gallery:
         return False
-    return bool(gallery.compare(pool(templates)).fused[gallery.row_of(person)] >= threshold(false_accept_rate))
+    likeness, row = gallery.compare(pool(templates)), gallery.row_of(person)
+    return bool(likeness.fused[row] >= threshold(false_accept_rate) and likeness.weaker_kind[row] >= LEAST_OF_EACH_KIND)

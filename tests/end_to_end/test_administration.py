@@ -78,19 +78,17 @@ def test_verify_and_identify_exit_by_their_decision(rig, wall):
 
 
 def test_face_without_relief_is_a_reject_and_not_bad_input(rig):
-    eyes_px = np.array([[mark["x"], mark["y"]] for mark in rig.json("inspect", sample("a")[0])["landmarks"].values()])[
-        :4
-    ]
-    margin_px = np.array([3, 14])
-    (left, top), (right, bottom) = np.array([eyes_px.min(axis=0) - margin_px, eyes_px.max(axis=0) + margin_px], int)
+    marks = rig.json("inspect", sample("a")[0])["landmarks"]
+    tip_x, top, bottom = marks["nose_tip"]["x"], marks["nasion"]["y"], marks["subnasale"]["y"]
 
-    def sheet_over_the_eyes(range_mm):
-        range_mm[top:bottom, left:right] = np.linspace(
-            range_mm[top, left:right], range_mm[bottom, left:right], bottom - top
-        )
-        return range_mm
+    def sheet_with_the_nose_through(range_mm):
+        y, x = np.indices(range_mm.shape)
+        wing_mm = range_mm[round(marks["nose_left"]["y"]), round(marks["nose_left"]["x"])]
+        sheet_mm = wing_mm + (2 * (x - tip_x)) ** 2 / 200  # Bent to a radius of 100 mm, at 2 mm a pixel.
+        hole = (np.abs(x - tip_x) < 10) & (top < y) & (y < bottom)
+        return np.where(hole, np.minimum(range_mm, sheet_mm), sheet_mm).astype(range_mm.dtype)
 
-    forgery = with_range(rig.folder, "forgery", sheet_over_the_eyes)
+    forgery = with_range(rig.folder, "forgery", sheet_with_the_nose_through)
     assert rig.json("verify", "ada", forgery, status=1)["reason"] == "not_live"
 
 

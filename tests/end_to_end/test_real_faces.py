@@ -56,3 +56,14 @@ def test_calibration_reaches_a_running_gate_and_lapses_with_the_models(bare, pos
     assert bare.visit(pose("p01", FRONTAL)[3:])["person"] == "p01"
     gate.terminate()
     assert "calibration was made for other models" in bare.run("portrait-model", sface).stderr
+
+
+def test_lookalikes_in_a_queue_each_get_their_own_decision(bare, pose, sface):
+    bare.run("init", "--portrait-model", sface)
+    first, second = pose("p01", FRONTAL), pose("p02", FRONTAL)
+    bare.enrol("p01", first[1:])
+    bare.enrol("p02", second[1:])
+    bare.start()
+    bare.drop([first[0], second[0]])
+    bare.wait_for_empty_zone()
+    assert bare.outcomes == ["p01", "p02"]

@@ -13,6 +13,7 @@ from pipeline.captures.camera import Orthographic, Pinhole
 from pipeline.captures.capture import Capture
 from pipeline.captures.files import find_captures, read_capture
 from pipeline.matching.attempt import decide
+from pipeline.matching.enrolment import flaw
 from pipeline.recognizer import Recognizer
 from pipeline.sighting import NOSE_TIP, Problem
 from pipeline.simulation.sensor import CHEAP_DEPTH, SCANNER
@@ -160,3 +161,14 @@ def test_extra_channels_count_and_make_templates_stale(recognizer, capture):
         scores.append(decide(gallery, [each.examine(probe)], 1e-4))
     assert set(scores[1].channel_scores) - set(scores[0].channel_scores) == {"wavelets", "contours"}
     assert scores[1].score != pytest.approx(scores[0].score, abs=1e-3)
+
+
+def test_face_cut_by_the_frame_may_not_open_the_door(recognizer, capture):
+    nose_mm = recognizer.examine(capture).landmarks.points_mm[NOSE_TIP]
+    assert recognizer.examine(capture.around(nose_mm, 80)).problem is None
+    assert recognizer.examine(capture.around(nose_mm, 50)).problem is Problem.COVERED
+
+
+def test_portrait_of_noise_is_too_poor_to_enrol(recognizer, capture):
+    noise = np.random.default_rng(0).integers(0, 255, capture.range_mm.shape, np.uint8)
+    assert flaw(recognizer.examine(replace(capture, portrait=noise)))

@@ -5,7 +5,7 @@ from hypothesis import strategies as st
 
 from pipeline.arrays import unit
 from pipeline.errors import BadInput
-from pipeline.matching.enrolment import flaw, lookalike, odd_ones_out, resembles
+from pipeline.matching.enrolment import doubtful, flaw, lookalike, odd_ones_out, resembles
 from pipeline.matching.fusion import Fuser
 from pipeline.matching.gallery import Gallery
 from pipeline.matching.refit import refit
@@ -76,6 +76,15 @@ def test_captures_of_a_second_person_are_singled_out(rng):
     gallery = site(rng, [])
     assert odd_ones_out(gallery, [template(rng, face) for face in (ada, ben, ada, ada, ben)]) == [1, 4]
     assert odd_ones_out(gallery, [template(rng, ada) for _ in range(3)]) == []
+
+
+def test_capture_of_a_lookalike_is_left_out(rng):
+    ada, gallery = someone(rng), site(rng, [])
+    other = someone(rng)
+    other = unit(other - ada * (other * ada).sum(axis=1, keepdims=True))
+    # A cosine of 0.18 in each of two independent channels is 2.9 spreads.
+    templates = [template(rng, face, noise=0) for face in (ada, 0.18 * ada + 0.984 * other, ada)]
+    assert (odd_ones_out(gallery, templates), doubtful(gallery, templates)) == ([], [1])
 
 
 def test_face_is_found_under_its_other_name(rng):
