@@ -13,7 +13,10 @@ from pipeline.methods import comparer_of, reads_shape
 from pipeline.template import Template, pool
 
 # The calibrated spread of strangers' scores is trusted as much as this many people's scores on the site.
-_PRIOR_PEOPLE = 40
+_PRIOR_PEOPLE = 60
+# Lookalikes give strangers' scores a long upper tail: among 5,000 simulated people, the rarest lay this much further
+# out than a normal curve puts them. The calibrated spread has a margin of its own; a measured one needs this.
+_LONG_TAIL = 1.35
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)
@@ -82,7 +85,7 @@ class Gallery:
         fused = self._fuser.weights(quality).astype(np.float32) @ scores
         by_kind = [self._fuser.weights(quality * kind).astype(np.float32) @ scores for kind in self._kinds]
         # A face that scores widely against everyone else is judged against that wider spread.
-        variance = (_PRIOR_PEOPLE + fused @ fused - fused**2) / (_PRIOR_PEOPLE + len(self) - 1)
+        variance = (_PRIOR_PEOPLE + _LONG_TAIL**2 * (fused @ fused - fused**2)) / (_PRIOR_PEOPLE + len(self) - 1)
         return Likeness(
             fused=fused / np.sqrt(variance),
             channels=dict(zip(self.channels, scores, strict=True)),

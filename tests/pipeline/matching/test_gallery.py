@@ -43,7 +43,7 @@ def test_what_a_whole_site_shares_is_no_evidence(rng):
     gallery = site(rng, faces[:200])
     scores = np.array([gallery.compare(template(rng, face)).fused for face in faces[200:]])
     assert scores.mean() == pytest.approx(0, abs=0.1)
-    assert scores.std() == pytest.approx(1, abs=0.1)
+    assert 0.7 < scores.std() < 1
 
 
 def test_independent_channels_are_weighed_by_their_quality():
