@@ -6,12 +6,11 @@ from device.cli.output import report
 
 def calibrate(site_folder: SiteOption = None, as_json: JsonOption = False) -> None:
     """Refit the thresholds to this site's own enrolments."""
-    from pipeline.matching.refit import refit
-
     from device.private_files import write_private
     from device.roster import Roster
     from device.settings import spell_rate
     from device.site import Site
+    from pipeline.matching.refit import refit
 
     site = Site.open(site_folder)
     with Roster.open(site) as roster:

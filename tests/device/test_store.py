@@ -6,7 +6,6 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 from hypothesis.extra import numpy as arrays
-from pipeline.matching.attempt import decide
 
 from device.decision import Decision
 from device.particulars import Particulars
@@ -16,6 +15,7 @@ from device.store.decision_log import DecisionLog
 from device.store.template_columns import from_columns, to_columns
 from pipeline.captures.packing import pack
 from pipeline.errors import BadInput, Fault
+from pipeline.matching.attempt import decide
 from pipeline.template import Template
 
 
