@@ -25,8 +25,8 @@ from pipeline.errors import Fault
 from pipeline.recognizer import Recognizer
 
 SAMPLES = Path(__file__).parent / "samples"
-MEMBERS = {"sample-a": "ada", "sample-b": "ben", "sample-c": "cleo"}
-VISITORS = "sample-a", "sample-b", "sample-d"
+MEMBERS = {"sample-a": "ada", "sample-e": "ben", "sample-c": "cleo"}
+VISITORS = "sample-a", "sample-e", "sample-d"
 FRONTAL_CAPTURES = 3
 # Generous, for a small board that is busy.
 MESSAGE_WAIT_S = 30.0
