@@ -7,7 +7,7 @@ import sys
 from device.cli.output import print_logs
 from pipeline.errors import BadInput, Fault
 
-log = logging.getLogger(__name__)
+_log = logging.getLogger(__name__)
 
 BAD_INPUT = 2
 FAULT = 3
@@ -20,14 +20,14 @@ def main() -> None:
     try:
         app(prog_name="facegate")
     except BadInput as error:
-        log.error("%s", error)
+        _log.error("%s", error)
         sys.exit(BAD_INPUT)
     except (Fault, OSError) as error:
-        log.error("%s", error)
+        _log.error("%s", error)
         sys.exit(FAULT)
     except sqlite3.Error as error:
-        log.error("the store failed: %s. Check its disk and its owner, or restore it from a backup.", error)
+        _log.error("the store failed: %s. Check its disk and its owner, or restore it from a backup.", error)
         sys.exit(FAULT)
     except Exception:  # Python's own exit status, 1, would read as a reject.
-        log.exception("facegate has a bug. Please report it with these lines.")
+        _log.exception("facegate has a bug. Please report it with these lines.")
         sys.exit(FAULT)
