@@ -6,6 +6,7 @@ from pathlib import Path
 
 import zmq
 
+from device.door.settings import LOCAL_ENDPOINT
 from device.settings import Settings
 from device.site import Site
 from pipeline.errors import BadInput
@@ -14,14 +15,20 @@ LONGEST_PATH_BYTES = 107  # sun_path on Linux, less its terminator
 
 
 def door_path(site: Site, settings: Settings) -> Path:
-    return _checked(site.root / settings.door.endpoint.removeprefix("ipc://"))
+    """A gate on the network still serves its own machine, at the usual path."""
+    endpoint = settings.door.endpoint if settings.door.endpoint.startswith("ipc://") else LOCAL_ENDPOINT
+    return checked(site.root / endpoint.removeprefix("ipc://"))
 
 
 def control_path(site: Site) -> Path:
-    return _checked(site.run_folder / "ctl.sock")
+    return checked(site.run_folder / "ctl.sock")
 
 
-def _checked(path: Path) -> Path:
+def open_path(site: Site) -> Path:
+    return checked(site.run_folder / "open.sock")
+
+
+def checked(path: Path) -> Path:
     if (length := len(os.fsencode(path))) > LONGEST_PATH_BYTES:
         raise BadInput(
             f"the socket {path} has a path of {length} bytes, and the system allows {LONGEST_PATH_BYTES}. "
@@ -37,10 +44,10 @@ def is_served(path: Path) -> bool:
 
 
 def bind(listener: zmq.Socket, path: Path) -> None:
-    """For the site's owner and group alone. Left to itself, ZeroMQ would delete or steal whatever lies at the path."""
-    if is_served(path) or (path.exists() and not path.is_socket()):
+    """For its owner alone. Left to itself, ZeroMQ would delete or steal whatever lies at the path."""
+    if is_served(checked(path)) or (path.exists() and not path.is_socket()):
         raise BadInput(f"{path} is taken by a file or another program. Choose another door endpoint in gate.yaml.")
-    umask = os.umask(0o117)
+    umask = os.umask(0o177)
     try:
         listener.bind(f"ipc://{path}")
     except zmq.ZMQError as error:

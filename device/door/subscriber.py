@@ -1,38 +1,29 @@
 """The door's end of the door socket."""
 
 import json
-from pathlib import Path
-from typing import Any
 
 import zmq
 
-Message = dict[str, Any]
+from device.door.access import Address, connect
+from device.door.messages import Message, describe  # noqa: F401
 
 
 class Subscriber:
     """Hears every topic. It may start before the gate does, and outlives the gate's restarts."""
 
-    def __init__(self, path: Path) -> None:
-        self._socket: zmq.Socket = zmq.Context.instance().socket(zmq.SUB)
+    def __init__(self, address: Address) -> None:
+        self._socket = connect(zmq.SUB, address)
         self._socket.subscribe(b"")
-        self._socket.connect(f"ipc://{path}")
+
+    def frames(self, wait_s: float) -> list[bytes] | None:
+        """The next message as it came."""
+        return self._socket.recv_multipart() if self._socket.poll(round(wait_s * 1000)) else None
 
     def receive(self, wait_s: float) -> tuple[str, Message] | None:
-        if not self._socket.poll(round(wait_s * 1000)):
-            return None
-        topic, body = self._socket.recv_multipart()
-        return topic.decode(), json.loads(body)
+        if frames := self.frames(wait_s):
+            topic, body = frames
+            return topic.decode(), json.loads(body)
+        return None
 
     def close(self) -> None:
-        self._socket.close(linger=0)
-
-
-def describe(message: Message) -> str:
-    """A message of any topic, or a decision's public fields, in a few words."""
-    if "hint" in message:
-        return f"hint: {message['hint']}"
-    if "status" in message:
-        return f"status: {message['status']}" + (f" ({message['reason']})" if "reason" in message else "")
-    if message["decision"] == "accept":
-        return f"accept: {message['person']}" + ("" if message["card"] is None else f" (card {message['card']})")
-    return f"reject: {message['reason']}"
+        self._socket.close()

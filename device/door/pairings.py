@@ -1,0 +1,78 @@
+"""Which controllers may reach the gate over the network, and the keys that prove it."""
+
+import struct
+from contextlib import suppress
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Annotated, Self
+
+import zmq
+from pydantic import AfterValidator, BaseModel, ConfigDict, Field, ValidationError
+from zmq.utils import z85
+
+from device.private_files import write_private
+from device.site import Site
+from pipeline.errors import Fault
+
+KEY_BYTES = 32
+
+
+def _is_z85(key: str) -> str:
+    with suppress(ValueError, KeyError, struct.error):
+        if len(z85.decode(key)) == KEY_BYTES:
+            return key
+    raise ValueError("not a CURVE key. Pair the controller again")
+
+
+Key = Annotated[str, AfterValidator(_is_z85)]
+
+
+@dataclass(frozen=True)
+class KeyPair:
+    public: str
+    secret: str
+
+    @classmethod
+    def new(cls) -> Self:
+        return cls(*(key.decode() for key in zmq.curve_keypair()))
+
+
+class Pairings(BaseModel):
+    """The gate's side. It holds no controller's secret."""
+
+    model_config = ConfigDict(frozen=True, extra="forbid")
+
+    secret_key: Key = Field(repr=False)
+    controllers: dict[str, Key]
+
+    @property
+    def public_key(self) -> str:
+        return zmq.curve_public(self.secret_key.encode()).decode()
+
+    def admits_all_of(self, earlier: Self) -> bool:
+        revoked = set(earlier.controllers.values()) - set(self.controllers.values())
+        return self.secret_key == earlier.secret_key and not revoked
+
+
+# Until the first pairing the gate listens under a key that nobody knows.
+NOBODY = Pairings(secret_key=KeyPair.new().secret, controllers={})
+
+
+def pairings_file(site: Site) -> Path:
+    return site.keys_folder / "pairings.json"
+
+
+def read_pairings(site: Site) -> Pairings:
+    path = pairings_file(site)
+    try:
+        return Pairings.model_validate_json(path.read_bytes())
+    except FileNotFoundError:
+        return NOBODY
+    except OSError as error:
+        raise Fault(f"{path} cannot be read: {error.strerror}. Check its owner and mode.") from None
+    except ValidationError:
+        raise Fault(f"{path} is damaged. Delete it, then pair each controller again.") from None
+
+
+def write_pairings(site: Site, pairings: Pairings) -> None:
+    write_private(pairings_file(site), pairings.model_dump_json(indent=2).encode())

@@ -1,0 +1,86 @@
+"""The gate's end of the wire: every socket that it serves."""
+
+import json
+import secrets
+import time
+from collections.abc import Callable, Mapping
+from contextlib import ExitStack, closing
+from datetime import timedelta
+from pathlib import Path
+
+import zmq
+
+from device.clock import rfc3339, utc_now
+from device.door import ipc
+from device.door.broadcast import broadcast_socket, has_newcomer
+from device.door.messages import LIFETIME_S, VERSION, Topic
+from device.door.network import Network, Ports
+from device.door.requests import ClaimRequest, Desk, OpenRequest, reply_socket
+from device.settings import Settings
+from device.site import Site
+
+
+class Wire:
+    """The local sockets are made for the owner alone. It is for the gate to give each its group."""
+
+    def __init__(self, site: Site, settings: Settings, clock: Callable[[], float] = time.monotonic) -> None:
+        self._gate = settings.gate
+        self._boot = secrets.token_hex(8)
+        self._seq = 0
+        with ExitStack() as held:
+            context = held.enter_context(zmq.Context())
+
+            def served(socket: zmq.Socket, path: Path) -> zmq.Socket:
+                ipc.bind(held.enter_context(socket), path)
+                return socket
+
+            self._network = None
+            if settings.door.is_networked:
+                self._network = held.enter_context(closing(Network(site, settings.door, clock)))
+            self._claims = Desk(served(reply_socket(context), ipc.control_path(site)), clock)
+            self._orders = Desk(served(reply_socket(context), ipc.open_path(site)), clock)
+            self._broadcast = served(broadcast_socket(context), ipc.door_path(site, settings))
+            self.close = held.pop_all().close
+
+    @property
+    def trouble(self) -> str | None:
+        """Why no controller is served on the network, and the way out."""
+        return self._network.trouble if self._network else None
+
+    def publish(self, topic: Topic, fields: Mapping[str, object]) -> None:
+        self._seq += 1
+        now = utc_now()
+        envelope = {
+            "v": VERSION,
+            "gate": self._gate,
+            "boot": self._boot,
+            "seq": self._seq,
+            "time": rfc3339(now),
+            "expires": rfc3339(now + timedelta(seconds=LIFETIME_S)),
+        }
+        frames = [f"{topic}/{self._gate}/".encode(), json.dumps({**envelope, **fields}).encode()]
+        for socket in self._broadcasts():
+            socket.send_multipart(frames)
+
+    def someone_joined(self) -> bool:
+        return sum(map(has_newcomer, self._broadcasts())) > 0
+
+    def serve(
+        self, take_claim: Callable[[ClaimRequest], str | None], take_open: Callable[[OpenRequest], str | None]
+    ) -> None:
+        """Answers at most one request a socket. Each taker returns why it refuses, or None."""
+        self._orders.serve(OpenRequest, take_open)
+        self._claims.serve(ClaimRequest, take_claim)
+        if ports := self._ports():
+            ports.claims.serve(ClaimRequest, take_claim)
+
+    def wait(self, wait_s: float) -> None:
+        """Ends early when a request comes."""
+        desks = [self._orders, self._claims, *([ports.claims] if (ports := self._ports()) else [])]
+        zmq.zmq_poll([(desk.socket, zmq.POLLIN) for desk in desks], round(wait_s * 1000))
+
+    def _ports(self) -> Ports | None:
+        return self._network.ports() if self._network else None
+
+    def _broadcasts(self) -> list[zmq.Socket]:
+        return [self._broadcast, *([ports.broadcast] if (ports := self._ports()) else [])]
