@@ -1,0 +1,62 @@
+"""The screen's words: those of words.yaml, except where the site has its own."""
+
+import re
+from pathlib import Path
+from typing import Annotated, Any
+
+import yaml
+from pydantic import AfterValidator, StringConstraints, create_model
+
+from device.site import Site
+from pipeline import yaml_files
+
+ENGLISH_FILE = Path(__file__).with_name("words.yaml")
+NAME_MARK = "$person"
+# More would not fit on the screen in letters that can be read from a metre away.
+LONGEST_TEXT = 120
+
+Words = dict[str, str]
+
+
+def _is_language_tag(text: str) -> str:
+    if not re.fullmatch(r"[A-Za-z]{2,3}([-_][A-Za-z0-9]{1,8})*", text):
+        raise ValueError("write a tag such as de or pt-BR")
+    return text
+
+
+def _has_headline(text: str) -> str:
+    if not text.partition("|")[0].strip() or text.count("|") > 1:
+        raise ValueError("write a headline, and after it at most one | and a second line")
+    return text
+
+
+def _has_no_marks(text: str) -> str:
+    if set(text) & set("${}"):
+        raise ValueError(f"the only word that is filled in is {NAME_MARK}, spelled so, and only in welcome")
+    return text
+
+
+def _has_no_other_marks(text: str) -> str:
+    _has_no_marks(text.replace(NAME_MARK, ""))
+    return text
+
+
+_Text = Annotated[str, StringConstraints(max_length=LONGEST_TEXT), AfterValidator(_has_headline)]
+_PLAIN = Annotated[_Text, AfterValidator(_has_no_marks)]
+_SPECIAL = {
+    "language": Annotated[str, AfterValidator(_is_language_tag)],
+    "welcome": Annotated[_Text, AfterValidator(_has_no_other_marks)],
+}
+
+
+def site_words_file(site: Site) -> Path:
+    return site.root / "kiosk-words.yaml"
+
+
+def read_words(site: Site) -> Words:
+    english = yaml.safe_load(ENGLISH_FILE.read_bytes())
+    if not site_words_file(site).exists():
+        return english
+    fields: dict[str, Any] = {key: (_SPECIAL.get(key, _PLAIN) | None, None) for key in english}
+    own = yaml_files.load(site_words_file(site), create_model("Words", **fields))
+    return english | own.model_dump(exclude_none=True)

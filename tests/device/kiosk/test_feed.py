@@ -1,0 +1,131 @@
+import itertools
+import stat
+import tempfile
+import time
+from contextlib import closing
+from dataclasses import replace
+from pathlib import Path
+from types import SimpleNamespace
+
+import cv2
+import numpy as np
+import pytest
+import zmq
+
+from device.kiosk.enrolling import prompt_for
+from device.kiosk.feed import Feed, Viewer
+from device.kiosk.stream import as_jpeg
+from device.settings import Zone
+from pipeline.sighting import Problem
+
+PATIENCE_S = 60
+
+
+class Frame:
+    """Counts the looks at its pixels."""
+
+    def __init__(self, pixels):
+        self.looks = 0
+        self._pixels = pixels
+
+    @property
+    def portrait(self):
+        self.looks += 1
+        return self._pixels
+
+
+@pytest.fixture
+def line():
+    """A feed whose clock gains a second at each frame, until `ticks` is replaced."""
+    with tempfile.TemporaryDirectory() as folder, zmq.Context() as context:
+        line = SimpleNamespace(path=Path(folder) / "view.sock", ticks=itertools.count())
+        with closing(Feed(context, line.path, clock=lambda: next(line.ticks))) as line.feed:
+            yield line
+
+
+def show_until(line, frame, condition):
+    deadline_s = time.monotonic() + PATIENCE_S
+    while not (result := condition()):
+        assert time.monotonic() < deadline_s
+        frame.looks = 0
+        line.feed.show(frame)
+        time.sleep(0.005)
+    return result
+
+
+def test_pixels_are_touched_only_while_someone_watches(line):
+    frame = Frame(np.zeros((8, 8), np.uint8))
+    line.feed.show(frame)
+    assert frame.looks == 0
+    with closing(Viewer(line.path)):
+        show_until(line, frame, lambda: frame.looks)
+    show_until(line, frame, lambda: not frame.looks)
+
+
+def test_only_the_owner_can_reach_the_feed_and_no_frame_is_on_disk(line):
+    with closing(Viewer(line.path)) as viewer:
+        show_until(line, Frame(np.zeros((8, 8), np.uint8)), viewer.newest)
+    assert [stat.filemode(path.stat().st_mode) for path in line.path.parent.iterdir()] == ["srw-------"]
+
+
+@pytest.mark.parametrize(("channels", "dtype"), [((3,), np.uint8), ((), np.uint8), ((), np.uint16), ((3,), np.uint16)])
+def test_the_viewer_gets_the_middle_of_the_portrait_at_a_bounded_size(line, channels, dtype):
+    portrait = np.zeros((720, 1280, *channels), dtype)
+    portrait[:, 280:1000] = 200
+    with closing(Viewer(line.path)) as viewer:
+        _, pixels = show_until(line, Frame(portrait), viewer.newest)
+    np.testing.assert_array_equal(pixels, np.full((480, 480, *channels), 200, dtype), strict=True)
+
+
+def test_a_viewer_that_never_reads_loses_frames_and_holds_nothing_up(line):
+    frame = Frame(np.zeros((480, 480, 3), np.uint8))
+    with zmq.Context() as context, context.socket(zmq.SUB) as stalled:
+        stalled.rcvhwm = 1
+        stalled.subscribe(b"")
+        stalled.connect(f"ipc://{line.path}")
+        show_until(line, frame, lambda: frame.looks)
+        for _ in range(200):
+            line.feed.show(frame)
+        waiting = 0
+        while stalled.poll(200):
+            waiting += bool(stalled.recv_multipart())
+    assert frame.looks == 201
+    assert waiting < 20
+
+
+def test_frames_in_quick_succession_are_skipped_unless_they_have_news(line):
+    frame = Frame(np.zeros((8, 8), np.uint8))
+    with closing(Viewer(line.path)):
+        show_until(line, frame, lambda: frame.looks)
+        line.ticks, frame.looks = itertools.repeat(1e6), 0
+        for prompt in None, None, "closer", "closer":
+            line.feed.show(frame, prompt)
+    assert frame.looks == 2
+
+
+def seen(portrait):
+    return cv2.imdecode(np.frombuffer(as_jpeg(portrait), np.uint8), cv2.IMREAD_COLOR_RGB)
+
+
+def test_colour_keeps_its_hue_and_darkness():
+    np.testing.assert_allclose(seen(np.full((16, 16, 3), (60, 20, 10), np.uint8))[8, 8], (60, 20, 10), atol=3)
+
+
+def test_infrared_of_ten_bits_with_a_glint_fills_the_displays_range():
+    portrait = np.full((128, 64), 218, np.uint16)  # At a gamma of 2.2, 0.218 of white is shown as half.
+    portrait[:, 32:] = 1000
+    portrait[0, 0] = 65535
+    np.testing.assert_allclose(seen(portrait)[60, [16, 48], 0], (127, 255), atol=3)
+
+
+def test_a_sitting_tells_the_person_what_stands_in_the_way(face):
+    good = face("a", 0)
+    sightings = {
+        "enrol_start": None,
+        "enrol_hold": good,
+        "enrol_alone": replace(good, faces_in_view=2),
+        "closer": replace(good, distance_mm=2000),
+        "too_dark": replace(good, problem=Problem.TOO_DARK),
+        "face_the_camera": replace(good, turn_degrees=35),
+    }
+    assert [prompt_for(Zone(), sighting) for sighting in sightings.values()] == list(sightings)

@@ -1,0 +1,139 @@
+import http.client
+import os
+import pwd
+import socket
+import tempfile
+import threading
+import time
+from contextlib import ExitStack, closing
+from pathlib import Path
+
+import pytest
+
+from device.kiosk.peers import may_view, uid_at
+from device.kiosk.server import MOST_CONNECTIONS, MOST_PAGES, KioskServer
+from device.kiosk.words import site_words_file
+from device.site import Site
+from pipeline.errors import BadInput
+
+PATIENCE_S = 60
+STRANGER_UID = 61234
+
+
+@pytest.fixture
+def site():
+    with tempfile.TemporaryDirectory() as folder:
+        site = Site(Path(folder))
+        site.settings_file.write_text("mode: identify\n")
+        site_words_file(site).write_text("out_of_service: <b>Fermé</b>\n", "utf-8")
+        yield site
+
+
+@pytest.fixture
+def server(site):
+    with KioskServer(site, port=0) as server:
+        threading.Thread(target=server.serve_forever, args=[0.01]).start()
+        yield server
+        server.shutdown()
+
+
+def ask(server, path="/", method="GET", **headers):
+    connection = http.client.HTTPConnection(*server.server_address, timeout=PATIENCE_S)
+    connection.request(method, path, headers={name.replace("_", "-"): value for name, value in headers.items()})
+    return connection.getresponse()
+
+
+def status(server, *arguments, **headers):
+    try:
+        with ask(server, *arguments, **headers) as response:
+            return response.status
+    except ConnectionError:
+        return None
+
+
+def eventually(condition):
+    deadline_s = time.monotonic() + PATIENCE_S
+    while not condition():
+        assert time.monotonic() < deadline_s
+        time.sleep(0.05)
+
+
+def test_the_page_is_on_loopback_may_load_only_from_there_and_holds_words_as_text(server):
+    assert server.server_address[0] == "127.0.0.1"
+    with ask(server, Host=f"localhost:{server.port}") as response:
+        assert response.headers["Content-Security-Policy"].startswith("default-src 'none'; script-src 'self';")
+        assert response.headers["Cache-Control"] == "no-store"
+        assert "&lt;b&gt;Fermé&lt;/b&gt;" in response.read().decode()
+
+
+@pytest.mark.parametrize(
+    "headers",
+    [
+        {"Host": "example.org:PORT"},
+        {"Host": "127.0.0.1.example.org:PORT"},
+        {"Host": ""},
+        {"Origin": "http://example.org"},
+        {"Origin": "http://127.0.0.1:1"},
+        {"Origin": "null"},
+        {"Sec_Fetch_Site": "same-site"},
+        {"Sec_Fetch_Site": "cross-site"},
+    ],
+)
+def test_other_hosts_and_origins_are_refused(server, headers):
+    headers = {name: value.replace("PORT", str(server.port)) for name, value in headers.items()}
+    assert [status(server, path, **headers) for path in ("/", "/events")] == [403, 403]
+
+
+def test_nothing_can_be_sent_to_it_and_no_other_file_is_served(server):
+    assert {status(server, "/events", method) for method in ("POST", "PUT", "DELETE", "OPTIONS")} == {501}
+    assert {status(server, path) for path in ("/gate.yaml", "/../words.yaml", "/index.html")} == {404}
+
+
+def test_open_pages_are_bounded_and_a_closed_one_frees_its_place(server):
+    with ExitStack() as held:
+        pages = [held.enter_context(ask(server, "/events")) for _ in range(MOST_PAGES)]
+        assert all(b'"out_of_service"' in page.readline() for page in pages)
+        assert status(server, "/events") == 503
+    eventually(lambda: status(server, "/events") == 200)
+
+
+def test_connections_are_bounded_and_a_closed_one_frees_its_place(server, monkeypatch):
+    monkeypatch.setattr(server.RequestHandlerClass, "timeout", PATIENCE_S)
+    with ExitStack() as held:
+        for _ in range(MOST_CONNECTIONS):
+            held.enter_context(socket.create_connection(server.server_address))
+        assert status(server) is None
+    eventually(lambda: status(server) == 200)
+
+
+@pytest.mark.skipif(os.geteuid() != 0, reason="only root can act as a second user")
+def test_another_user_gets_neither_page_nor_events(server):
+    os.seteuid(STRANGER_UID)
+    try:
+        client = socket.socket()
+    finally:
+        os.seteuid(0)
+    with client:
+        client.connect(server.server_address)
+        client.sendall(f"GET /events HTTP/1.0\r\nHost: 127.0.0.1:{server.port}\r\n\r\n".encode())
+        assert client.recv(4096).startswith(b"HTTP/1.0 403 ")
+
+
+def test_a_closed_socket_is_nobodys():
+    with socket.create_server(("127.0.0.1", 0)) as listener:
+        with closing(socket.create_connection(listener.getsockname())) as client:
+            ends = client.getsockname(), listener.getsockname()
+            assert uid_at(*ends) == os.geteuid()
+        assert uid_at(*ends) is None
+
+
+def test_other_users_may_view_only_through_the_named_group():
+    user = pwd.getpwnam("nobody")
+    assert [gid for gid in (user.pw_gid, None, 0) if may_view(user.pw_uid, gid)] == [user.pw_gid]
+    assert not may_view(STRANGER_UID, user.pw_gid)
+    assert not may_view(None, user.pw_gid)
+
+
+def test_a_port_that_is_taken_is_a_clear_error(site, server):
+    with pytest.raises(BadInput, match="Choose another with --port"):
+        KioskServer(site, server.port)
