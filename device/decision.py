@@ -1,12 +1,18 @@
-"""Whether the door opens: the recogniser's verdict, put to the store's say on that person."""
+"""Whether the door opens: the recogniser's verdict, put to the store's say on that person.
+
+`now` is the time at the site, or None while the clock cannot be trusted.
+"""
 
 from dataclasses import dataclass, field
+from datetime import datetime
 from typing import TYPE_CHECKING, Self
 
-from device.settings import Mode
-from device.store.people import Member, People
+from device.schedule import is_within
+from device.store.member import Member
 
 if TYPE_CHECKING:
+    from device.settings import Mode
+    from device.store.people import People
     from pipeline.matching.attempt import Verdict
 
 
@@ -14,17 +20,19 @@ if TYPE_CHECKING:
 class Decision:
     accepted: bool = False
     reason: str
-    mode: Mode
+    mode: "Mode"
     subject: Member | None = None  # who was matched or claimed; on a reject, for the log alone
     score: float | None = None
     channel_scores: dict[str, float] = field(default_factory=dict)
 
     @classmethod
-    def of(cls, verdict: "Verdict", claim: str | None, people: People) -> Self:
+    def of(cls, verdict: "Verdict", claim: str | None, people: "People", now: datetime | None = None) -> Self:  # SHIM
         """Reads the store as it is now, so a suspension or a removal counts at once."""
         person = verdict.person or claim
         subject = people.find(person) if person else None
-        refusal = barred(subject) if verdict.accepted else None
+        refusal = barred(subject, now) if verdict.accepted else None
+        if subject and not subject.usable_captures:
+            refusal = "no_captures"
         return cls(
             accepted=verdict.accepted and not refusal,
             reason=refusal or str(verdict.reason),
@@ -33,6 +41,15 @@ class Decision:
             score=None if verdict.score is None else float(verdict.score),
             channel_scores={channel: float(score) for channel, score in verdict.channel_scores.items()},
         )
+
+    @classmethod
+    def on_claim(cls, member: Member | None, now: datetime | None, *, by_card: bool) -> Self | None:
+        """What a claim comes to by itself, or None where the face must decide."""
+        if refusal := barred(member, now):
+            return cls(reason=refusal, mode="verify", subject=member)
+        if member and member.card_only and by_card:  # A name is no credential: anyone can say one.
+            return cls(accepted=True, reason="card_only", mode="verify", subject=member)
+        return None if member and member.usable_captures else cls(reason="no_captures", mode="verify", subject=member)
 
     @property
     def word(self) -> str:
@@ -55,8 +72,17 @@ class Decision:
         }
 
 
-def barred(member: Member | None) -> str | None:
-    """Why no face could open the door for this person."""
+def barred(member: Member | None, now: datetime | None = None) -> str | None:  # SHIM
+    """Why no face or card could open the door for this person."""
     if member is None:
         return "unknown_person"
-    return "suspended" if member.suspended else None
+    if member.suspended:
+        return "suspended"
+    if now is None:
+        return "clock_untrusted" if member.is_scheduled else None
+    today = now.date().isoformat()
+    if member.starts and today < member.starts:
+        return "not_started"
+    if member.until and today > member.until:
+        return "expired"
+    return "outside_hours" if member.hours and not is_within(member.hours, now) else None

@@ -1,70 +1,78 @@
 """The gallery in memory, kept in step with the store."""
 
-import logging
 from collections.abc import Iterator
 from contextlib import contextmanager
+from itertools import islice
 from typing import Self
 
-from sqlite_utils import Database
-
+from device.derivation import derive_again
 from device.setup import Setup
 from device.site import Site
-from device.store.database import open_database
+from device.store.database import open_store
 from device.store.enrolments import Enrolments
 from device.store.people import People
 from device.store.provenance import Provenance
-from pipeline.captures.packing import unpack
+from device.store.store import OnProgress, Store
 from pipeline.errors import Fault
 from pipeline.template import Template
 
-log = logging.getLogger(__name__)
+_PEOPLE_A_REPORT = 5000  # About a second's loading on a small board.
 
 
 class Roster:
     """Suspended people stay in the gallery: without them, their faces could be taken for the next most alike."""
 
-    def __init__(self, db: Database, setup: Setup) -> None:
+    def __init__(self, store: Store, setup: Setup, on_progress: OnProgress | None = None) -> None:
+        self.store = store
         self.setup = setup
-        self.people = People(db)
-        self.enrolments = Enrolments(db)
-        self.provenance = Provenance(db)
+        self.people = People(store)
+        self.enrolments = Enrolments(store)
+        self.provenance = Provenance(store)
         self.gallery = setup.recognizer.gallery(calibration=setup.calibration)
+        self._on_progress = on_progress
         self._revision = 0
         self._in_gallery: dict[int, str] = {}
         self.refresh()
 
     @classmethod
     @contextmanager
-    def open(cls, site: Site) -> Iterator[Self]:
-        with open_database(site.store_file) as db:
-            yield cls(db, Setup.of(site, site.settings()))
+    def open(cls, site: Site, on_progress: OnProgress | None = None) -> Iterator[Self]:
+        with open_store(site, on_progress=on_progress) as store:
+            yield cls(store, Setup.of(site, site.settings()), on_progress)
 
     def refresh(self) -> None:
-        """Reads only the people who changed since the last time."""
-        model_hash = self.setup.recognizer.model_hash
-        if stale := self.enrolments.stale_crops(model_hash):
-            log.info("The models have changed: deriving %d templates again from the stored captures.", len(stale))
-            self.enrolments.derive_again(stale, model_hash, self._derive)
-        for change in self.enrolments.changes_after(self._revision):
+        """Reads only the people who changed since the last time. If it fails, the next call goes over them again."""
+        if (latest := self.enrolments.latest_revision()) == self._revision:
+            return
+        if latest < self._revision:
+            raise Fault("the store was overwritten by an older copy while it was open.")
+        revision, stale = self._read_changes(self._revision)
+        if stale:
+            derive_again(self.store, self.setup, stale, self._on_progress)
+            revision, stale = self._read_changes(revision)
+        if not stale:
+            self._revision = revision
+
+    def templates(self, most_people: int) -> dict[str, list[Template]]:
+        return {
+            person: self.enrolments.templates(self.people.get(person), self.setup.recognizer.model_hash)
+            for person in islice(self._in_gallery.values(), most_people)
+        }
+
+    def _read_changes(self, revision: int) -> tuple[int, list[int]]:
+        """The revision reached, and the keys of those whose templates are stale."""
+        stale = []
+        changes = self.enrolments.changes_after(revision, self.setup.recognizer.model_hash)
+        for count, change in enumerate(changes, start=1):
+            if self._on_progress and count % _PEOPLE_A_REPORT == 0:
+                self._on_progress(count, max(count, self.people.count()))
             if (held := self._in_gallery.pop(change.person_key, None)) is not None:
                 self.gallery.remove(held)
-            if change.person and (templates := self.enrolments.templates(change.person_key, model_hash)):
-                self.gallery.enrol(change.person, templates)
-                self._in_gallery[change.person_key] = change.person
-            self._revision = change.revision
-
-    def templates(self) -> dict[str, list[Template]]:
-        model_hash = self.setup.recognizer.model_hash
-        return {person: self.enrolments.templates(key, model_hash) for key, person in self._in_gallery.items()}
-
-    def _derive(self, packed_crop: bytes) -> Template | None:
-        try:
-            crop = unpack(packed_crop)
-        except Fault as damage:  # One person's damaged capture must not shut everyone out.
-            log.warning("%s", damage)
-            return None
-        sighting = self.setup.recognizer.examine(crop)
-        if sighting is None or sighting.problem:
-            log.warning("these models find no usable face in a stored capture. It is kept: see `facegate people list`.")
-            return None
-        return sighting.template
+            if change.face:
+                person, template = change.face
+                self.gallery.enrol(person, [template])
+                self._in_gallery[change.person_key] = person
+            elif change.stale:
+                stale.append(change.person_key)
+            revision = change.revision
+        return revision, stale

@@ -8,6 +8,7 @@ from device.daemon.hints import Hint, way_into
 from device.sensors.sensor import ENDED, Sensor
 from device.settings import Zone
 from device.setup import Setup
+from pipeline.captures.capture import Capture
 from pipeline.errors import BadInput, Fault
 from pipeline.matching.enrolment import flaw
 from pipeline.sighting import Sighting
@@ -22,8 +23,13 @@ _IDLE_WAIT_S = 0.02
 
 
 def take_sitting(
-    sensor: Sensor, setup: Setup, guide: Callable[[str], None], clock: Callable[[], float] = time.monotonic
+    sensor: Sensor,
+    setup: Setup,
+    guide: Callable[[str], None],
+    watch: Callable[[Capture, Sighting | None, int], None],
+    clock: Callable[[], float] = time.monotonic,
 ) -> list[Sighting]:
+    """`guide` tells the admin what to do. `watch` is shown each frame, with the count of good captures so far."""
     began_s = heard_s = clock()
     guide("Have the person stand alone before the sensor, face it, and keep a calm expression.")
     good: list[Sighting] = []
@@ -42,6 +48,7 @@ def take_sitting(
                 guide(f"Good capture {len(good)} of up to {WANTED_CAPTURES}.")
             elif advice and advice != advised:
                 guide(f"Not used: {advice}.")
+            watch(frame.content, sighting, len(good))
         elif sensor.trouble == ENDED or (good and now_s - heard_s >= QUIET_S):
             break
         elif sensor.trouble and sensor.trouble != trouble:

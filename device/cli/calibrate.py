@@ -3,18 +3,25 @@
 from device.cli.options import JsonOption, SiteOption
 from device.cli.output import report
 
+MOST_PEOPLE = 1000  # A refit looks at no more, so no more are unsealed.
+
 
 def calibrate(site_folder: SiteOption = None, as_json: JsonOption = False) -> None:
-    """Refit the thresholds to this site's own enrolments."""
+    """Refit the thresholds to this site's own enrolments.
+
+    Example: facegate calibrate
+    """
+    from device.cli.captures import open_roster
     from device.private_files import write_private
-    from device.roster import Roster
     from device.settings import spell_rate
     from device.site import Site
+    from device.store.audit import AuditLog
     from pipeline.matching.refit import refit
 
     site = Site.open(site_folder)
-    with Roster.open(site) as roster:
-        fit = refit(roster.gallery, roster.templates())
+    with open_roster(site) as roster:
+        fit = refit(roster.gallery, roster.templates(MOST_PEOPLE))
+        AuditLog(roster.store).admin("calibrate", people=fit.people)
     write_private(site.calibration_file, fit.calibration.model_dump_json().encode())
     rate = roster.setup.settings.false_accept_rate
     extrapolated = bool(rate < fit.measured_rate)

@@ -1,14 +1,33 @@
-"""The faces in the captures that a command was given."""
+"""The faces that a command works on: those enrolled, and those in the captures that it was given."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import ExitStack, contextmanager
 from dataclasses import replace
+from functools import cache, partial
 from pathlib import Path
 
-from device.cli.output import warn
+from device.cli.output import progress, warn
+from device.roster import Roster
+from device.site import Site
 from pipeline.captures.files import find_captures, read_capture
 from pipeline.errors import BadInput
 from pipeline.recognizer import Recognizer
 from pipeline.sighting import Sighting
+
+
+@contextmanager
+def open_roster(site: Site) -> Iterator[Roster]:
+    """With a progress bar, if the site is large, or its templates must be derived again."""
+    with ExitStack() as showing:
+
+        @cache
+        def bar() -> Callable[..., None]:
+            shown = showing.enter_context(progress())
+            return partial(shown.update, shown.add_task("Preparing the store"))
+
+        with Roster.open(site, lambda done, people: bar()(completed=done, total=people)) as roster:
+            showing.close()
+            yield roster
 
 
 def usable_sightings(

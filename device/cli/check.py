@@ -20,30 +20,37 @@ Captures = Annotated[
 def verify(
     person: PersonArgument, captures: Captures, site_folder: SiteOption = None, as_json: JsonOption = False
 ) -> None:
-    """Check captures against one person. Never opens the door."""
+    """Check captures against one person. Never opens the door.
+
+    Example: facegate verify ada visit/
+    """
     _check(person, captures, site_folder, as_json)
 
 
 def identify(captures: Captures, site_folder: SiteOption = None, as_json: JsonOption = False) -> None:
-    """Check captures against everyone. Never opens the door."""
+    """Check captures against everyone. Never opens the door.
+
+    Example: facegate identify visit/
+    """
     _check(None, captures, site_folder, as_json)
 
 
 def _check(claim: str | None, captures: Sequence[Path], site_folder: Path | None, as_json: bool) -> None:
-    from device.cli.captures import usable_sightings
+    from device.cli.captures import open_roster, usable_sightings
     from device.decision import Decision
-    from device.door.subscriber import describe
-    from device.roster import Roster
+    from device.door.messages import describe
     from device.site import Site
     from device.store.provenance import needs_recalibrating
+    from device.store.timekeeping import Timekeeper
     from pipeline.matching.attempt import decide
 
-    with Roster.open(Site.open(site_folder)) as roster:
+    with open_roster(Site.open(site_folder)) as roster:
         if claim is not None:
             roster.people.get(claim)
         sightings = usable_sightings(captures, roster.setup.recognizer, _unusable)
         verdict = decide(roster.gallery, sightings, roster.setup.settings.false_accept_rate, claim)
-        decision = Decision.of(verdict, claim, roster.people)
+        now = Timekeeper(roster.store).local_now(roster.setup.settings.time_zone)
+        decision = Decision.of(verdict, claim, roster.people, now)
         if decision.is_mismatch and (people := roster.provenance.enrolled_elsewhere(sightings[0].crop, claim)):
             warn(needs_recalibrating(people))
     scores = {"score": decision.score, "channel_scores": decision.channel_scores}

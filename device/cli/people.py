@@ -1,105 +1,117 @@
-"""facegate people. It loads no models, so it works even when they are broken."""
+"""facegate people. It loads no models and no settings, so it works even when they are broken."""
 
-from collections.abc import Iterator
-from contextlib import contextmanager
-from dataclasses import asdict
-from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
+from device.cli import access
 from device.cli.confirm import confirm
+from device.cli.groups import group
 from device.cli.options import JsonOption, PersonArgument, SiteOption
-from device.cli.output import report, table
+from device.cli.output import report, say, say_json, table, warn
+from device.cli.records import or_dash, people_of, record, show, state
+from device.cli.staff_list import import_staff_list
+from pipeline.errors import BadInput
 
 if TYPE_CHECKING:
-    from device.store.people import Member, People
-
-SHOWN_DECISIONS = 10
+    from device.store.member import Member
 
 YesOption = Annotated[bool, typer.Option("--yes", help="Ask no question.")]
 
 
 def list_people(site_folder: SiteOption = None, as_json: JsonOption = False) -> None:
-    """List everyone who is enrolled."""
-    with _people(site_folder) as people:
+    """List everyone who is enrolled.
+
+    Example: facegate people list
+    """
+    with people_of(site_folder) as people:
         members = people.everyone()
-    rows = [(each.person, _or_dash(each.name), _or_dash(each.card), each.captures, _state(each)) for each in members]
-    text = table(("PERSON", "NAME", "CARD", "CAPTURES", "STATE"), rows) if rows else "Nobody is enrolled."
-    report([_record(member) for member in members], text, as_json)
+    if as_json:
+        say_json([record(member) for member in members])
+    else:
+        rows = [(each.person, or_dash(each.name), or_dash(each.card), each.captures, state(each)) for each in members]
+        say(table(("PERSON", "NAME", "CARD", "CAPTURES", "STATE"), rows) if rows else "Nobody is enrolled.")
 
 
-def show(person: PersonArgument, site_folder: SiteOption = None, as_json: JsonOption = False) -> None:
-    """Show a person's record and latest decisions."""
-    from device.store.decision_log import DecisionLog
+def edit(
+    person: PersonArgument,
+    name: access.NameOption = None,
+    card: access.CardOption = None,
+    consent: access.ConsentOption = None,
+    starts: Annotated[str | None, typer.Option("--starts", "--from", metavar="DATE", help=access.STARTS)] = None,
+    until: access.UntilOption = None,
+    hours: access.HoursOption = None,
+    card_only: Annotated[bool | None, typer.Option("--card-only/--no-card-only", help=access.CARD_ONLY)] = None,
+    site_folder: SiteOption = None,
+    as_json: JsonOption = False,
+) -> None:
+    """Change a person's record. The value none clears a name, card, date or hours.
 
-    with _people(site_folder) as people:
-        member = people.get(person)
-        decisions = DecisionLog(people.db).latest_about(member, SHOWN_DECISIONS)
-    text = table(
-        ("Person", member.person),
-        [
-            ("Name", _or_dash(member.name)),
-            ("Card", _or_dash(member.card)),
-            ("State", _state(member)),
-            ("Consent", f"{member.consent}, recorded {member.consent_time}"),
-            ("Captures", f"{member.captures}, of which {member.usable_captures} usable"),
-            *(("Decision", f"{each['time']} {each['decision']}: {each['reason']}") for each in decisions),
-        ],
-    )
-    report(_record(member) | {"decisions": decisions}, text, as_json)
+    Example: facegate people edit ada --until 2030-06-30 --hours "Mon-Fri 08:00-18:00"
+    """
+    fields = access.read_fields(name=name, card=card, starts=starts, until=until, hours=hours)
+    fields |= {field: value for field, value in (("consent", consent), ("card_only", card_only)) if value is not None}
+    if not fields:
+        raise BadInput("nothing is to be changed. See what can be with `facegate people edit --help`.")
+    with people_of(site_folder) as people:
+        member = people.edit(person, **fields)
+        access.warn_of_clock(people.store, member)
+    report(record(member), f"Changed {person}. Access: {access.describe(member)}.", as_json)
 
 
 def suspend(
     person: PersonArgument, yes: YesOption = False, site_folder: SiteOption = None, as_json: JsonOption = False
 ) -> None:
-    """Shut a person out, and keep their record."""
-    _set_suspended(person, True, site_folder, as_json)
+    """Shut a person out, and keep their record and history.
+
+    Example: facegate people suspend ada
+    """
+    with people_of(site_folder) as people:
+        member = people.set_suspended(person, True)
+    report({"person": person, "suspended": True, "exported": member.exported}, f"Suspended {person}.", as_json)
+    _remind_of_other_gates(member, "suspension")
 
 
 def resume(
     person: PersonArgument, yes: YesOption = False, site_folder: SiteOption = None, as_json: JsonOption = False
 ) -> None:
-    """Let a suspended person in again."""
-    _set_suspended(person, False, site_folder, as_json)
+    """Let a suspended person in again, or keep one who is marked for erasure.
+
+    Example: facegate people resume ada
+    """
+    with people_of(site_folder) as people:
+        people.set_suspended(person, False)
+    report({"person": person, "suspended": False}, f"Resumed {person}.", as_json)
 
 
 def remove(
     person: PersonArgument, yes: YesOption = False, site_folder: SiteOption = None, as_json: JsonOption = False
 ) -> None:
-    """Erase a person for good."""
-    with _people(site_folder) as people:
+    """Erase a person for good.
+
+    Example: facegate people remove ada
+    """
+    with people_of(site_folder) as people:
         people.get(person)
         if not yes:
             confirm(f"Erase '{person}' and their captures for good?", "In a script, add --yes.")
-        people.remove(person)
-    report({"person": person, "removed": True}, f"Removed {person}.", as_json)
+        member = people.remove(person)
+    report({"person": person, "removed": True, "exported": member.exported}, f"Removed {person}.", as_json)
+    _remind_of_other_gates(member, "erasure")
 
 
-def _set_suspended(person: str, suspended: bool, site_folder: Path | None, as_json: bool) -> None:
-    with _people(site_folder) as people:
-        people.set_suspended(person, suspended)
-    report({"person": person, "suspended": suspended}, f"{'Suspended' if suspended else 'Resumed'} {person}.", as_json)
+def _remind_of_other_gates(member: "Member", change: str) -> None:
+    if member.exported:
+        warn(
+            f"'{member.person}' was exported, and other gates may still let them in. "
+            f"Carry this {change} to them by `facegate export` and `facegate import`."
+        )
 
 
-@contextmanager
-def _people(site_folder: Path | None) -> Iterator["People"]:
-    from device.site import Site
-    from device.store.database import open_database
-    from device.store.people import People
-
-    with open_database(Site.open(site_folder).store_file) as db:
-        yield People(db)
-
-
-def _record(member: "Member") -> dict[str, Any]:
-    return {field: value for field, value in asdict(member).items() if field != "key"}
-
-
-def _state(member: "Member") -> str:
-    state = "suspended" if member.suspended else "active"
-    return state if member.usable_captures else f"{state}, but cannot be recognised: remove and enrol again"
-
-
-def _or_dash(value: object) -> object:
-    return "-" if value is None else value
+_group = group("List, show, edit, suspend, remove or import the people who are enrolled.")
+_group.command("list")(list_people)
+for action in show, edit, suspend, resume, remove:
+    _group.command()(action)
+_group.command("import")(import_staff_list)
+commands = typer.Typer()
+commands.add_typer(_group, name="people")

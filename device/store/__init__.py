@@ -1,1 +1,4 @@
-"""The SQLite store: people, their enrolments, and the log of decisions."""
+"""The sealed SQLite store: people, their enrolments, and the audit log.
+
+sqlite-utils loads numpy, so only the modules that need numpy anyway use it: `people` and `log` must start quickly.
+"""

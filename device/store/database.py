@@ -1,61 +1,82 @@
-"""Opening the store, and writing to it from several processes."""
+"""Making and opening the store."""
 
 import sqlite3
-from collections.abc import Iterator
-from contextlib import contextmanager
-from pathlib import Path
+from contextlib import ExitStack, closing
 
-from sqlite_utils import Database
-
-from device.private_files import write_private
-from device.store.migrations import migrations
+from device.private_files import make_folder, write_private
+from device.site import Site
+from device.store.key import Sealer, Tampered, WrongKey, key_source, read_key
+from device.store.store import OnProgress, Store
 from pipeline.errors import Fault
 
 LOCK_WAIT_S = 10.0
+# In order. Named here too, so that opening a store that is up to date need not load sqlite-utils.
+MIGRATIONS = ("create_people_enrolments_and_decisions", "note_the_sensor_of_each_crop", "seal_and_audit")
+KEY_CHECK = "key check"
 
 
-def create_database(file: Path) -> None:
-    file.parent.mkdir(mode=0o700, exist_ok=True)
-    with Database(memory=True) as db:
-        migrations.apply(db)
-        write_private(file, db.conn.serialize())  # SQLite would make it 0644. Its journal takes the same mode.
+class NewerStore(Fault):
+    """Written by a later release, and so not to be touched."""
 
 
-def open_database(file: Path) -> Database:
-    """A store that is missing, emptied or newer than this program is refused untouched."""
+def create_store(site: Site) -> None:
+    from device.store.upgrade import upgrade
+
+    make_folder(site.store_file.parent)
+    with closing(sqlite3.connect(":memory:", isolation_level=None)) as db:
+        upgrade(site, db, "init")
+        write_private(site.store_file, db.serialize())  # SQLite would make it 0644. Its journal takes the same mode.
+
+
+def open_store(site: Site, key: bytes | None = None, on_progress: OnProgress | None = None) -> Store:
+    """A store that is missing, emptied, newer than this program or sealed with another key is refused untouched."""
+    file = site.store_file
     if not file.exists():
         raise Fault(f"the store {file} is missing. Restore it from a backup, or start an empty one by `facegate init`.")
-    try:
-        db = _connect(file)
-        applied = {migration.name for migration in migrations.applied(db)}
-    except sqlite3.DatabaseError as error:
-        raise Fault(f"the store {file} cannot be read: {error}. Check its owner, or restore it.") from None
-    if not applied:
-        raise Fault(f"{file} is empty, or is not a facegate store. Restore it from a backup.")
-    with Database(memory=True) as blank:
-        known = {migration.name for migration in migrations.pending(blank)}
-    if applied - known:
-        raise Fault(f"the store {file} was written by a newer facegate, and is left as it is. Upgrade this one.")
-    if known - applied:
-        with writing(db):
-            migrations.apply(db)
-    return db
+    with ExitStack() as on_failure:
+        try:
+            db = on_failure.enter_context(closing(sqlite3.connect(file, timeout=LOCK_WAIT_S, isolation_level=None)))
+            # The rollback journal stays: in WAL mode, erased rows would outlive secure_delete.
+            for pragma in ("synchronous = EXTRA", "secure_delete = ON", "foreign_keys = ON"):
+                db.execute(f"PRAGMA {pragma}")
+            applied = applied_migrations(db)
+        except sqlite3.DatabaseError as error:
+            raise Fault(f"the store {file} cannot be read: {error}. Check its owner, or restore it.") from None
+        if not applied:
+            raise Fault(f"{file} is empty, or is not a facegate store. Restore it from a backup.")
+        if applied.difference(MIGRATIONS):
+            raise NewerStore(
+                f"the store {file} was written by a newer facegate, and is left as it is. Upgrade this one."
+            )
+        if not applied.issuperset(MIGRATIONS):
+            from device.store.upgrade import upgrade
+
+            upgrade(site, db, "migrate", on_progress)
+        store = Store(site, db, Sealer(key or read_key(site)))
+        try:
+            store.recall(KEY_CHECK)
+        except Tampered:
+            raise WrongKey(
+                f"the key {key_source(site)} does not open the store {file}. "
+                "Put back the key that it was sealed with, or bring the site back by `facegate restore`."
+            ) from None
+        on_failure.pop_all()
+    return store
 
 
-@contextmanager
-def writing(db: Database) -> Iterator[None]:
-    """One transaction. It takes the write lock first: two that each began by reading could only deadlock."""
-    db.execute("BEGIN IMMEDIATE")
-    try:
-        yield
-        db.commit()
-    finally:
-        db.rollback()
+def applied_migrations(db: sqlite3.Connection) -> set[str]:
+    if not has_table(db, "_sqlite_migrations"):
+        return set()
+    return {name for (name,) in db.execute("SELECT name FROM _sqlite_migrations WHERE migration_set = 'facegate'")}
 
 
-def _connect(file: Path) -> Database:
-    db = Database(sqlite3.connect(file, timeout=LOCK_WAIT_S), execute_plugins=False)
-    # The rollback journal stays: in WAL mode, erased rows would outlive secure_delete.
-    for pragma in ("synchronous = EXTRA", "secure_delete = ON", "foreign_keys = ON"):
-        db.execute(f"PRAGMA {pragma}")
-    return db
+def has_table(db: sqlite3.Connection, name: str) -> bool:
+    return bool(db.execute("SELECT 1 FROM sqlite_master WHERE name = ?", [name]).fetchall())
+
+
+def open_database(file):  # SHIM
+    return open_store(Site(file.parent.parent))
+
+
+def create_database(file):  # SHIM
+    create_store(Site(file.parent.parent))

@@ -1,98 +1,152 @@
 """Each person's crops, and the templates derived from them."""
 
-import hashlib
-from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass, replace
+import json
+import logging
+from collections.abc import Iterator, Sequence
+from dataclasses import replace as changed
+from typing import NamedTuple
 
 from sqlite_utils import Database
 
+from device.clock import rfc3339, utc_now
 from device.particulars import Particulars
-from device.store.database import writing
-from device.store.people import Member, People
-from device.store.provenance import Provenance
-from device.store.template_columns import from_columns, to_columns
-from pipeline.captures.packing import pack
+from device.store.crops import Crop
+from device.store.key import Tampered
+from device.store.member import Member
+from device.store.people import People
+from device.store.store import Store
+from device.store.template_bytes import from_bytes, to_bytes
 from pipeline.errors import BadInput
 from pipeline.sighting import Sighting
-from pipeline.template import Template
+from pipeline.template import Template, pool
+
+log = logging.getLogger(__name__)
 
 
-@dataclass(frozen=True, kw_only=True)
-class Change:
+class Change(NamedTuple):
     revision: int
     person_key: int
-    person: str | None  # None once removed
+    stale: bool = False  # their templates must be derived again
+    face: tuple[str, Template] | None = None  # the person and their pooled template, while they have one
 
 
 class Enrolments:
-    def __init__(self, db: Database) -> None:
-        self._db = db
-        self._people = People(db)
+    def __init__(self, store: Store) -> None:
+        self._store = store
+        self._people = People(store)
+        self._crops = Database(store.db, execute_plugins=False).table("crops")
 
     def add(
-        self, particulars: Particulars, sightings: Sequence[Sighting], model_hash: str, *, to: Member | None
-    ) -> None:
+        self,
+        particulars: Particulars,
+        sightings: Sequence[Sighting],
+        model_hash: str,
+        *,
+        to: Member | None,
+        replace: bool = False,
+    ) -> Member:
         """`to` is the member whom the sightings were checked against, or None for a newcomer."""
-        with writing(self._db):
-            present = self._people.find(particulars.person)
-            if (present and present.key) != (to and to.key):
+        crops, templates = [Crop.of(each.crop) for each in sightings], [each.template for each in sightings]
+        return self.add_packed(particulars, crops, templates, model_hash, to=to, replace=replace)
+
+    def add_packed(
+        self,
+        particulars: Particulars,
+        crops: Sequence[Crop],
+        templates: Sequence[Template],
+        model_hash: str,
+        *,
+        to: Member | None,
+        replace: bool = False,
+    ) -> Member:
+        with self._store.writing():
+            member = self._people.merged(particulars)
+            if (member.key, member.captures) != ((to.key, to.captures) if to else (0, 0)):
                 raise BadInput(f"'{particulars.person}' was enrolled or removed meanwhile. Run the command again.")
-            person_key = self._people.save(particulars)
-            for sighting in sightings:
-                # A file's name can name its subject, and a repeated capture would flatter a calibration.
-                crop = replace(sighting.crop, name="an enrolment")
-                pixels = hashlib.sha256(crop.range_mm.tobytes() + crop.portrait.tobytes()).hexdigest()
-                added = self._db.execute(
-                    "INSERT OR IGNORE INTO crops (person_key, pixels_sha256, crop) VALUES (?, ?, ?)",
-                    [person_key, pixels, pack(crop)],
-                )
-                if added.rowcount and added.lastrowid:
-                    Provenance(self._db).note(added.lastrowid, crop)
-                    self._db.execute(
-                        "INSERT INTO templates VALUES (?, ?, ?, ?)",
-                        [added.lastrowid, model_hash, *to_columns(sighting.template)],
-                    )
-            self._people.note_change(person_key)
+            if member.captures:  # Someone who waited for their captures consented when the list said so.
+                member = changed(member, consent_time=rfc3339(utc_now()))
+            kept = self.crops(member) if member.captures and not replace else []
+            known = self.templates(member, model_hash) if kept else []
+            digests = {crop.digest for crop in kept}
+            new = {each[0].digest: each for each in zip(crops, templates, strict=True) if each[0].digest not in digests}
+            member = self._people.revise(member, "enroll", captures=len(new), **({"replace": True} if replace else {}))
+            crops, templates = [crop for crop, _ in new.values()], [template for _, template in new.values()]
+            return self.put(member, [*kept, *crops], [*known, *templates], model_hash if known or not kept else "")
 
-    def templates(self, person_key: int, model_hash: str) -> list[Template]:
-        rows = self._db.execute(
-            """SELECT layout, embeddings FROM crops JOIN templates ON crop_key = key
-            WHERE person_key = ? AND +model_hash = ? AND layout IS NOT NULL ORDER BY key""",  # + shuns that index
-            [person_key, model_hash],
-        )
-        return [from_columns(*row) for row in rows.fetchall()]
+    def put(
+        self, member: Member, crops: Sequence[Crop], templates: Sequence[Template] | None = None, model_hash: str = ""
+    ) -> Member:
+        """Replaces all their captures. Without templates, the next roster derives them."""
+        with self._store.writing():
+            member = changed(self._people.get(member.person), captures=len(crops), usable_captures=len(crops))
+            self._store.db.execute("DELETE FROM crops WHERE person_key = ?", [member.key])
+            for crop in crops:
+                sealed = self._store.sealer.seal(_crop_place(member), json.dumps(crop[1:]).encode() + b"\n" + crop[0])
+                self._store.db.execute("INSERT INTO crops VALUES (NULL, ?, ?, ?, ?)", [member.key, *crop[2:], sealed])
+            return self._put_templates(member, templates or [], "" if templates is None else model_hash)
 
-    def changes_after(self, revision: int) -> list[Change]:
-        rows = self._db.query(
-            """SELECT revision, person_key, person FROM changes LEFT JOIN people ON key = person_key
-            WHERE revision > ? ORDER BY revision""",
-            [revision],
-        )
-        return [Change(**row) for row in rows]
+    def crops(self, member: Member) -> list[Crop]:
+        crops = []
+        for row in list(self._crops.rows_where("person_key = ?", [member.key], order_by="key")):
+            try:
+                about, _, packed = self._store.sealer.unseal(_crop_place(member), row["sealed"]).partition(b"\n")
+                crops.append(Crop(packed, *json.loads(about)))
+            except Tampered as damage:  # One person's damaged capture must not shut everyone out.
+                log.warning("%s", damage)
+        return crops
 
-    def stale_crops(self, model_hash: str) -> list[int]:
-        # Two ranges can be read from the index; != cannot.
-        rows = self._db.execute(
-            "SELECT crop_key FROM templates WHERE model_hash < ? OR model_hash > ?", [model_hash] * 2
-        )
-        return [key for (key,) in rows]
+    def templates(self, member: Member, model_hash: str | None = None) -> list[Template]:
+        """One for each usable crop, or none if they were derived by other models than those named."""
+        query = "SELECT model_hash, singles FROM templates WHERE person_key = ?"
+        for made_by, sealed in self._store.rows(query, member.key):
+            if model_hash in (made_by, None):
+                return from_bytes(self._store.sealer.unseal(_template_place("templates", member.key, made_by), sealed))
+        return []
 
-    def derive_again(
-        self, crop_keys: Sequence[int], model_hash: str, derive: Callable[[bytes], Template | None]
-    ) -> None:
-        """All or none. The slow part comes before the transaction, so the gate and other admins are not locked out."""
-        derived = {}
-        for key in crop_keys:
-            for (packed,) in self._db.execute("SELECT crop FROM crops WHERE key = ?", [key]).fetchall():
-                derived[key] = derive(packed)
-        self._replace_templates(derived, model_hash)
+    def latest_revision(self) -> int:
+        return self._store.rows("SELECT coalesce(max(revision), 0) FROM changes")[0][0]
 
-    def _replace_templates(self, derived: Mapping[int, Template | None], model_hash: str) -> None:
-        with writing(self._db):
-            for key, template in derived.items():
-                self._db.execute(
-                    "UPDATE templates SET model_hash = ?, layout = ?, embeddings = ? WHERE crop_key = ?",
-                    [model_hash, *to_columns(template), key],
-                )
-                for (person_key,) in self._db.execute("SELECT person_key FROM crops WHERE key = ?", [key]).fetchall():
-                    self._people.note_change(person_key)
+    def changes_after(self, revision: int, model_hash: str) -> Iterator[Change]:
+        query = """SELECT revision, person_key, model_hash, pooled FROM changes LEFT JOIN templates USING (person_key)
+            WHERE revision > ? ORDER BY revision"""
+        for number, key, made_by, pooled in self._store.paged(query, after=revision):
+            if made_by != model_hash or pooled is None:
+                yield Change(number, key, stale=made_by not in (None, model_hash))
+                continue
+            try:
+                content = self._store.sealer.unseal(_template_place("pooled template", key, model_hash), pooled)
+            except Tampered:
+                yield Change(number, key, stale=True)
+            else:
+                person, _, packed = content.partition(b"\n")
+                yield Change(number, key, face=(person.decode(), from_bytes(packed)[0]))
+
+    def put_derived(self, member: Member, templates: Sequence[Template], model_hash: str) -> None:
+        """Unless they were changed or removed while this was worked out."""
+        with self._store.writing():
+            present = self._people.with_key(member.key)
+            if present and present.edition == member.edition:
+                self._put_templates(present, templates, model_hash)
+            elif present:
+                self._people.note_change(present.key)
+
+    def _put_templates(self, member: Member, templates: Sequence[Template], model_hash: str) -> Member:
+        key, seal = member.key, self._store.sealer.seal
+        self._store.db.execute("DELETE FROM templates WHERE person_key = ?", [key])
+        if member.captures:
+            pooled = None
+            if templates:  # With the name, so that a gate loads without opening any record.
+                content = member.person.encode() + b"\n" + to_bytes([pool(templates)])
+                pooled = seal(_template_place("pooled template", key, model_hash), content)
+            singles = seal(_template_place("templates", key, model_hash), to_bytes(templates))
+            self._store.db.execute("INSERT INTO templates VALUES (?, ?, ?, ?)", [key, model_hash, pooled, singles])
+        self._people.note_change(key)
+        return self._people.write(changed(member, usable_captures=len(templates)) if model_hash else member)
+
+
+def _crop_place(member: Member) -> str:
+    return f"capture of record {member.key} ({member.uid})"
+
+
+def _template_place(role: str, key: int, model_hash: str) -> str:
+    return f"{role} of record {key} by models {model_hash}"

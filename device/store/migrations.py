@@ -66,3 +66,67 @@ def note_the_sensor_of_each_crop(db: Database) -> None:
             focal_px REAL NOT NULL
         )"""
     )
+
+
+@migrations()
+def seal_and_audit(db: Database) -> None:
+    """What the old tables hold is sealed into the new, and they are dropped, in this same transaction."""
+    for table in "people", "crops", "templates", "changes", "decisions", "crop_sensors":
+        db.execute(f"ALTER TABLE {table} RENAME TO plain_{table}")
+    for statement in (
+        "CREATE TABLE state (name TEXT PRIMARY KEY, sealed BLOB NOT NULL)",
+        # Only the sealed record is believed. The other columns serve to find it.
+        """CREATE TABLE people (
+            key INTEGER PRIMARY KEY AUTOINCREMENT,
+            uid TEXT NOT NULL UNIQUE,
+            log_key TEXT NOT NULL UNIQUE,
+            person_digest TEXT NOT NULL UNIQUE,
+            card_digest TEXT UNIQUE,
+            waiting INTEGER NOT NULL,
+            seen_s REAL NOT NULL,
+            warned_s REAL,
+            sealed BLOB NOT NULL
+        )""",
+        "CREATE INDEX people_waiting ON people (key) WHERE waiting",
+        "CREATE INDEX people_unseen ON people (warned_s, seen_s)",
+        """CREATE TABLE crops (
+            key INTEGER PRIMARY KEY,
+            person_key INTEGER NOT NULL REFERENCES people ON DELETE CASCADE,
+            portrait TEXT NOT NULL,
+            focal_px REAL NOT NULL,
+            sealed BLOB NOT NULL
+        )""",
+        "CREATE INDEX crops_of_person ON crops (person_key, portrait, focal_px)",
+        "CREATE INDEX crops_of_sensor ON crops (portrait, focal_px, person_key)",
+        # A gate loads only `pooled`, which is NULL where these models find no usable face in any crop.
+        """CREATE TABLE templates (
+            person_key INTEGER PRIMARY KEY REFERENCES people ON DELETE CASCADE,
+            model_hash TEXT NOT NULL,
+            pooled BLOB,
+            singles BLOB NOT NULL
+        )""",
+        "CREATE TABLE changes (revision INTEGER PRIMARY KEY AUTOINCREMENT, person_key INTEGER NOT NULL UNIQUE)",
+        "CREATE TABLE erasures (uid TEXT PRIMARY KEY, cause TEXT NOT NULL, person_digest TEXT UNIQUE)",
+        """CREATE TABLE audit (
+            key INTEGER PRIMARY KEY,
+            time TEXT NOT NULL,
+            kind TEXT NOT NULL,
+            number INTEGER NOT NULL,
+            event TEXT NOT NULL,
+            subject TEXT,
+            details TEXT NOT NULL,
+            previous TEXT NOT NULL,
+            hash TEXT NOT NULL,
+            note BLOB
+        )""",
+        "CREATE INDEX audit_chains ON audit (kind, number)",
+        "CREATE INDEX audit_subjects ON audit (subject) WHERE subject IS NOT NULL",
+        "CREATE INDEX audit_notes ON audit (key) WHERE note IS NOT NULL",
+        # The manual has named this table, so reports may read it.
+        """CREATE VIEW decisions AS SELECT
+            audit.key, time, json_extract(details, '$.mode') AS mode, kind AS decision, event AS reason,
+            people.key AS person_key, json_extract(details, '$.score') AS score,
+            json_extract(details, '$.channel_scores') AS channel_scores
+        FROM audit LEFT JOIN people ON log_key = subject WHERE kind != 'admin'""",
+    ):
+        db.execute(statement)

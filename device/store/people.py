@@ -1,84 +1,135 @@
-"""Who is enrolled."""
+"""Changes to who is enrolled. Each is logged in the transaction that makes it."""
 
-from dataclasses import dataclass
-
-from sqlite_utils import Database
+from collections.abc import Iterable
+from dataclasses import replace
+from typing import Any
 
 from device.clock import rfc3339, utc_now
-from device.particulars import LARGEST_CARD, Particulars
-from device.store.database import writing
+from device.particulars import Particulars
+from device.store import withdrawals
+from device.store.audit import AuditLog
+from device.store.member import LOCAL_FIELDS, Member, random_id
+from device.store.records import Records
 from pipeline.errors import BadInput
 
 
-@dataclass(frozen=True, kw_only=True)
-class Member:
-    key: int
-    person: str
-    name: str | None
-    card: int | None
-    consent: str
-    consent_time: str
-    suspended: bool
-    captures: int
-    usable_captures: int  # those in which the models last used found a face
-
-
-_MEMBERS = """
-    SELECT people.*, count(crops.key) AS captures, count(templates.layout) AS usable_captures FROM people
-    LEFT JOIN crops ON crops.person_key = people.key LEFT JOIN templates ON templates.crop_key = crops.key
-    WHERE {} GROUP BY people.key ORDER BY person
-"""
-
-
-class People:
-    def __init__(self, db: Database) -> None:
-        self.db = db
-
-    def everyone(self) -> list[Member]:
-        return self._where("true")
-
-    def find(self, person: str) -> Member | None:
-        return next(iter(self._where("person = ?", person)), None) if person.isprintable() else None
-
-    def holder_of(self, card: int) -> Member | None:
-        return next(iter(self._where("card = ?", card)), None) if 0 <= card <= LARGEST_CARD else None
-
-    def get(self, person: str) -> Member:
-        if member := self.find(person):
-            return member
-        raise BadInput(f"nobody is enrolled as '{person}'. See who is with `facegate people list`.")
+class People(Records):
+    def merged(self, particulars: Particulars) -> Member:
+        """Who they would be once saved. What is not given stays as it is."""
+        given = {name: value for name, value in vars(particulars).items() if value is not None and value is not False}
+        held = self.find(particulars.person)
+        member = replace(held, **given) if held else Member(**given, consent_time=rfc3339(utc_now()))
+        self.check_card_is_free(member)
+        return member
 
     def check_card_is_free(self, particulars: Particulars) -> None:
         holder = None if particulars.card is None else self.holder_of(particulars.card)
         if holder and holder.person != particulars.person:
             raise BadInput(f"card {particulars.card} belongs to '{holder.person}'. Each person needs their own card.")
 
-    def save(self, particulars: Particulars) -> int:
-        """Adds the person or renews their consent, within the caller's transaction. Returns their key."""
-        self.check_card_is_free(particulars)
-        self.db.execute(
-            """INSERT INTO people (person, name, card, consent, consent_time)
-            VALUES (:person, :name, :card, :consent, :time)
-            ON CONFLICT (person) DO UPDATE SET
-                name = coalesce(:name, name), card = coalesce(:card, card), consent = :consent, consent_time = :time""",
-            vars(particulars) | {"time": rfc3339(utc_now())},
-        )
-        return self.get(particulars.person).key
+    def save(self, particulars: Particulars, action: str = "enroll") -> Member:
+        with self.store.writing():
+            member = self.merged(particulars)
+            return member if member == self.with_key(member.key) else self.revise(member, action)
 
-    def set_suspended(self, person: str, suspended: bool) -> None:
-        with writing(self.db):
-            self.db.table("people").update(self.get(person).key, {"suspended": suspended})
+    def edit(self, person: str, **fields: Any) -> Member:
+        """A field that is None is cleared. Giving the consent renews its date."""
+        with self.store.writing():
+            if "consent" in fields:
+                fields["consent_time"] = rfc3339(utc_now())
+            member = replace(self.get(person), **fields)
+            self.check_card_is_free(member)
+            return self.revise(member, "edit")
 
-    def remove(self, person: str) -> None:
-        """Their crops and templates go with them, and their lines in the log no longer say who it was."""
-        with writing(self.db):
-            key = self.get(person).key
-            self.db.table("people").delete(key)
-            self.note_change(key)
+    def revise(self, member: Member, action: str, **details: Any) -> Member:
+        """Writes their next edition, within the caller's transaction."""
+        held = self.with_key(member.key)
+        if held and held.consent != member.consent:
+            member = replace(member, consent_time=rfc3339(utc_now()))
+        return self._put(held, replace(member, edition=member.edition + 1), action, **details)
 
-    def note_change(self, key: int) -> None:
-        self.db.execute("INSERT OR REPLACE INTO changes (person_key) VALUES (?)", [key])
+    def set_suspended(self, person: str, suspended: bool) -> Member:
+        with self.store.writing():
+            held = self.get(person)
+            if suspended:  # Even if they are already: a resume made on another gate has not seen this one.
+                return self._put(held, replace(held, suspensions=(*held.suspensions, random_id())), "suspend")
+            return self._put(held, replace(held, lifted=_union(held.lifted, held.suspensions)), "resume")
 
-    def _where(self, condition: str, *values: object) -> list[Member]:
-        rows = self.db.query(_MEMBERS.format(condition), values)
-        return [Member(suspended=bool(row.pop("suspended")), **row) for row in rows]
+    def adopt(self, portable: dict[str, Any], action: str = "import") -> Member:
+        """Takes in another gate's record of a person, or a backup's."""
+        theirs = Member.of({name: value for name, value in portable.items() if name not in LOCAL_FIELDS})
+        with self.store.writing():
+            if self.store.rows("SELECT 1 FROM erasures WHERE uid = ?", theirs.uid):
+                raise BadInput(f"'{theirs.person}' was erased here, and stays erased.")
+            held = self.with_uid(theirs.uid)
+            ours = held or theirs
+            member = replace(
+                replace(ours, **theirs.portable()) if theirs.edition >= ours.edition else ours,
+                suspensions=_union(ours.suspensions, theirs.suspensions),
+                lifted=_union(ours.lifted, theirs.lifted),
+                exported=ours.exported or theirs.exported,
+            )
+            namesake = self.find(member.person)
+            if namesake and namesake.uid != member.uid:
+                raise BadInput(f"'{member.person}' was enrolled here separately. Remove or keep that one.")
+            self.check_card_is_free(member)
+            return member if member == held else self._put(held, member, action)
+
+    def mark_exported(self, members: Iterable[Member]) -> None:
+        with self.store.writing():
+            for member in members:
+                if (held := self.with_key(member.key)) and not held.exported:
+                    self.write(replace(held, exported=True))
+
+    def remove(self, person: str, cause: str = "request") -> Member:
+        with self.store.writing():
+            member = self.get(person)
+            self.erase_uid(member.uid, cause)
+        return member
+
+    def erase_uid(self, uid: str, cause: str = "request") -> bool:
+        """Whether they were here. Their crops and templates go with them, and the log no longer says who it was."""
+        db = self.store.db
+        with self.store.writing():
+            member = self.with_uid(uid)
+            digest = member and self.store.sealer.digest("person", member.person)
+            if db.execute("INSERT OR IGNORE INTO erasures VALUES (?, ?, ?)", [uid, cause, digest]).rowcount:
+                withdrawals.note(self.store, "erased", uid, cause)
+            if member:
+                AuditLog(self.store).admin("remove", member, cause=cause)
+                AuditLog(self.store).blank_notes_on(member)
+                db.execute("DELETE FROM people WHERE key = ?", [member.key])
+                self.note_change(member.key)
+        return member is not None
+
+    def erasures(self) -> dict[str, str]:
+        """The cause of each, by uid: request or retention."""
+        return dict(self.store.rows("SELECT uid, cause FROM erasures"))
+
+    def was_erased(self, person: str) -> bool:
+        """Until someone is enrolled under that name again."""
+        digest = self.store.sealer.digest("person", person)
+        return bool(self.store.rows("SELECT 1 FROM erasures WHERE person_digest = ?", digest))
+
+    def _put(self, held: Member | None, member: Member, action: str, **details: Any) -> Member:
+        if held:
+            fields = [name for name in Particulars.__annotations__ if getattr(held, name) != getattr(member, name)]
+            details |= {"changed": fields} if fields else {}  # Never their values: the log outlives an erasure.
+        else:
+            digest = self.store.sealer.digest("person", member.person)
+            self.store.db.execute("UPDATE erasures SET person_digest = NULL WHERE person_digest = ?", [digest])
+        if member.card_only != bool(held and held.card_only):
+            details["card_only"] = member.card_only
+        if member.suspended != bool(held and held.suspended):
+            details["suspended"] = member.suspended
+        member = self.write(self.renewed(member))
+        AuditLog(self.store).admin(action, member, **details)
+        for suspension in set(member.suspensions).difference(held.suspensions if held else (), member.lifted):
+            withdrawals.note(self.store, "suspended", member.uid, suspension)
+        for suspension in set(member.lifted).difference(held.lifted if held else ()):
+            withdrawals.note(self.store, "resumed", member.uid, suspension)
+        return member
+
+
+def _union(first: tuple[str, ...], second: tuple[str, ...]) -> tuple[str, ...]:
+    return tuple(dict.fromkeys(first + second))

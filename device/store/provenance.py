@@ -1,12 +1,14 @@
 """Which kind of sensor each enrolment came from. Faces look different enough on another to be turned away."""
 
-from sqlite_utils import Database
-
-from pipeline.captures.camera import Pinhole
+from device.store.crops import sensor_kind
+from device.store.store import Store
 from pipeline.captures.capture import Capture
 
 # Two cameras of one make, or two calibrations of one camera, differ in focal length by less than this.
 _FOCAL_TOLERANCE = 0.05
+# Ranges can be read from the index, where NOT and != cannot. On most sites they are all empty.
+_UNLIKE = """portrait < :portrait OR portrait > :portrait
+    OR (portrait = :portrait AND focal_px < :least) OR (portrait = :portrait AND focal_px > :most)"""
 
 
 def needs_recalibrating(people: int) -> str:
@@ -17,25 +19,23 @@ def needs_recalibrating(people: int) -> str:
 
 
 class Provenance:
-    def __init__(self, db: Database) -> None:
-        self._db = db
-
-    def note(self, crop_key: int, crop: Capture) -> None:
-        self._db.execute("INSERT INTO crop_sensors VALUES (?, ?, ?)", [crop_key, *_kind_of(crop)])
+    def __init__(self, store: Store) -> None:
+        self._store = store
 
     def enrolled_elsewhere(self, capture: Capture, person: str | None = None) -> int:
-        """How many people, of this one or of everyone, have no enrolment from a sensor like the capture's."""
-        rows = self._db.execute(
-            """SELECT count(*) FROM people WHERE (?3 IS NULL OR person = ?3) AND NOT EXISTS (
-                SELECT 1 FROM crops JOIN crop_sensors ON crop_key = crops.key
-                WHERE person_key = people.key AND portrait = ?1 AND abs(focal_px - ?2) <= ?2 * ?4
+        """How many people, of this one or of everyone, have captures, but none from a sensor like this one's."""
+        portrait, focal_px = sensor_kind(capture)
+        whose = _UNLIKE if person is None else "person_key = (SELECT key FROM people WHERE person_digest = :person)"
+        rows = self._store.db.execute(
+            f"""SELECT count(*) FROM (SELECT DISTINCT +person_key AS whose FROM crops WHERE {whose}) WHERE NOT EXISTS (
+                SELECT 1 FROM crops WHERE person_key = whose
+                AND portrait = :portrait AND focal_px BETWEEN :least AND :most
             )""",
-            [*_kind_of(capture), person, _FOCAL_TOLERANCE],
+            {
+                "person": self._store.sealer.digest("person", person),
+                "portrait": portrait,
+                "least": focal_px * (1 - _FOCAL_TOLERANCE),
+                "most": focal_px * (1 + _FOCAL_TOLERANCE),
+            },
         )
         return rows.fetchall()[0][0]
-
-
-def _kind_of(capture: Capture) -> tuple[str, float]:
-    """From the capture itself, so that it holds for files and the spool too. A scanner has no focal length."""
-    portrait = "colour" if capture.portrait.ndim == 3 else f"grey, {8 * capture.portrait.itemsize} bits"
-    return portrait, float(capture.camera.fx) if isinstance(capture.camera, Pinhole) else 0.0

@@ -8,7 +8,7 @@ from device.particulars import Particulars
 from device.roster import Roster
 from device.setup import Setup
 from device.site import Site
-from device.store.database import open_database
+from device.store.database import open_store
 from pipeline.captures.files import read_capture
 
 
@@ -33,15 +33,15 @@ def site(tmp_path):
 
 
 @pytest.fixture
-def db(site):
-    with open_database(site.store_file) as opened:
+def store(site):
+    with open_store(site) as opened:
         yield opened
 
 
 @pytest.fixture
-def roster(db, bundled, face):
+def roster(store, bundled, face):
     """ada (sample-a, card 1) and ben (sample-b, card 2)."""
-    made = Roster(db, bundled)
+    made = Roster(store, bundled)
     for card, person in enumerate(["ada", "ben"], start=1):
         particulars = Particulars(person=person, consent="form", name=f"{person.title()} Quillfeather", card=card)
         sightings = [face(person[0], number) for number in range(3)]

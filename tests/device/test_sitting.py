@@ -18,7 +18,8 @@ def sit(site, setup, captures):
         for file in files_of(SAMPLES / "sample-a" / capture):
             shutil.copy(file, site.spool_folder)
     guidance = []
-    return take_sitting(Spool(site.spool_folder), setup, guidance.append, itertools.count(step=4).__next__), guidance
+    clock = itertools.count(step=4).__next__
+    return take_sitting(Spool(site.spool_folder), setup, guidance.append, lambda *_: None, clock), guidance
 
 
 def test_a_scanners_one_capture_is_enough(site, bundled):

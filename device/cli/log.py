@@ -1,0 +1,140 @@
+"""facegate log, and facegate clock."""
+
+import time
+from collections.abc import Iterator
+from enum import StrEnum
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from device.cli.options import JsonOption, SiteOption
+from device.cli.output import report, tell
+from device.cli.records import people_of
+from pipeline.errors import BadInput, Fault
+
+if TYPE_CHECKING:
+    from device.store.entries import Entry, Selection
+    from device.store.store import Store
+
+SHOWN_ENTRIES = 50
+SHOWN_PROBLEMS = 20
+FOLLOW_WAIT_S = 0.2
+
+
+class Kind(StrEnum):
+    ACCEPT = "accept"
+    REJECT = "reject"
+    DECISION = "decision"
+    ADMIN = "admin"
+
+
+def log(
+    person: Annotated[str | None, typer.Option("--person", metavar="PERSON", help="Only about this person.")] = None,
+    kind: Annotated[Kind | None, typer.Option(help="Only of this kind.")] = None,
+    since: Annotated[
+        str | None, typer.Option(metavar="TIME", help="Such as 2030-06-01, '2030-06-01 09:00', today, or 2h.")
+    ] = None,
+    until: Annotated[str | None, typer.Option(metavar="TIME", help="A date alone includes that day.")] = None,
+    last: Annotated[int | None, typer.Option(min=0, max=10**9, metavar="COUNT", help="Only the latest.")] = None,
+    follow: Annotated[bool, typer.Option("--follow", "-f", help="Go on printing entries as they are made.")] = False,
+    verify: Annotated[bool, typer.Option("--verify", help="Check that no entry was altered or deleted.")] = False,
+    as_csv: Annotated[bool, typer.Option("--csv", help="Print the entries as CSV.")] = False,
+    site_folder: SiteOption = None,
+    as_json: JsonOption = False,
+) -> None:
+    """Show, follow, verify or export the audit log.
+
+    Example: facegate log --kind reject --since 2030-06-01 --csv
+    """
+    from device.cli.log_output import print_csv, print_json, print_text, rows
+    from device.moments import parse_moment
+    from device.store.entries import Selection
+
+    filtered = any(option is not None for option in (person, kind, since, until, last))
+    if as_csv and as_json:
+        raise BadInput("choose --csv or --json, not both.")
+    if verify and (filtered or follow or as_csv):
+        raise BadInput("--verify checks the whole log, and goes with no option but --json.")
+    with people_of(site_folder) as people:
+        store = people.store
+        if verify:
+            _verify(store, as_json)
+            return
+        selection = Selection(
+            subject=None if person is None else people.get(person).log_key,
+            kinds=("accept", "reject") if kind is Kind.DECISION else (kind,) if kind else (),
+            since=None if since is None else parse_moment(since),
+            before=None if until is None else parse_moment(until, end_of_day=True),
+        )
+        capped = last is None and since is None and (follow or not (as_csv or as_json))
+        last = SHOWN_ENTRIES if capped else last
+        after = 0 if last is None else selection.start_of_last(store, last)
+        if capped and after and not follow:
+            tell(f"These are the latest {SHOWN_ENTRIES} entries. For more, use --last or --since.")
+        entries = _follow(store, selection, after) if follow else selection.entries(store, after)
+        printer = print_csv if as_csv else print_json if as_json else print_text
+        printer(rows(people, entries, follow), follow)
+
+
+def clock(
+    trust: Annotated[bool, typer.Option("--trust", help="Vouch that the machine's clock is right now.")] = False,
+    site_folder: SiteOption = None,
+    as_json: JsonOption = False,
+) -> None:
+    """Tell whether the gate trusts its clock, which people with dates or hours depend on.
+
+    Example: facegate clock --trust
+    """
+    from device.clock import rfc3339, utc_now
+    from device.store.audit import AuditLog
+    from device.store.timekeeping import Timekeeper
+
+    with people_of(site_folder) as people:
+        timekeeper = Timekeeper(people.store)
+        if trust:
+            with people.store.writing():
+                timekeeper.trust()
+                AuditLog(people.store).admin("trust-clock")
+        doubt, now = timekeeper.doubt(), utc_now()
+    text = f"It is {now.astimezone():%Y-%m-%d %H:%M:%S %Z}" + (
+        ", but the gate doubts it." if doubt else ", and trusted."
+    )
+    report({"time": rfc3339(now), "trusted": not doubt, "doubt": doubt}, text, as_json)
+    if doubt:
+        raise Fault(doubt)
+
+
+def _follow(store: "Store", selection: "Selection", after: int) -> Iterator["Entry"]:
+    from device.store.entries import latest_key
+
+    try:
+        while True:
+            passed = latest_key(store)  # So that entries which do not match are read only once.
+            for entry in selection.entries(store, after):
+                yield entry
+                after = entry.key
+            after = max(after, passed)
+            time.sleep(FOLLOW_WAIT_S)
+    except KeyboardInterrupt:
+        return
+
+
+def _verify(store: "Store", as_json: bool) -> None:
+    from device.store.audit import AuditLog
+    from device.store.entries import Selection, latest_key
+
+    problems = AuditLog(store).verify()
+    if problems:
+        report({"intact": False, "problems": problems}, "\n".join(problems[:SHOWN_PROBLEMS]), as_json)
+        raise Fault(f"the log was damaged or tampered with. Problems: {len(problems):,}. Keep a copy of the site.")
+    latest = next(Selection().entries(store, after=latest_key(store) - 1))
+    report(
+        {"intact": True, "problems": [], "latest": {"entry": latest.key, "time": latest.time, "hash": latest.hash}},
+        f"The log is intact. Its latest entry is number {latest.key}, of {latest.time}, with hash {latest.hash}.",
+        as_json,
+    )
+
+
+commands = typer.Typer()
+commands.command()(log)
+commands.command()(clock)

@@ -1,0 +1,91 @@
+"""The audit log's entries as text, CSV or JSON. They are printed as they are read, so memory stays flat."""
+
+import csv
+import json
+import sys
+from collections.abc import Iterable, Iterator
+from datetime import datetime
+from functools import lru_cache
+from typing import Any
+
+from device.cli.output import printable
+from device.store.entries import Entry
+from device.store.people import People
+
+Row = dict[str, Any]
+
+COLUMNS = "entry", "time", "kind", "event", "person", "subject", "mode", "score", "user", "note", "intact", "hash"
+# A spreadsheet takes a cell that begins with one of these for a formula.
+_FORMULA_SIGNS = "=+-@"
+
+
+def rows(people: People, entries: Iterable[Entry], live: bool) -> Iterator[Row]:
+    @lru_cache(maxsize=0 if live else None)  # While the log is followed, people may be erased.
+    def person(log_key: str | None) -> str | None:
+        member = people.with_log_key(log_key) if log_key else None
+        return member.person if member else None
+
+    for entry in entries:
+        yield {
+            "entry": entry.key,
+            "time": entry.time,
+            "kind": entry.kind,
+            "event": entry.event,
+            "person": person(entry.subject),
+            "subject": entry.subject,
+            **entry.details,
+            "note": entry.note,
+            "intact": entry.intact,
+            "hash": entry.hash,
+        }
+
+
+def print_text(rows: Iterable[Row], live: bool) -> None:
+    for row in rows:
+        if not row["intact"]:
+            print(f"Entry {row['entry']} was altered. Run `facegate log --verify`.", flush=live)
+            continue
+        words = [
+            datetime.fromisoformat(row["time"]).astimezone().isoformat(" ", "seconds"),
+            f"{row['kind']:6}",
+            f"{row['event']:15}",
+            row["person"] or ("(erased)" if row["subject"] else "-"),
+            row.get("mode"),
+            row.get("score") is not None and f"score {row['score']:.1f}",
+            row.get("user") and f"by {row['user']}",
+            *(f"{name}={json.dumps(value)}" for name, value in _others(row).items() if name != "channel_scores"),
+            row["note"] and json.dumps(row["note"], ensure_ascii=False),
+        ]
+        print(printable("  ".join(filter(None, words))), flush=live)
+
+
+def print_csv(rows: Iterable[Row], live: bool) -> None:
+    writer = csv.writer(sys.stdout)
+    writer.writerow([*COLUMNS, "details"])
+    for row in rows:
+        writer.writerow([*(_cell(row.get(column)) for column in COLUMNS), json.dumps(_others(row))])
+        if live:
+            sys.stdout.flush()
+
+
+def print_json(rows: Iterable[Row], live: bool) -> None:
+    """An array; or, as a followed log has no end, an object a line."""
+    if live:
+        for row in rows:
+            print(json.dumps(row), flush=True)
+        return
+    print("[", end="")
+    for number, row in enumerate(rows):
+        print(",\n" if number else "", json.dumps(row), sep="", end="")
+    print("]")
+
+
+def _others(row: Row) -> Row:
+    return {name: value for name, value in row.items() if name not in COLUMNS}
+
+
+def _cell(value: object) -> object:
+    if not isinstance(value, str):
+        return value
+    text = printable(value)
+    return f"'{text}" if text.lstrip().startswith(tuple(_FORMULA_SIGNS)) else text

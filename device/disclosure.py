@@ -1,0 +1,31 @@
+"""All that is held on one person, as files that they can open."""
+
+import json
+from pathlib import Path
+from typing import Any
+
+from device.store.audit import AuditLog
+from device.store.enrolments import Enrolments
+from device.store.member import Member
+from device.store.store import Store
+from pipeline.captures.files import write_capture
+from pipeline.captures.packing import unpack
+from pipeline.errors import BadInput
+
+
+def disclose(store: Store, member: Member, record: dict[str, Any], folder: Path) -> None:
+    if folder.exists() or not folder.absolute().parent.is_dir():
+        raise BadInput(f"{folder} must be a new folder, inside one that exists. Choose another.")
+    if folder.resolve().is_relative_to(store.site.root.resolve()):
+        raise BadInput(f"{folder} is inside the site, where an erasure would miss it. Choose a folder elsewhere.")
+    AuditLog(store).admin("disclose", member)
+    folder.mkdir(mode=0o700)
+    (folder / "record.json").write_text(json.dumps(record, indent=2, ensure_ascii=False), "utf-8")
+    enrolments = Enrolments(store)
+    for number, crop in enumerate(enrolments.crops(member), start=1):
+        write_capture(folder / f"{number:02}", unpack(crop.packed))
+    templates = [
+        {channel: embedding.tolist() for channel, embedding in template.embeddings.items()}
+        for template in enrolments.templates(member)
+    ]
+    (folder / "templates.json").write_text(json.dumps(templates))

@@ -1,0 +1,83 @@
+"""The site's one secret, and what is done with it."""
+
+import hmac
+import os
+import re
+import secrets
+from pathlib import Path
+
+from cryptography.exceptions import InvalidTag
+from cryptography.hazmat.primitives.ciphers.aead import ChaCha20Poly1305
+
+from device.private_files import Access, make_folder, write_private
+from device.site import Site
+from pipeline.errors import Fault
+
+_NONCE_BYTES = 12
+_DIGEST_BYTES = 16
+
+
+class WrongKey(Fault):
+    """The key is missing, damaged, exposed, or not the one that the store was sealed with."""
+
+
+class Tampered(Fault):
+    """Something sealed has been changed, or moved from its place."""
+
+
+def key_source(site: Site) -> Path:
+    """systemd's credential, if it hands one over, and otherwise the site's file."""
+    credentials = os.environ.get("CREDENTIALS_DIRECTORY")
+    if credentials and (credential := Path(credentials, site.key_file.name)).exists():
+        return credential
+    return site.key_file
+
+
+def read_key(site: Site) -> bytes:
+    source = key_source(site)
+    try:
+        key = source.read_bytes()
+    except FileNotFoundError:
+        raise WrongKey(
+            f"the key {source} is missing, and the store cannot be read without it. "
+            "Put it back, or bring the site back by `facegate restore`."
+        ) from None
+    outsiders = 0o007 if Access.of(source.parent.stat()).is_shared else 0o077
+    if source == site.key_file and source.stat().st_mode & outsiders:
+        raise WrongKey(f"the key {source} is open to other users. Give it mode 0600, as `facegate permissions` does.")
+    return key
+
+
+def ensure_key(site: Site) -> bytes:
+    """Only for a store that is not sealed yet. A key that is there is never replaced."""
+    if not key_source(site).exists():
+        make_folder(site.keys_folder)
+        write_private(site.key_file, f"{secrets.token_hex(32)}\n".encode())
+    return read_key(site)
+
+
+class Sealer:
+    """A `place` says what a value is and whose, so that it opens nowhere else."""
+
+    def __init__(self, key: bytes) -> None:
+        if not re.fullmatch(rb"[0-9a-fA-F]{64}", key.strip()):
+            raise WrongKey("the store's key is damaged: it must hold 64 hexadecimal digits. Put it back.")
+        secret = bytes.fromhex(key.decode())
+        # ChaCha20 is quick even on boards that have no AES instructions.
+        self._cipher = ChaCha20Poly1305(hmac.digest(secret, b"seal", "sha256"))
+        self._digest_key = hmac.digest(secret, b"digest", "sha256")
+
+    def seal(self, place: str, content: bytes) -> bytes:
+        nonce = os.urandom(_NONCE_BYTES)
+        return nonce + self._cipher.encrypt(nonce, content, place.encode())
+
+    def unseal(self, place: str, sealed: bytes) -> bytes:
+        try:
+            return self._cipher.decrypt(sealed[:_NONCE_BYTES], sealed[_NONCE_BYTES:], place.encode())
+        except (InvalidTag, TypeError, ValueError):
+            raise Tampered(f"the store's {place} is damaged or was altered. Restore it from a backup.") from None
+
+    def digest(self, role: str, value: object) -> str:
+        """Equal for equal values, and meaningless without the key."""
+        message = f"{role}:{value}".encode(errors="backslashreplace")
+        return hmac.digest(self._digest_key, message, "sha256")[:_DIGEST_BYTES].hex()

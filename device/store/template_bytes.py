@@ -1,0 +1,50 @@
+"""Templates as bytes: a line of JSON with the size of each channel, then each one's qualities and embeddings."""
+
+import json
+from collections.abc import Sequence
+from functools import lru_cache
+from itertools import accumulate
+
+import numpy as np
+
+from pipeline.arrays import Array
+from pipeline.template import Template
+
+_FLOAT = np.dtype("<f4")
+
+
+def to_bytes(templates: Sequence[Template]) -> bytes:
+    """They must all have the same channels."""
+    sizes = {name: len(embedding) for name, embedding in templates[0].embeddings.items()} if templates else {}
+    values = [
+        np.concatenate([[each.quality[name] for name in sizes], *(each.embeddings[name] for name in sizes)])
+        for each in templates
+    ]
+    return json.dumps(sizes).encode() + b"\n" + np.array(values, _FLOAT).tobytes()
+
+
+def from_bytes(packed: bytes) -> list[Template]:
+    sizes, _, numbers = packed.partition(b"\n")
+    spans, width = _layout(sizes)
+    values = np.frombuffer(numbers, _FLOAT)
+    return [_template(values[start : start + width], spans) for start in range(0, len(values), width or 1)]
+
+
+def from_plain_columns(layout_json: str, packed: bytes) -> Template:
+    """As an unsealed store holds one."""
+    layout = json.loads(layout_json)
+    ends = list(accumulate(size for (size,) in layout["shapes"].values()))
+    embeddings = np.split(np.frombuffer(packed, _FLOAT), ends[:-1])
+    return Template(embeddings=dict(zip(layout["shapes"], embeddings, strict=True)), quality=layout["quality"])
+
+
+@lru_cache(maxsize=4)  # Everyone on a site has the same.
+def _layout(sizes_json: bytes) -> tuple[dict[str, slice], int]:
+    sizes = json.loads(sizes_json)
+    edges = list(accumulate(sizes.values(), initial=len(sizes)))
+    return dict(zip(sizes, map(slice, edges, edges[1:]), strict=True)), edges[-1]
+
+
+def _template(values: Array, spans: dict[str, slice]) -> Template:
+    quality = dict(zip(spans, values[: len(spans)].tolist(), strict=True))
+    return Template(embeddings={name: values[span] for name, span in spans.items()}, quality=quality)
