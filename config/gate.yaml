@@ -1,4 +1,5 @@
-# The settings of one gate. Every value below is the default. Restart the gate after a change.
+# The settings of one gate. Every value below is the default.
+# After a change: systemctl reload facegate, or send the gate SIGHUP.
 
 # This gate's name in door messages: its decisions go out under the topic decision/main/.
 gate: main
@@ -35,4 +36,24 @@ sensor:
 
 door:
   # Where decisions are published. A relative path starts at the site's folder.
+  # For a controller on another machine, write tcp://ADDRESS:PORT, such as tcp://*:7300, and run `facegate door pair`.
   endpoint: ipc://run/door.sock
+
+# Who, beside the site's owner, may do what. Each is a group of this machine that the gate's user is also in.
+groups:
+  # Hear decisions; make claims, as a card reader does; write captures. Left empty: the group of the site's folder.
+  door:
+  claim:
+  spool:
+  # Open the kiosk screen; administer, and so read the store and its key. Left empty: nobody.
+  view:
+  admin:
+
+# Where people's dates and weekly hours are read, such as Europe/Paris. Left empty: the machine's zone.
+time_zone:
+
+# Someone who has not been seen in this many days of running is erased, after 30 days of warning. Or: never.
+retention_days: 1096
+
+# A port on 127.0.0.1 that serves /metrics to Prometheus. Left empty, nothing listens.
+metrics_port:

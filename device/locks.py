@@ -2,16 +2,30 @@
 
 import fcntl
 import os
+import time
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from typing import BinaryIO
 
+from device.permissions import make_working_folders
+from device.private_files import adopt
+from device.site import Site
+from pipeline.errors import BadInput
+
+# Whoever only looks whether a lock is free holds it for an instant.
+_GLANCE_S = 0.2
+
 
 @contextmanager
 def lock_file(path: Path) -> Iterator[BinaryIO]:
     """Open but not yet locked. Closing it frees the lock."""
-    with os.fdopen(os.open(path, os.O_RDWR | os.O_CREAT, 0o600), "r+b", buffering=0) as file:
+    try:
+        descriptor = os.open(path, os.O_RDWR | os.O_CREAT | os.O_EXCL, 0o600)
+        adopt(path)
+    except FileExistsError:
+        descriptor = os.open(path, os.O_RDWR | os.O_NOFOLLOW)
+    with os.fdopen(descriptor, "r+b", buffering=0) as file:
         yield file
 
 
@@ -21,3 +35,25 @@ def try_lock(file: BinaryIO) -> bool:
     except BlockingIOError:
         return False
     return True
+
+
+def take_lock(file: BinaryIO, refusal: str) -> None:
+    if not try_lock(file):
+        time.sleep(_GLANCE_S)
+        if not try_lock(file):
+            raise BadInput(refusal)
+
+
+@contextmanager
+def gate_lock(site: Site) -> Iterator[None]:
+    make_working_folders(site)
+    with lock_file(site.run_folder / "gate.lock") as file:
+        take_lock(file, f"a gate is already running on {site.root}. Stop that one first.")
+        yield
+
+
+def is_running(site: Site) -> bool:
+    if not site.run_folder.is_dir():
+        return False
+    with lock_file(site.run_folder / "gate.lock") as file:
+        return not try_lock(file)

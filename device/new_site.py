@@ -1,6 +1,7 @@
 """Making a site."""
 
 from device import portrait_model
+from device.permissions import arrange
 from device.private_files import write_private
 from device.site import Site
 from device.store.database import create_database, open_database
@@ -14,7 +15,6 @@ def is_complete(site: Site) -> bool:
 def create_site(site: Site, portrait_network: bytes | None) -> None:
     """Settings or a store that are already there stay. The settings come last, as they mark the folder as a site."""
     site.root.mkdir(mode=0o750, parents=True, exist_ok=True)
-    site.make_working_folders()
     portrait_model.install(site, portrait_network)
     if site.store_file.exists():
         open_database(site.store_file).close()
@@ -22,4 +22,4 @@ def create_site(site: Site, portrait_network: bytes | None) -> None:
         create_database(site.store_file)
     if not site.settings_file.exists():
         write_private(site.settings_file, (shipped.CONFIG / "gate.yaml").read_bytes())
-        site.settings_file.chmod(0o640)  # `facegate watch` reads it, for anyone in the site's group.
+    arrange(site, site.settings())

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from pydantic import BaseModel, Field, ValidationError
 
-from device.private_files import write_private
+from device.private_files import make_folder, write_private
 from device.site import Site
 from pipeline.errors import Fault
 from pipeline.portrait.network import PortraitNetwork
@@ -54,7 +54,7 @@ def obtain(choice: str | None) -> bytes | None:
 
 def install(site: Site, model: bytes | None) -> None:
     """The choice changes in one step, after the new file is whole and before the old one goes."""
-    site.portrait_folder.mkdir(mode=0o700, exist_ok=True)
+    make_folder(site.portrait_folder)
     superseded = set(site.portrait_folder.glob("network-*.onnx"))
     sha256 = None
     if model is not None:

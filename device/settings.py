@@ -3,8 +3,11 @@
 import re
 from pathlib import Path
 from typing import Literal, Self
+from zoneinfo import ZoneInfo
 
 from pydantic import BaseModel, ConfigDict, Field, field_validator, model_validator
+
+from device.door.settings import DoorSettings
 
 Mode = Literal["identify", "verify"]
 
@@ -43,19 +46,14 @@ class Zone(_Section):
         return self
 
 
-class Door(_Section):
-    endpoint: str = "ipc://run/door.sock"
+class Groups(_Section):
+    """Each is a group of this machine, by name or number."""
 
-    @field_validator("endpoint")
-    @classmethod
-    def _is_local(cls, endpoint: str) -> str:
-        # ipc://@name is an abstract socket, which file permissions do not guard.
-        if not re.fullmatch(r"ipc://[^@*\x00][^\x00]*", endpoint):
-            raise ValueError(
-                "only ipc://PATH is allowed: over a network, decisions would travel unauthenticated. "
-                "Run the door's controller on this machine"
-            )
-        return endpoint
+    door: str | None = None
+    claim: str | None = None
+    spool: str | None = None
+    view: str | None = None
+    admin: str | None = None
 
 
 class SensorSettings(_Section):
@@ -96,7 +94,12 @@ class Settings(_Section):
     extra_channels: tuple[Literal["wavelets", "contours"], ...] = ()
     shape_alone: bool = False
     sensor: SensorSettings = SensorSettings()
-    door: Door = Door()
+    door: DoorSettings = DoorSettings()
+    groups: Groups = Groups()
+    time_zone: ZoneInfo | None = None
+    # Three years. The least leaves as long again before the 30 days of warning.
+    retention_days: int | None = Field(default=1096, ge=60, le=36_600)
+    metrics_port: int | None = Field(default=None, ge=1024, le=65_535)
 
     @field_validator("gate")
     @classmethod
@@ -104,6 +107,13 @@ class Settings(_Section):
         if not re.fullmatch(r"[\w.-]{1,64}", gate):
             raise ValueError("a gate's name is up to 64 letters, digits, dots, dashes and underscores")
         return gate
+
+    @field_validator("retention_days", mode="before")
+    @classmethod
+    def _read_retention(cls, written: object) -> object:
+        if written is None:
+            raise ValueError("write a number of days, or never")
+        return None if str(written).lower() == "never" else written
 
     @field_validator("false_accept_rate", mode="before")
     @classmethod

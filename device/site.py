@@ -1,12 +1,19 @@
 """The folder that holds one gate."""
 
+import os
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Self
+from typing import TYPE_CHECKING, Self
 
-from device.settings import Settings
-from pipeline import shipped, yaml_files
+from device.archives.switch import settle
+from pipeline import shipped
 from pipeline.errors import BadInput
+
+if TYPE_CHECKING:
+    from device.settings import Settings
+
+# Where `facegate service install` makes the site.
+SERVICE_SITE = Path("/var/lib/facegate")
 
 
 @dataclass(frozen=True)
@@ -16,29 +23,29 @@ class Site:
     @classmethod
     def named(cls, folder: Path | None) -> Self:
         """The site in this folder, whether or not it has been made yet."""
-        if folder is None:
+        if folder is None and not SERVICE_SITE.is_dir():
             raise BadInput("no site is named. Pass --site FOLDER, or set FACEGATE_SITE.")
-        return cls(folder.absolute())
+        return cls((folder or SERVICE_SITE).absolute())
 
     @classmethod
     def open(cls, folder: Path | None) -> Self:
         site = cls.named(folder)
+        if site.root.is_dir() and not os.access(site.root, os.X_OK):
+            raise BadInput(f"you may not enter the site {site.root}. Use sudo, or join one of its groups.")
+        settle(site.root)
         if not site.settings_file.is_file():
             raise BadInput(f"{site.root} is not a site: it has no gate.yaml. Make one with `facegate init`.")
         return site
 
-    def settings(self) -> Settings:
+    def settings(self) -> "Settings":
+        # pydantic is slow to load, and many commands need only the paths.
+        from device.settings import Settings
+        from pipeline import yaml_files
+
         # Read as the defaults, a file that a failed save has emptied would turn a card door into a face-only one.
         if self.settings_file.stat().st_size == 0:
             raise BadInput(f"{self.settings_file} is empty. Restore it, or at least write its mode.")
         return yaml_files.load(self.settings_file, Settings)
-
-    def make_working_folders(self) -> None:
-        """The site's group may write captures into spool/, and reach the sockets in run/."""
-        for folder, mode in (self.spool_folder, 0o770), (self.run_folder, 0o750):
-            if not folder.is_dir():
-                folder.mkdir(exist_ok=True)
-                folder.chmod(mode)
 
     @property
     def settings_file(self) -> Path:
@@ -47,6 +54,14 @@ class Site:
     @property
     def store_file(self) -> Path:
         return self.root / "store" / "gate.db"
+
+    @property
+    def keys_folder(self) -> Path:
+        return self.root / "keys"
+
+    @property
+    def key_file(self) -> Path:
+        return self.keys_folder / "store.key"
 
     @property
     def calibration_file(self) -> Path:

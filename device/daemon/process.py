@@ -15,6 +15,7 @@ from device.door import ipc
 from device.door.control import ClaimListener
 from device.door.publisher import Publisher
 from device.locks import lock_file, try_lock
+from device.permissions import make_working_folders
 from device.roster import Roster
 from device.sensors.choice import open_sensor
 from device.setup import Setup
@@ -32,7 +33,7 @@ def run_gate(site: Site) -> None:
         signal.signal(number, lambda *_: sys.exit(0))  # Starting can take long, and has nothing to finish.
     settings = site.settings()
     door_path, control_path = ipc.door_path(site, settings), ipc.control_path(site)
-    site.make_working_folders()
+    make_working_folders(site)
     # A frame's arrays are too small to gain from a thread pool, and a pool spins while it waits.
     cv2.setNumThreads(1)
     with threadpool_limits(1), ExitStack() as held:

@@ -13,10 +13,10 @@ from contextlib import closing, contextmanager
 from pathlib import Path
 from typing import Literal
 
-from device.locks import lock_file, try_lock
+from device.locks import lock_file, take_lock, try_lock
+from device.permissions import make_working_folders
 from device.sensors.sensor import Content, Source
 from device.site import Site
-from pipeline.errors import BadInput
 
 # Frames may be on their way from the scanner when a loan ends.
 SETTLE_S = 1.0
@@ -31,12 +31,9 @@ def _path(site: Site) -> Path:
 def borrow(
     site: Site, sensor: Source[Content], purpose: Literal["enrolment", "maintenance"], longest_s: float
 ) -> Iterator[Source[Content]]:
-    site.make_working_folders()
+    make_working_folders(site)
     with lock_file(_path(site)) as file:
-        if not try_lock(file):
-            time.sleep(0.2)  # The gate holds the lock for an instant when it ends a loan.
-            if not try_lock(file):
-                raise BadInput("another enrolment or sensor command is using the sensor. Finish that one first.")
+        take_lock(file, "another enrolment or sensor command is using the sensor. Finish that one first.")
         file.write(f"{time.monotonic() + longest_s:20.3f} {purpose:20}".encode())
         with closing(sensor):
             sensor.discard_all(time.monotonic())  # Those are of whoever came before.
@@ -56,6 +53,8 @@ class LoanWatch:
 
     def is_borrowed(self, now_s: float) -> bool:
         """While true, the borrower reads the sensor and the gate must not."""
+        if not self._path.exists() or self._path.stat().st_size == 0:
+            return False
         with lock_file(self._path) as file:
             if not (terms := file.read()):
                 return False

@@ -9,7 +9,9 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from device.sensors.sensor import Frame, Trouble
-from device.sensors.spool_folder import Files, delete, is_kept, list_files
+from device.sensors.spool_folder import LONGEST_STRAY_S, Files, delete, is_kept, list_files
+from device.sensors.spool_subfolders import SWEEP_S, sweep_subfolders
+from device.sensors.untrusted_path import UntrustedPath
 from pipeline.captures.capture import Capture
 from pipeline.captures.files import read_capture
 from pipeline.captures.obj_file import is_obj, read_obj
@@ -22,8 +24,6 @@ LONGEST_WAIT_S = 10.0
 SUSPECT_S = 1.0
 # Half an OBJ is a valid OBJ, so one is read only when it has stopped growing.
 MESH_QUIET_S = 0.5
-# A file of another name may be a draft, or a mesh's texture. Unchanged for this long, it has been abandoned.
-LONGEST_STRAY_S = 30.0
 
 
 @dataclass(kw_only=True)
@@ -47,7 +47,7 @@ class Spool:
         self._waiting: dict[Path, _Waiting] = {}
         self._others: Files = {}
         self._others_since_s: dict[Path, float] = {}
-        self._scanned_s = -math.inf
+        self._scanned_s = self._swept_s = -math.inf
 
     def take(self, now_s: float) -> Frame[Capture] | None:
         with self._minding_the_folder():
@@ -86,9 +86,7 @@ class Spool:
         if is_mesh and now_s - waiting.last_s < MESH_QUIET_S:
             return None
         try:
-            if not all(path.is_file() for path in waiting.files):  # Reading a pipe would never end.
-                raise BadInput(f"{stem} is not a plain file.")
-            capture, companions = read_obj(stem) if is_mesh else (read_capture(stem), [])
+            capture, companions = read_obj(UntrustedPath(stem)) if is_mesh else (read_capture(UntrustedPath(stem)), [])
         except Exception as error:  # No file, however strange, may stop the gate.
             waiting.trouble = str(error) if isinstance(error, BadInput) else f"{stem} cannot be read: {error!r}"
             waiting.retry_s = now_s + SUSPECT_S
@@ -117,6 +115,9 @@ class Spool:
             self._waiting[stem] = waiting
         self._clear_strays(others, now_s)
         self._scanned_s = now_s
+        if now_s - self._swept_s >= SWEEP_S:
+            self._swept_s = now_s
+            sweep_subfolders(self._folder)
 
     def _clear_strays(self, others: Files, now_s: float) -> None:
         self._others_since_s = {

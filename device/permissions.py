@@ -1,0 +1,108 @@
+"""Who may do what in a site: the groups that gate.yaml names, as owners and modes of its files."""
+
+import grp
+import os
+import stat
+from collections.abc import Iterator
+from contextlib import suppress
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from device.private_files import SHARED, Access, set_access
+from device.site import Site
+from pipeline.errors import BadInput
+
+if TYPE_CHECKING:
+    from device.settings import Settings
+
+_SPOOL_MODE = 0o770
+_RUN_MODE = 0o750
+
+
+def group_id(role: str, group: str) -> int:
+    if group.isdecimal() and int(group) < 2**32 - 1:
+        return int(group)
+    try:
+        return grp.getgrnam(group).gr_gid
+    except (KeyError, ValueError):
+        raise BadInput(f"groups.{role} in gate.yaml is {group!r}, and there is no such group. Add it first.") from None
+
+
+def make_working_folders(site: Site) -> None:
+    """Those that are missing, for the group of the site's folder."""
+    root = Access.of(site.root.stat())
+    for folder, mode in (site.spool_folder, _SPOOL_MODE), (site.run_folder, _RUN_MODE):
+        if not folder.is_dir():
+            folder.mkdir(mode=0o700, exist_ok=True)
+            with suppress(PermissionError):  # The owner is not in the site's group, so it stays the owner's alone.
+                set_access(folder, root._replace(mode=mode))
+
+
+def has_groups(site: Site, settings: "Settings") -> bool:
+    """Whether gate.yaml names any, or did when the site was last arranged."""
+    return any(settings.groups.model_dump().values()) or bool(site.run_folder.stat().st_mode & stat.S_IXOTH)
+
+
+def arrange(site: Site, settings: "Settings") -> None:
+    """Root puts everything right, and anyone else what they own."""
+    make_working_folders(site)
+    for path, wanted in misarranged(site, settings):
+        with suppress(FileNotFoundError):  # A draft or a journal.
+            if os.geteuid() in (0, path.lstat().st_uid):
+                grant(path, wanted)
+
+
+def grant(path: Path, access: Access) -> None:
+    try:
+        set_access(path, access)
+    except PermissionError:
+        raise BadInput(f"{path} cannot be given to the group {access.gid}. Put the gate's user in it.") from None
+
+
+def misarranged(site: Site, settings: "Settings") -> list[tuple[Path, Access]]:
+    """What is not as it should be, with how that is."""
+    wrong = []
+    for path, wanted in _plan(site, settings):
+        with suppress(FileNotFoundError):
+            found = Access.of(path.lstat())
+            if not wanted.mode & stat.S_IRWXG:
+                found = found._replace(gid=wanted.gid)  # A group that may do nothing may be any.
+            if found != wanted and not path.is_symlink():
+                wrong.append((path, wanted))
+    return wrong
+
+
+def socket_access(site: Site, role: str, group: str | None) -> Access:
+    root = site.root.stat()
+    return Access(root.st_uid, group_id(role, group) if group else root.st_gid, 0o660)
+
+
+def _plan(site: Site, settings: "Settings") -> Iterator[tuple[Path, Access]]:
+    """Only what facegate makes: a site's folder may hold other things."""
+    gids = {role: group_id(role, group) for role, group in settings.groups if group}
+    root = _root_access(site, settings, gids.get("admin"))
+    # A folder has one group, so with several, anyone may pass through, and each thing inside guards itself.
+    passable = stat.S_IXOTH if gids else 0
+    yield site.root.resolve(), root
+    yield site.run_folder, root._replace(mode=_RUN_MODE | passable | (SHARED if root.is_shared else 0))
+    spool_mode = _SPOOL_MODE | (stat.S_ISGID if gids else 0)
+    yield site.spool_folder, Access(root.uid, gids.get("spool", root.gid), spool_mode)
+    file = root.handed_down(to_folder=False)
+    # It holds no secret, and whoever listens to the door finds the socket there.
+    yield site.settings_file, file._replace(mode=file.mode | stat.S_IRGRP | (stat.S_IROTH if gids else 0))
+    loose = [*site.root.glob("*.json"), *site.root.glob("*.yaml"), *site.run_folder.glob("*.lock")]
+    yield from ((path, file) for path in loose if path != site.settings_file)
+    for folder in site.store_file.parent, site.keys_folder, site.portrait_folder, site.root / "models":
+        for path in [folder] if folder.is_symlink() else [folder, *folder.rglob("*")]:
+            yield path, root.handed_down(path.is_dir())
+
+
+def _root_access(site: Site, settings: "Settings", admin_gid: int | None) -> Access:
+    root = Access.of(site.root.stat())
+    if not has_groups(site, settings):
+        return root
+    if admin_gid is not None:
+        return Access(root.uid, admin_gid, 0o2771)
+    # Those who were admins until now must not be left as the site's group.
+    gid = os.getegid() if root.is_shared else root.gid
+    return Access(root.uid, gid, 0o751 if any(settings.groups.model_dump().values()) else 0o750)
