@@ -1,11 +1,13 @@
 """A job on every core, each in a process of its own."""
 
+import itertools
 import multiprocessing
 import os
 import signal
 import threading
-from collections.abc import Callable, Sequence
-from concurrent.futures import ProcessPoolExecutor
+from collections import deque
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from concurrent.futures import Future, ProcessPoolExecutor
 from concurrent.futures.process import BrokenProcessPool
 from functools import partial
 from typing import Any, Self, TypeVar
@@ -18,6 +20,8 @@ from pipeline.errors import Fault
 
 Item = TypeVar("Item")
 Result = TypeVar("Result")
+# Enough that one slow item leaves no core idle.
+_WAITING_A_CORE = 16
 _tools: Any  # Each worker process has its own.
 
 
@@ -26,7 +30,8 @@ class Workers:
 
     def __init__(self, make_tools: Callable[[], Any], progress: Progress) -> None:
         self._progress = progress
-        cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else None
+        cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+        self._most_waiting = _WAITING_A_CORE * cores
         self._pool = ProcessPoolExecutor(cores, multiprocessing.get_context("spawn"), _start, (make_tools,))
 
     @classmethod
@@ -46,11 +51,26 @@ class Workers:
         """`job(tools, item)` for each item, in order. A worker starts only when a batch is waiting for one."""
         if not items:
             return []
+        batches = (items[start : start + batch] for start in range(0, len(items), batch))
+        results = itertools.chain.from_iterable(self.stream(partial(_each, job), batches))
+        return list(self._progress.track(results, total=len(items), description=description))
+
+    def stream(self, job: Callable[[Any, Item], Result], items: Iterable[Item]) -> Iterator[Result]:
+        """The same, but only a few items ahead of the caller, so that memory is flat however many there are."""
+        waiting: deque[Future[Result]] = deque()
         try:
-            results = self._pool.map(partial(_run, job), items, chunksize=batch)
-            return list(self._progress.track(results, total=len(items), description=description))
+            for item in items:
+                waiting.append(self._pool.submit(_run, job, item))
+                if len(waiting) > self._most_waiting:
+                    yield waiting.popleft().result()
+            while waiting:
+                yield waiting.popleft().result()
         except BrokenProcessPool:
             raise Fault("a worker process died, most often for lack of memory. Try fewer cores, by taskset.") from None
+
+
+def _each(job: Callable[[Any, Item], Result], tools: Any, items: Sequence[Item]) -> list[Result]:
+    return [job(tools, item) for item in items]
 
 
 def _same(tools: Any) -> Any:

@@ -1,52 +1,65 @@
-"""A dataset's lists and CSV files, as people and spreadsheets save them."""
+"""Lists and CSV files, as people and spreadsheets save them."""
 
 import csv
 import io
+import itertools
+import json
 import math
+from collections import Counter
 from collections.abc import Iterator
+from dataclasses import dataclass
 from pathlib import Path
 
 from pipeline.errors import BadInput
 
 # Eleven landmarks for each of 200,000 captures.
 MAX_MEGABYTES = 100
+MAX_TITLE_LINES = 100
+MAX_LINE_CHARACTERS = 100_000
+_END = "\ud800"  # No text that was decoded holds it.
 
 Labels = dict[str, dict[str, tuple[float, float]]]  # by capture, then landmark: (x, y) in range pixels
 
 
+@dataclass(frozen=True)
+class Row:
+    line: int
+    cells: list[str]  # as many as were written
+
+
 def read_text(path: Path) -> str:
     try:
-        if path.stat().st_size > MAX_MEGABYTES * 1_000_000:
-            raise BadInput(f"{path} is over the limit of {MAX_MEGABYTES} MB. Split the dataset.")
-        return path.read_text(encoding="utf-8-sig")
+        with path.open("rb") as file:
+            data = file.read(MAX_MEGABYTES * 1_000_000 + 1)
+        if len(data) > MAX_MEGABYTES * 1_000_000:
+            raise BadInput(f"{path} is over the limit of {MAX_MEGABYTES} MB. Split it.")
+        return data.decode(json.detect_encoding(data))
     except OSError as error:
         raise BadInput(f"{path} cannot be read: {error.strerror}.") from None
     except UnicodeDecodeError:
-        raise BadInput(f"{path} is not UTF-8 text. Save it as UTF-8.") from None
+        raise BadInput(f'{path} is not UTF-8 text. Save it as UTF-8, which Excel calls "CSV UTF-8".') from None
+
+
+def read_rows(path: Path, needed: tuple[str, ...]) -> tuple[list[str], Iterator[Row]]:
+    """The header, in lower case, and the rows under it that hold something. The header may follow a title."""
+    lines = _lines(path)
+    line, separator, header = _find_header(path, lines, needed)
+    rows = _rows(path, lines, separator, line)
+    named = [heading for heading in header if heading]
+    if len(set(named)) < len(named):
+        raise BadInput(f"{path} has two columns named {Counter(named).most_common(1)[0][0]}. Keep one.")
+    return header, (row for row in rows if any(row.cells) and _headings(row.cells) != header)
 
 
 def read_table(path: Path, columns: tuple[str, ...]) -> Iterator[tuple[str, list[str]]]:
-    """Each row's place, for messages, and its cells in the order of `columns`. The header may follow a title."""
-    text = read_text(path)
-    try:
-        for separator in ",;\t|":
-            reader = csv.reader(io.StringIO(text), delimiter=separator, skipinitialspace=True)
-            headings = ([cell.strip().lower() for cell in row] for row in reader)
-            if header := next((row for row in headings if set(columns) <= set(row)), None):
-                break
-        else:
-            raise BadInput(f"{path} lacks its header. Begin it with the line: {','.join(columns)}")
-        if repeated := [column for column in columns if header.count(column) > 1]:
-            raise BadInput(f"{path} has two columns named {repeated[0]}. Keep one.")
-        for row in reader:
-            place = f"{path}, line {reader.line_num}"
-            cells = [cell.strip() for cell in row] + [""] * (len(header) - len(row))
-            if any(cells[len(header) :]):
-                raise BadInput(f"{place} has more cells than the header. Quote a value that holds {separator!r}.")
-            if any(cells) and [cell.lower() for cell in cells] != header:
-                yield place, [cells[header.index(column)] for column in columns]
-    except csv.Error as error:
-        raise BadInput(f"{path} is not a CSV file: {error}. Look for an unclosed quote.") from None
+    """Each row's place, for messages, and its cells in the order of `columns`."""
+    header, rows = read_rows(path, columns)
+    for row in rows:
+        place = f"{path}, line {row.line}"
+        if any(row.cells[len(header) :]):
+            raise BadInput(f"{place} has more cells than the header. Quote a value that holds the separator.")
+        cells = dict(zip(header, row.cells, strict=False))
+        yield place, [cells.get(column, "") for column in columns]
 
 
 def pixel_position(cell: str, place: str) -> float:
@@ -57,3 +70,41 @@ def pixel_position(cell: str, place: str) -> float:
     except ValueError:
         pass
     raise BadInput(f"{place}: {cell[:60]!r} is not a position. Give x and y in pixels of the range image.")
+
+
+def _lines(path: Path) -> Iterator[str]:
+    for number, line in enumerate(io.StringIO(read_text(path), newline=None), start=1):
+        if len(line) > MAX_LINE_CHARACTERS:
+            raise BadInput(f"{path}, line {number} is over {MAX_LINE_CHARACTERS:,} characters. Is it the right file?")
+        yield line
+
+
+def _find_header(path: Path, lines: Iterator[str], needed: tuple[str, ...]) -> tuple[int, str, list[str]]:
+    """Its line, its separator and its headings."""
+    for number, line in enumerate(itertools.islice(lines, MAX_TITLE_LINES), start=1):
+        for separator in ",;\t|":
+            header = _headings(next(csv.reader([line], delimiter=separator, skipinitialspace=True)))
+            if set(needed) <= set(header):
+                return number, separator, header
+    raise BadInput(f"{path} lacks its header. Begin it with a CSV line that names the columns {', '.join(needed)}.")
+
+
+def _rows(path: Path, lines: Iterator[str], separator: str, header_line: int) -> Iterator[Row]:
+    # Only a quote that is never closed can swallow the line that is added.
+    reader = csv.reader(itertools.chain(lines, [_END]), delimiter=separator, skipinitialspace=True)
+    line = header_line + 1
+    try:
+        for cells in reader:
+            if cells == [_END]:
+                return
+            if cells and cells[-1].endswith(_END):
+                raise csv.Error("a quote is never closed")
+            yield Row(line, [cell.strip() for cell in cells])
+            line = header_line + reader.line_num + 1
+    except csv.Error as error:
+        raise BadInput(f"{path}, line {line} is not CSV: {error}. Look for a stray quote there.") from None
+
+
+def _headings(cells: list[str]) -> list[str]:
+    """Two files joined into one leave a byte-order mark before the second header."""
+    return [cell.strip("\ufeff").strip().lower() for cell in cells]
