@@ -17,7 +17,7 @@ from pipeline.template import Template, pool
 Enrolments = Mapping[str, Sequence[Template]]
 
 LEAST_PEOPLE = 8
-_MOST_PEOPLE = 1000  # Half a million pairs are ample, and keep the work bounded.
+MOST_PEOPLE = 1000  # Half a million pairs are ample, and keep the work bounded.
 _MOST_KINSHIP = 0.95  # At 1, where a channel cannot tell anyone apart, scores are not finite.
 
 
@@ -31,7 +31,7 @@ class Refit:
 
 def refit(gallery: Gallery, enrolments: Enrolments) -> Refit:
     """A site's calibration, from its enrolments."""
-    people = dict([item for item in enrolments.items() if item[1]][:_MOST_PEOPLE])
+    people = dict([item for item in enrolments.items() if item[1]][:MOST_PEOPLE])
     if (repeated := sum(len(templates) > 1 for templates in people.values())) < LEAST_PEOPLE:
         raise BadInput(
             f"calibration needs {LEAST_PEOPLE} people with two captures or more each, and this site has {repeated}. "
