@@ -1,6 +1,10 @@
 """facegate demo."""
 
+import signal
 from pathlib import Path
+from typing import Annotated
+
+import typer
 
 from device.cli.options import JsonOption
 from device.cli.output import report, say, tell
@@ -8,9 +12,19 @@ from device.cli.output import report, say, tell
 PICTURE = Path("facegate-demo.png")
 
 
-def demo(as_json: JsonOption = False) -> None:
-    """Show a gate at work on simulated people. Needs no site or network."""
+def demo(
+    screen: Annotated[bool, typer.Option("--screen", help="Serve the kiosk screen too, until Ctrl-C.")] = False,
+    as_json: JsonOption = False,
+) -> None:
+    """Show a gate at work on simulated people. Needs no site or network.
+
+    Example: facegate demo --screen
+    """
     from device.demo.tour import tour
 
-    visits = tour(PICTURE, narrate=tell if as_json else say)
-    report({"visits": visits, "picture": str(PICTURE)}, f"The landmarks that the gate found are in {PICTURE}.", as_json)
+    signal.signal(signal.SIGTERM, signal.default_int_handler)  # or its gate and its site would be left behind
+    visits = tour(PICTURE, narrate=tell if as_json else say, on_screen=screen)
+    closing = f"The landmarks that the gate found are in {PICTURE}."
+    if not screen:
+        closing += "\nTo see what the visitors see, run `facegate demo --screen`."
+    report({"visits": visits, "picture": str(PICTURE)}, closing, as_json)

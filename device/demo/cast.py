@@ -1,0 +1,72 @@
+"""The demo's simulated people: who is enrolled, who comes, and what the door should hear of each."""
+
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+
+from device.enrolment import check_faces
+from device.particulars import Particulars
+from device.roster import Roster
+from pipeline.captures.files import find_captures, read_capture
+from pipeline.captures.images import encode_png
+from pipeline.drawing import draw_sighting
+from pipeline.errors import Fault
+from pipeline.recognizer import Recognizer
+
+SAMPLES = Path(__file__).parent / "samples"
+# A sample's first captures are frontal, and are enrolled. The rest are its visit.
+FRONTAL_CAPTURES = 3
+
+
+@dataclass(frozen=True, kw_only=True)
+class Visitor:
+    sample: str
+    person: str | None = None
+    suspended: bool = False
+
+    @property
+    def is_welcome(self) -> bool:
+        return self.person is not None and not self.suspended
+
+    @property
+    def introduction(self) -> str:
+        return f"{self.person}, suspended," if self.suspended else self.person or "a stranger"
+
+    def sitting(self) -> list[Path]:
+        return find_captures([SAMPLES / self.sample])[:FRONTAL_CAPTURES]
+
+    def visit(self) -> list[Path]:
+        return find_captures([SAMPLES / self.sample])[FRONTAL_CAPTURES:]
+
+
+VISITORS = (
+    Visitor(sample="sample-a", person="ada"),
+    Visitor(sample="sample-e", person="ben"),
+    Visitor(sample="sample-d"),
+    Visitor(sample="sample-c", person="cleo", suspended=True),
+)
+
+
+def enrol_members(roster: Roster) -> None:
+    recognizer = roster.setup.recognizer
+    for card, visitor in enumerate(VISITORS, start=1001):
+        if visitor.person is None:
+            continue
+        sightings = [sighting for stem in visitor.sitting() if (sighting := recognizer.examine(read_capture(stem)))]
+        if not sightings:
+            raise Fault(f"no face was found in the demo's {visitor.sample}. Install facegate again.")
+        sightings = check_faces(roster, visitor.person, sightings, twin=False)
+        particulars = Particulars(person=visitor.person, consent="simulated", card=card)
+        roster.enrolments.add(particulars, sightings, recognizer.model_hash, to=None)
+        if visitor.suspended:
+            roster.people.set_suspended(visitor.person, True)
+
+
+def draw_visitors(picture: Path, recognizer: Recognizer) -> None:
+    captures = [read_capture(visitor.visit()[0]) for visitor in VISITORS]
+    rows = [draw_sighting(capture, recognizer.examine(capture)) for capture in captures]
+    width = max(row.shape[1] for row in rows)
+    picture.write_bytes(
+        encode_png(np.vstack([np.pad(row, ((0, 0), (0, width - row.shape[1]), (0, 0))) for row in rows]))
+    )
