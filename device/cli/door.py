@@ -1,8 +1,9 @@
-"""facegate run, claim and watch."""
+"""facegate run, claim, open and watch."""
 
 import signal
 from contextlib import closing, suppress
-from typing import Annotated
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
@@ -10,15 +11,31 @@ from device.cli.options import REJECTED, JsonOption, SiteOption
 from device.cli.output import report, say, say_json, tell
 from pipeline.errors import BadInput, Fault
 
+if TYPE_CHECKING:
+    from device.door.access import Address
+
+PairingOption = Annotated[
+    Path | None, typer.Option(metavar="FILE", help="Reach the gate over the network, with keys from `door pair`.")
+]
+
 _REFUSALS = {
     "suspended": "this person is suspended",
+    "not_started": "this person's access has not begun",
+    "expired": "this person's access has ended",
+    "outside_hours": "it is outside this person's hours",
+    "clock_untrusted": "this person has dates or hours, and the gate cannot trust its clock",
+    "no_captures": "this person's face is not enrolled",
     "locked_out": "this person's claims have failed too often; wait half a minute",
-    "paused": "the gate is paused; `facegate watch` says why",
+    "paused": "the gate is paused; `facegate status` says why",
+    "too_fast": "too many requests have come; wait ten seconds",
 }
 
 
 def run(site_folder: SiteOption = None) -> None:
-    """Run the gate, until SIGTERM or Ctrl-C."""
+    """Run the gate, until SIGTERM or Ctrl-C.
+
+    Example: facegate run --site /var/lib/facegate
+    """
     from device.daemon.process import run_gate
     from device.site import Site
 
@@ -29,14 +46,18 @@ def claim(
     person: Annotated[str | None, typer.Argument(metavar="PERSON", help="Who the visitor says they are.")] = None,
     card: Annotated[int | None, typer.Option(metavar="NUMBER", help="Or the card that they showed.")] = None,
     site_folder: SiteOption = None,
+    pairing: PairingOption = None,
     as_json: JsonOption = False,
 ) -> None:
     """Ask the running gate for a 1:1 check.
 
     It returns at once, as a card reader would. The decision goes to the door: see it with `facegate watch`.
+
+    Example: facegate claim --card 4711
     """
-    from device.door.control import ClaimRequest, send_claim
+    from device.door.access import PairingFile, ask
     from device.door.ipc import control_path
+    from device.door.requests import ClaimRequest
     from device.particulars import check_card, check_person
     from device.site import Site
 
@@ -45,38 +66,84 @@ def claim(
     if person is not None:
         check_person(person)
     check_card(card)
-    refusal = send_claim(control_path(Site.open(site_folder)), ClaimRequest(person=person, card=card))
+    address = PairingFile.read(pairing).for_claims() if pairing else control_path(Site.open(site_folder))
+    refusal = ask(address, ClaimRequest(person=person, card=card))
     if refusal == "unknown_person":
         unknown = f"is enrolled as '{person}'" if card is None else f"holds card {card}"
         raise BadInput(f"nobody {unknown}. See who is enrolled with `facegate people list`.")
+    _conclude("claimed", refusal, "Claimed. Unless they are card-only, their face must follow within 10 s.", as_json)
+
+
+def open_door(
+    reason: Annotated[str, typer.Option(metavar="TEXT", help="Why, for the log.")],
+    site_folder: SiteOption = None,
+    as_json: JsonOption = False,
+) -> None:
+    """Open the door once, on an admin's word.
+
+    The gate logs who asked and why, then sends an accept that names nobody.
+
+    Example: facegate open --reason "Courier, signed in at the desk"
+    """
+    from device.door.access import ask
+    from device.door.ipc import open_path
+    from device.door.requests import OpenRequest
+    from device.particulars import LONGEST_TEXT
+    from device.site import Site
+    from device.store.audit import acting_user
+
+    try:
+        request = OpenRequest(reason=reason.strip(), by=acting_user())
+    except ValueError:
+        raise BadInput(f"--reason must be 1 to {LONGEST_TEXT} printable characters.") from None
+    _conclude("opened", ask(open_path(Site.open(site_folder)), request), "Logged, and sent to the door.", as_json)
+
+
+def _conclude(outcome: str, refusal: str | None, success: str, as_json: bool) -> None:
     if refusal and refusal not in _REFUSALS:
-        raise Fault(f"the gate could not take the claim ({refusal}). See its log, then claim again.")
-    text = f"Refused: {_REFUSALS[refusal]}." if refusal else "Claimed. The next face within 10 s is checked against it."
-    report({"claimed": not refusal, "reason": refusal}, text, as_json)
+        raise Fault(f"the gate could not take the request ({refusal}). See its log, then try again.")
+    report(
+        {outcome: not refusal, "reason": refusal}, f"Refused: {_REFUSALS[refusal]}." if refusal else success, as_json
+    )
     if refusal:
         raise typer.Exit(REJECTED)
 
 
-def watch(site_folder: SiteOption = None, as_json: JsonOption = False) -> None:
+def find_gate(site_folder: Path | None, pairing: Path | None) -> "tuple[Address, str]":
+    """Where to listen, and the gate's name."""
+    from device.door.access import PairingFile
+    from device.door.ipc import door_path
+    from device.site import Site
+
+    if pairing:
+        keys = PairingFile.read(pairing)
+        return keys.for_decisions(), keys.gate
+    if site_folder is None:
+        raise BadInput("no gate is named. Pass --site FOLDER, or on another machine --pairing FILE.")
+    site = Site.open(site_folder)
+    settings = site.settings()
+    return door_path(site, settings), settings.gate
+
+
+def watch(site_folder: SiteOption = None, pairing: PairingOption = None, as_json: JsonOption = False) -> None:
     """Print what the door hears, until Ctrl-C.
 
     With --json, every message is a line, heartbeats included.
-    """
-    from device.door.ipc import door_path
-    from device.door.publisher import HEARTBEAT_S
-    from device.door.subscriber import Subscriber, describe
-    from device.site import Site
 
-    site = Site.open(site_folder)
-    path = door_path(site, site.settings())
+    Example: facegate watch --json
+    """
+    from device.door.messages import SILENCE_S, describe
+    from device.door.subscriber import Subscriber
+
+    address, _ = find_gate(site_folder, pairing)
     signal.signal(signal.SIGTERM, signal.default_int_handler)
     heard = None
-    with suppress(KeyboardInterrupt), closing(Subscriber(path)) as door:
+    with suppress(KeyboardInterrupt), closing(Subscriber(address)) as door:
         while True:
-            received = door.receive(wait_s=3 * HEARTBEAT_S)
+            received = door.receive(wait_s=SILENCE_S)
             if received is None:
                 if heard is not False:
-                    tell(f"No gate is heard on {path}. Still listening.")
+                    tell(f"No gate is heard on {address}. Still listening.")
             elif as_json:
                 say_json({"topic": received[0]} | received[1])
             elif not heard or received[1].get("status") != "heartbeat":

@@ -62,7 +62,7 @@ class Ports:
             socket.bind(endpoint)
         except zmq.ZMQError as error:
             raise Fault(
-                f"cannot listen on {endpoint}: {zmq.strerror(error.errno)}. Set door.endpoint in gate.yaml "
+                f"cannot listen on {endpoint}: {zmq.strerror(error.errno or 0)}. Set door.endpoint in gate.yaml "
                 "to an address of this machine, and a port that is free along with the next."
             ) from None
 

@@ -3,6 +3,7 @@
 import math
 from collections import defaultdict, deque
 from collections.abc import Callable
+from contextlib import suppress
 from typing import Annotated, Self, TypeVar
 
 import zmq
@@ -74,13 +75,14 @@ class Desk:
 
     def serve(self, kind: type[Request], take: Callable[[Request], str | None]) -> None:
         """Answers one request, if any is waiting. `take` returns why it refuses, or None."""
+        # Never a blocking recv(), even after poll(): it drops a message with no envelope, and waits for the next.
+        with suppress(zmq.Again):
+            self._answer(self.socket.recv_multipart(zmq.NOBLOCK, copy=False), kind, take)
         looked_s = self._clock()
-        try:
-            # Not poll(): it also reports a message with no envelope, which recv() drops before waiting for the next.
-            frames = self.socket.recv_multipart(zmq.NOBLOCK, copy=False)
-        except zmq.Again:
+        if not (self.socket.closed or self.socket.poll(0)):
             self._found_empty_s = looked_s
-            return
+
+    def _answer(self, frames: list[zmq.Frame], kind: type[Request], take: Callable[[Request], str | None]) -> None:
         refusal: str | None = "fault"
         try:
             request = kind.model_validate_json(frames[0].bytes if len(frames) == 1 else b"")

@@ -5,7 +5,7 @@ import json
 import zmq
 
 from device.door.access import Address, connect
-from device.door.messages import Message, describe  # noqa: F401
+from device.door.messages import Message
 
 
 class Subscriber:

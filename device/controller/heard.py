@@ -1,0 +1,34 @@
+"""A message of the gate, as far as a controller reads it."""
+
+from typing import Self
+
+from pydantic import AwareDatetime, BaseModel, ConfigDict, Field
+
+from device.door.messages import VERSION
+from device.door.requests import Words
+
+
+class Heard(BaseModel):
+    """Fields that it does not know are ignored, so that a later gate may add some."""
+
+    model_config = ConfigDict(frozen=True, strict=True)
+
+    v: int
+    gate: str
+    boot: str = Field(max_length=64)
+    seq: int
+    time: AwareDatetime
+    expires: AwareDatetime
+    status: str | None = None
+    decision: str | None = None
+    reason: Words | None = None
+    person: Words | None = None
+    card: int | None = None
+
+    @classmethod
+    def from_gate(cls, gate: str, frames: list[bytes]) -> Self | None:
+        """None if it is another gate's, or of another version. ValueError if it is no message at all."""
+        topic, body = frames
+        heard = cls.model_validate_json(body)
+        kind = "decision" if heard.decision else "status" if heard.status else "hint"
+        return heard if (heard.v, heard.gate, topic) == (VERSION, gate, f"{kind}/{gate}/".encode()) else None

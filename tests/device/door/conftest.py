@@ -1,0 +1,43 @@
+import tempfile
+from contextlib import ExitStack, closing
+from pathlib import Path
+
+import pytest
+import zmq
+
+from device.door.access import connect
+from device.site import Site
+from device.store.database import create_store
+from tests.device.door.wiring import Wiring, free_ports
+
+
+@pytest.fixture
+def networked_site():
+    # pytest's own temporary folders are too deep for a socket's path.
+    with tempfile.TemporaryDirectory() as folder:
+        site = Site(Path(folder))
+        site.settings_file.write_text(f"door:\n  endpoint: tcp://127.0.0.1:{free_ports()}\n")
+        site.run_folder.mkdir()
+        create_store(site)
+        yield site
+
+
+@pytest.fixture
+def gate(networked_site):
+    wiring = Wiring(networked_site)
+    with closing(wiring.wire):
+        yield wiring
+
+
+@pytest.fixture
+def client():
+    """Makes sockets, and closes them after the test."""
+
+    def make(kind, address):
+        socket = held.enter_context(connect(kind, address))
+        if kind == zmq.SUB:
+            socket.subscribe(b"")
+        return socket
+
+    with ExitStack() as held:
+        yield make
