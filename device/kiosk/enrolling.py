@@ -20,18 +20,18 @@ Watch = Callable[[Capture, Sighting | None, int], None]
 @contextmanager
 def sitting_screen(site: Site, zone: Zone, wanted: int) -> Iterator[Watch]:
     """Gives a function to call with each frame, the face in it, and the number of captures kept so far."""
-    last: tuple[Capture, int] | None = None
+    last: Capture | None = None
     with zmq.Context() as context, closing(Feed(context, sitting_feed_path(site))) as feed:
         adopt(sitting_feed_path(site))  # Root or an admin may be enrolling, and the screen runs as the gate does.
 
         def watch(capture: Capture, sighting: Sighting | None, kept: int) -> None:
             nonlocal last
-            last = capture, kept
+            last = capture
             feed.show(capture, prompt_for(zone, sighting), (kept, wanted))
 
         yield watch
         if last:
-            feed.show(last[0], "enrol_done", (last[1], wanted))
+            feed.show(last, "enrol_done")
 
 
 def prompt_for(zone: Zone, sighting: Sighting | None) -> str:

@@ -49,7 +49,7 @@ class Screen:
         """The most pressing. Nothing lasts unless it is heard again, so silence ends in OUT_OF_SERVICE."""
         gate = self._gate.at(now_s) or OUT_OF_SERVICE
         passing = (self._fault.at(now_s) or self._hint.at(now_s)) if gate == self._ready else None
-        return self._decision.at(now_s) or self._sitting.at(now_s) or passing or gate
+        return self._sitting.at(now_s) or self._decision.at(now_s) or passing or gate
 
     def hear(self, message: Message, now_s: float, now: datetime) -> None:
         """Takes a message of the door socket."""

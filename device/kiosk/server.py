@@ -122,7 +122,7 @@ class _Request(BaseHTTPRequestHandler):
         """Another Host is a foreign site whose name has been pointed at this machine."""
         host = self.headers.get("Host", "").lower()
         return (
-            host in (f"{LOOPBACK}:{self.server.port}", f"localhost:{self.server.port}")
+            host in [f"{name}:{self.server.port}".removesuffix(":80") for name in (LOOPBACK, "localhost")]
             and self.headers.get("Origin") in (None, f"http://{host}")
             and self.headers.get("Sec-Fetch-Site") in (None, "none", "same-origin")
         )

@@ -88,7 +88,7 @@ def test_a_hint_stays_to_be_read_unless_it_is_followed():
 def test_a_sittings_prompt_stays_for_as_long_as_the_gate_is_paused_for_it():
     screen = after(ENROLLING)
     assert screen.scene(0).key == "enrol_start"
-    screen.guide("enrol_done", (6, 6), 0)
+    screen.guide("enrol_done", None, 0)
     for now_s in range(2, 60, 2):
         hear(screen, ENROLLING, now_s)
     assert screen.scene(60).key == "enrol_done"
