@@ -62,7 +62,9 @@ def test_revocation_while_a_claim_is_being_taken_is_survived(gate, client):
 
     client(zmq.REQ, pair(gate.site, "lobby").for_claims()).send_json({"card": 1})
     until(lambda: gate.wire.serve(take, gate.orders.append) or gate.claims)
-    assert gate.ask(client(zmq.REQ, pair(gate.site, "yard").for_claims()), {"card": 2}) is None
+    yard = pair(gate.site, "yard")
+    gate.turn()
+    assert gate.ask(client(zmq.REQ, yard.for_claims()), {"card": 2}) is None
 
 
 def test_new_pairing_costs_a_connected_controller_no_message(gate, client):
