@@ -26,7 +26,7 @@ class Decision:
     channel_scores: dict[str, float] = field(default_factory=dict)
 
     @classmethod
-    def of(cls, verdict: "Verdict", claim: str | None, people: "People", now: datetime | None = None) -> Self:  # SHIM
+    def of(cls, verdict: "Verdict", claim: str | None, people: "People", now: datetime | None) -> Self:
         """Reads the store as it is now, so a suspension or a removal counts at once."""
         person = verdict.person or claim
         subject = people.find(person) if person else None
@@ -72,7 +72,7 @@ class Decision:
         }
 
 
-def barred(member: Member | None, now: datetime | None = None) -> str | None:  # SHIM
+def barred(member: Member | None, now: datetime | None) -> str | None:
     """Why no face or card could open the door for this person."""
     if member is None:
         return "unknown_person"

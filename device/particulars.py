@@ -70,3 +70,8 @@ def _check_day(day: str) -> None:
             raise ValueError
     except ValueError:
         raise BadInput("a date must be written as YYYY-MM-DD.") from None
+
+
+def differences(first: Particulars, second: Particulars) -> list[str]:
+    """The names of the particulars in which they differ."""
+    return [name for name in Particulars.__annotations__ if getattr(first, name) != getattr(second, name)]

@@ -84,13 +84,15 @@ def shifts_in(hours: str) -> tuple[Shift, ...]:
         shifts = [shift for clause in text.split(";") for shift in _clause(clause.strip(" ,"))]
         if not shifts:
             raise ValueError("they are empty")
+        if len({bool(shift.days) for shift in shifts}) > 1:
+            raise ValueError("some times have no days")
     except ValueError as cause:
         raise BadInput(f"the hours '{hours}' cannot be read: {cause}. {_FORM}") from None
-    return tuple(shifts)
+    return tuple(shift._replace(days=shift.days or tuple(range(7))) for shift in shifts)
 
 
 def _clause(text: str) -> list[Shift]:
-    """Days and then their times, over and over. Times alone are for every day, and days alone are whole."""
+    """Days and then their times, over and over. Days alone are whole."""
     pieces = []
     while text:
         if not (piece := _PIECE.match(text)):
@@ -103,7 +105,7 @@ def _clause(text: str) -> list[Shift]:
     if len(runs) == 1:
         if pieces[0][1]:
             return [Shift(_days(runs[0]), 0, _DAY_MIN)]
-        return [Shift(tuple(range(7)), *_span(piece)) for piece in runs[0]]
+        return [Shift((), *_span(piece)) for piece in runs[0]]
     if len(runs) % 2:
         raise ValueError("it is unclear which times go with which days")
     pairs = (pair if pair[0][0][1] else pair[::-1] for pair in zip(runs[::2], runs[1::2], strict=True))

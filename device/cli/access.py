@@ -37,7 +37,7 @@ def read_fields(**typed: str | None) -> dict[str, Any]:
 
 def describe(member: "Member") -> str:
     limits = [member.starts and f"from {member.starts}", member.until and f"until {member.until}", member.hours]
-    return ", ".join(filter(None, [*limits, member.card_only and "by card alone"])) or "at any time"
+    return ", ".join(filter(None, [*limits, "by card alone" if member.card_only else None])) or "at any time"
 
 
 def warn_of_clock(store: "Store", member: "Member") -> None:

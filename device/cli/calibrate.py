@@ -3,8 +3,6 @@
 from device.cli.options import JsonOption, SiteOption
 from device.cli.output import report
 
-MOST_PEOPLE = 1000  # A refit looks at no more, so no more are unsealed.
-
 
 def calibrate(site_folder: SiteOption = None, as_json: JsonOption = False) -> None:
     """Refit the thresholds to this site's own enrolments.
@@ -16,7 +14,7 @@ def calibrate(site_folder: SiteOption = None, as_json: JsonOption = False) -> No
     from device.settings import spell_rate
     from device.site import Site
     from device.store.audit import AuditLog
-    from pipeline.matching.refit import refit
+    from pipeline.matching.refit import MOST_PEOPLE, refit
 
     site = Site.open(site_folder)
     with open_roster(site) as roster:

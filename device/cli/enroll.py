@@ -53,7 +53,8 @@ def enroll(
 
     more = more or []
     if take_next and captures and person is not None:
-        person, more = None, [Path(person), *more]  # With no PERSON, the second capture lands in its place.
+        more = [Path(person), *more]  # With no PERSON, the second capture lands in its place.
+        person = None
     if take_next == (person is not None):
         raise BadInput("name one PERSON, or else use --next for whoever is waiting.")
     if more and not captures:
@@ -154,4 +155,4 @@ def _report(member: "Member", kept: int, as_json: bool) -> None:
         member.suspended and "They are still suspended.",
     ]
     result = {"person": person, "added": added, "captures": member.captures, "suspended": member.suspended}
-    report(result, " ".join(filter(None, sentences)), as_json)
+    report(result, " ".join(sentence for sentence in sentences if sentence), as_json)

@@ -56,7 +56,7 @@ def print_text(rows: Iterable[Row], live: bool) -> None:
             *(f"{name}={json.dumps(value)}" for name, value in _others(row).items() if name != "channel_scores"),
             row["note"] and json.dumps(row["note"], ensure_ascii=False),
         ]
-        print(printable("  ".join(filter(None, words))), flush=live)
+        print(printable("  ".join(word for word in words if word)), flush=live)
 
 
 def print_csv(rows: Iterable[Row], live: bool) -> None:

@@ -81,11 +81,12 @@ class AuditLog:
         chain = chains[kind]
         key = latest_key(store) + 1
         log_key = subject.log_key if isinstance(subject, Member) else subject
-        row = [key, time, kind, chain["last"] + 1, event, log_key, json.dumps(details), chain["hash"]]
+        number = chain["last"] + 1
+        row = [key, time, kind, number, event, log_key, json.dumps(details), chain["hash"]]
         digest = entry_hash(store, row, has_note=note is not None)
         sealed = None if note is None else self._seal_note(digest, note)
         store.db.execute("INSERT INTO audit VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?)", [*row, digest, sealed])
-        chain |= {"first": max(chain["first"], row[3] + 1 - self._kept[kind]), "last": row[3], "hash": digest}
+        chain |= {"first": max(chain["first"], number + 1 - self._kept[kind]), "last": number, "hash": digest}
         store.db.execute("DELETE FROM audit WHERE kind = ? AND number < ?", [kind, chain["first"]])
         store.remember(_CHAINS, chains)
 
@@ -114,6 +115,8 @@ class AuditLog:
         for entry in self.entries():
             if not entry.intact:
                 problems.append(f"entry {entry.key} was altered or forged")
+                if entry.kind in reached and entry.number == reached[entry.kind][0] + 1:
+                    reached[entry.kind] = entry.number, entry.hash  # So it is not told of again, as missing.
                 continue
             number, digest = reached[entry.kind]
             end = ends[entry.kind]

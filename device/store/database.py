@@ -72,11 +72,3 @@ def applied_migrations(db: sqlite3.Connection) -> set[str]:
 
 def has_table(db: sqlite3.Connection, name: str) -> bool:
     return bool(db.execute("SELECT 1 FROM sqlite_master WHERE name = ?", [name]).fetchall())
-
-
-def open_database(file):  # SHIM
-    return open_store(Site(file.parent.parent))
-
-
-def create_database(file):  # SHIM
-    create_store(Site(file.parent.parent))

@@ -4,6 +4,7 @@ import json
 import logging
 from collections.abc import Iterator, Sequence
 from dataclasses import replace as changed
+from functools import partial
 from typing import NamedTuple
 
 from sqlite_utils import Database
@@ -34,7 +35,7 @@ class Enrolments:
     def __init__(self, store: Store) -> None:
         self._store = store
         self._people = People(store)
-        self._crops = Database(store.db, execute_plugins=False).table("crops")
+        self._tables = Database(store.db, execute_plugins=False)
 
     def add(
         self,
@@ -61,8 +62,10 @@ class Enrolments:
     ) -> Member:
         with self._store.writing():
             member = self._people.merged(particulars)
-            if (member.key, member.captures) != ((to.key, to.captures) if to else (0, 0)):
-                raise BadInput(f"'{particulars.person}' was enrolled or removed meanwhile. Run the command again.")
+            if _standing(member) != (_standing(to) if to else (0, 0)):
+                raise BadInput(
+                    f"'{particulars.person}' was enrolled, changed or removed meanwhile. Run the command again."
+                )
             if member.captures:  # Someone who waited for their captures consented when the list said so.
                 member = changed(member, consent_time=rfc3339(utc_now()))
             kept = self.crops(member) if member.captures and not replace else []
@@ -80,16 +83,20 @@ class Enrolments:
         with self._store.writing():
             member = changed(self._people.get(member.person), captures=len(crops), usable_captures=len(crops))
             self._store.db.execute("DELETE FROM crops WHERE person_key = ?", [member.key])
-            for crop in crops:
-                sealed = self._store.sealer.seal(_crop_place(member), json.dumps(crop[1:]).encode() + b"\n" + crop[0])
-                self._store.db.execute("INSERT INTO crops VALUES (NULL, ?, ?, ?, ?)", [member.key, *crop[2:], sealed])
-            return self._put_templates(member, templates or [], "" if templates is None else model_hash)
+            self._people.shred(member.key)
+            salt = self._people.salt(member.key)
+            for packed, digest, *sensor in crops:
+                content = json.dumps([digest, *sensor]).encode() + b"\n" + packed
+                sealed = self._store.sealer.seal(_crop_place(member), content, salt)
+                self._store.db.execute("INSERT INTO crops VALUES (NULL, ?, ?, ?, ?)", [member.key, *sensor, sealed])
+            return self._put_templates(member, templates or [], model_hash if templates else "")
 
     def crops(self, member: Member) -> list[Crop]:
         crops = []
-        for row in list(self._crops.rows_where("person_key = ?", [member.key], order_by="key")):
+        query = "SELECT sealed, salt FROM crops JOIN salts USING (person_key) WHERE person_key = ? ORDER BY key"
+        for row in list(self._tables.query(query, [member.key])):
             try:
-                about, _, packed = self._store.sealer.unseal(_crop_place(member), row["sealed"]).partition(b"\n")
+                about, _, packed = self._store.sealer.unseal(_crop_place(member), **row).partition(b"\n")
                 crops.append(Crop(packed, *json.loads(about)))
             except Tampered as damage:  # One person's damaged capture must not shut everyone out.
                 log.warning("%s", damage)
@@ -97,24 +104,26 @@ class Enrolments:
 
     def templates(self, member: Member, model_hash: str | None = None) -> list[Template]:
         """One for each usable crop, or none if they were derived by other models than those named."""
-        query = "SELECT model_hash, singles FROM templates WHERE person_key = ?"
-        for made_by, sealed in self._store.rows(query, member.key):
+        query = "SELECT model_hash, singles, salt FROM templates JOIN salts USING (person_key) WHERE person_key = ?"
+        for made_by, sealed, salt in self._store.rows(query, member.key):
             if model_hash in (made_by, None):
-                return from_bytes(self._store.sealer.unseal(_template_place("templates", member.key, made_by), sealed))
+                place = _template_place("templates", member.key, made_by)
+                return from_bytes(self._store.sealer.unseal(place, sealed, salt))
         return []
 
     def latest_revision(self) -> int:
         return self._store.rows("SELECT coalesce(max(revision), 0) FROM changes")[0][0]
 
     def changes_after(self, revision: int, model_hash: str) -> Iterator[Change]:
-        query = """SELECT revision, person_key, model_hash, pooled FROM changes LEFT JOIN templates USING (person_key)
+        query = """SELECT revision, person_key, model_hash, pooled, salt FROM changes
+            LEFT JOIN templates USING (person_key) LEFT JOIN salts USING (person_key)
             WHERE revision > ? ORDER BY revision"""
-        for number, key, made_by, pooled in self._store.paged(query, after=revision):
+        for number, key, made_by, pooled, salt in self._store.paged(query, after=revision):
             if made_by != model_hash or pooled is None:
                 yield Change(number, key, stale=made_by not in (None, model_hash))
                 continue
             try:
-                content = self._store.sealer.unseal(_template_place("pooled template", key, model_hash), pooled)
+                content = self._store.sealer.unseal(_template_place("pooled template", key, model_hash), pooled, salt)
             except Tampered:
                 yield Change(number, key, stale=True)
             else:
@@ -131,7 +140,7 @@ class Enrolments:
                 self._people.note_change(present.key)
 
     def _put_templates(self, member: Member, templates: Sequence[Template], model_hash: str) -> Member:
-        key, seal = member.key, self._store.sealer.seal
+        key, seal = member.key, partial(self._store.sealer.seal, salt=self._people.salt(member.key))
         self._store.db.execute("DELETE FROM templates WHERE person_key = ?", [key])
         if member.captures:
             pooled = None
@@ -142,6 +151,11 @@ class Enrolments:
             self._store.db.execute("INSERT INTO templates VALUES (?, ?, ?, ?)", [key, model_hash, pooled, singles])
         self._people.note_change(key)
         return self._people.write(changed(member, usable_captures=len(templates)) if model_hash else member)
+
+
+def _standing(member: Member) -> tuple[int, int]:
+    """Differs once the face on record may have changed."""
+    return member.key, member.edition if member.captures else 0
 
 
 def _crop_place(member: Member) -> str:

@@ -57,23 +57,24 @@ def ensure_key(site: Site) -> bytes:
 
 
 class Sealer:
-    """A `place` says what a value is and whose, so that it opens nowhere else."""
+    """A `place` says what a value is and whose, so that it opens nowhere else.
+
+    With a person's `salt` it is sealed under a key of their own, which is gone once the salt is.
+    """
 
     def __init__(self, key: bytes) -> None:
         if not re.fullmatch(rb"[0-9a-fA-F]{64}", key.strip()):
             raise WrongKey("the store's key is damaged: it must hold 64 hexadecimal digits. Put it back.")
-        secret = bytes.fromhex(key.decode())
-        # ChaCha20 is quick even on boards that have no AES instructions.
-        self._cipher = ChaCha20Poly1305(hmac.digest(secret, b"seal", "sha256"))
-        self._digest_key = hmac.digest(secret, b"digest", "sha256")
+        self._secret = bytes.fromhex(key.decode())
+        self._digest_key = hmac.digest(self._secret, b"digest", "sha256")
 
-    def seal(self, place: str, content: bytes) -> bytes:
+    def seal(self, place: str, content: bytes, salt: bytes = b"") -> bytes:
         nonce = os.urandom(_NONCE_BYTES)
-        return nonce + self._cipher.encrypt(nonce, content, place.encode())
+        return nonce + self._cipher(salt).encrypt(nonce, content, place.encode())
 
-    def unseal(self, place: str, sealed: bytes) -> bytes:
+    def unseal(self, place: str, sealed: bytes, salt: bytes = b"") -> bytes:
         try:
-            return self._cipher.decrypt(sealed[:_NONCE_BYTES], sealed[_NONCE_BYTES:], place.encode())
+            return self._cipher(salt).decrypt(sealed[:_NONCE_BYTES], sealed[_NONCE_BYTES:], place.encode())
         except (InvalidTag, TypeError, ValueError):
             raise Tampered(f"the store's {place} is damaged or was altered. Restore it from a backup.") from None
 
@@ -81,3 +82,7 @@ class Sealer:
         """Equal for equal values, and meaningless without the key."""
         message = f"{role}:{value}".encode(errors="backslashreplace")
         return hmac.digest(self._digest_key, message, "sha256")[:_DIGEST_BYTES].hex()
+
+    def _cipher(self, salt: bytes) -> ChaCha20Poly1305:
+        """ChaCha20 is quick even on boards that have no AES instructions."""
+        return ChaCha20Poly1305(hmac.digest(self._secret, b"seal" + salt, "sha256"))

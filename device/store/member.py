@@ -41,7 +41,8 @@ class Member(Particulars):
     @classmethod
     def of(cls, fields: dict[str, Any]) -> "Member":
         """From JSON, which has no tuples."""
-        return cls(**fields | {name: tuple(fields[name]) for name in ("suspensions", "lifted")})
+        tuples: dict[str, Any] = {name: tuple(fields[name]) for name in ("suspensions", "lifted")}
+        return cls(**fields | tuples)
 
     @property
     def suspended(self) -> bool:

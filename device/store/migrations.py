@@ -87,6 +87,9 @@ def seal_and_audit(db: Database) -> None:
             warned_s REAL,
             sealed BLOB NOT NULL
         )""",
+        # When SQLite moves a row it may leave a copy that secure_delete never sees. These rows never move: they are
+        # only appended, or overwritten at the same length. Overwriting a salt makes any such copy unreadable.
+        "CREATE TABLE salts (person_key INTEGER PRIMARY KEY, salt BLOB NOT NULL)",
         "CREATE INDEX people_waiting ON people (key) WHERE waiting",
         "CREATE INDEX people_unseen ON people (warned_s, seen_s)",
         """CREATE TABLE crops (
@@ -106,7 +109,8 @@ def seal_and_audit(db: Database) -> None:
             singles BLOB NOT NULL
         )""",
         "CREATE TABLE changes (revision INTEGER PRIMARY KEY AUTOINCREMENT, person_key INTEGER NOT NULL UNIQUE)",
-        "CREATE TABLE erasures (uid TEXT PRIMARY KEY, cause TEXT NOT NULL, person_digest TEXT UNIQUE)",
+        "CREATE TABLE erasures (uid TEXT PRIMARY KEY, cause TEXT NOT NULL, person_digest TEXT)",
+        "CREATE INDEX erasures_by_person ON erasures (person_digest)",
         """CREATE TABLE audit (
             key INTEGER PRIMARY KEY,
             time TEXT NOT NULL,

@@ -99,6 +99,7 @@ class People(Records):
                 AuditLog(self.store).admin("remove", member, cause=cause)
                 AuditLog(self.store).blank_notes_on(member)
                 db.execute("DELETE FROM people WHERE key = ?", [member.key])
+                self.shred(member.key)
                 self.note_change(member.key)
         return member is not None
 

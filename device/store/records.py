@@ -1,6 +1,7 @@
 """People's sealed records, and the ways to find one. Nothing here is logged: see people.py."""
 
 import json
+import os
 from dataclasses import replace
 
 from device.store.key import Tampered
@@ -11,6 +12,8 @@ from pipeline.errors import BadInput
 
 # An accept rewrites a record only if it is older than this: retention counts in days.
 _SEEN_STEP_S = 3600
+_SALT_BYTES = 16
+_SEALED = "SELECT key, sealed, salt FROM people LEFT JOIN salts ON person_key = key"
 
 
 class Records:
@@ -21,7 +24,7 @@ class Records:
         return self.store.rows("SELECT count(*) FROM people")[0][0]
 
     def everyone(self) -> list[Member]:
-        rows = self.store.paged("SELECT key, sealed FROM people WHERE key > ? ORDER BY key")
+        rows = self.store.paged(f"{_SEALED} WHERE key > ? ORDER BY key")
         return sorted((self._open(*row) for row in rows), key=lambda member: member.person)
 
     def find(self, person: str) -> Member | None:
@@ -46,7 +49,7 @@ class Records:
 
     def next_waiting(self) -> Member | None:
         """In the order in which they were added. Someone suspended is not expected."""
-        rows = self.store.paged("SELECT key, sealed FROM people WHERE waiting AND key > ? ORDER BY key")
+        rows = self.store.paged(f"{_SEALED} WHERE waiting AND key > ? ORDER BY key")
         return next((member for row in rows if (member := self._open(*row)).waiting and not member.suspended), None)
 
     def warned(self) -> int:
@@ -54,7 +57,7 @@ class Records:
         return self.store.rows("SELECT count(*) FROM people WHERE warned_s >= 0")[0][0]
 
     def where(self, condition: str, *values: object) -> list[Member]:
-        rows = self.store.rows(f"SELECT key, sealed FROM people WHERE {condition}", *values)
+        rows = self.store.rows(f"{_SEALED} WHERE {condition}", *values)
         return [self._open(*row) for row in rows]
 
     def renewed(self, member: Member) -> Member:
@@ -75,13 +78,21 @@ class Records:
         if not member.key:
             added = db.execute("INSERT INTO people VALUES (NULL, ?, ?, ?, ?, 0, 0, NULL, '')", columns)
             member = replace(member, key=added.lastrowid or 0)
-        sealed = sealer.seal(_place(member.key), json.dumps(vars(member)).encode())
+            db.execute("INSERT INTO salts VALUES (?, ?)", [member.key, os.urandom(_SALT_BYTES)])
+        sealed = sealer.seal(_place(member.key), json.dumps(vars(member)).encode(), self.salt(member.key))
         db.execute(
             """UPDATE people SET person_digest = ?, card_digest = ?, waiting = ?, seen_s = ?, warned_s = ?, sealed = ?
             WHERE key = ?""",
             [*columns[2:], member.waiting, member.seen_s, member.warned_s, sealed, member.key],
         )
         return member
+
+    def salt(self, key: int) -> bytes:
+        return self.store.rows("SELECT salt FROM salts WHERE person_key = ?", key)[0][0]
+
+    def shred(self, key: int) -> None:
+        """Nothing that was sealed for them so far can be read again, even with the site's key."""
+        self.store.db.execute("UPDATE salts SET salt = ? WHERE person_key = ?", [os.urandom(_SALT_BYTES), key])
 
     def note_change(self, key: int) -> None:
         """Has a running gate read their template again."""
@@ -93,8 +104,8 @@ class Records:
             raise Tampered(f"the store's index of {_place(member.key)} was altered. Restore it from a backup.")
         return member
 
-    def _open(self, key: int, sealed: bytes) -> Member:
-        return Member.of(json.loads(self.store.sealer.unseal(_place(key), sealed)))
+    def _open(self, key: int, sealed: bytes, salt: bytes) -> Member:
+        return Member.of(json.loads(self.store.sealer.unseal(_place(key), sealed, salt)))
 
 
 def _place(key: int) -> str:

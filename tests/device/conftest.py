@@ -1,4 +1,5 @@
 import functools
+from dataclasses import replace
 
 import pytest
 
@@ -9,6 +10,7 @@ from device.roster import Roster
 from device.setup import Setup
 from device.site import Site
 from device.store.database import open_store
+from device.store.people import People
 from pipeline.captures.files import read_capture
 
 
@@ -47,4 +49,38 @@ def roster(store, bundled, face):
         sightings = [face(person[0], number) for number in range(3)]
         made.enrolments.add(particulars, sightings, bundled.recognizer.model_hash, to=None)
     made.refresh()
+    return made
+
+
+class HandClock:
+    """The store's clock, which the test moves."""
+
+    def __init__(self, now):
+        self.now = replace(now, vouched=False)
+
+    def __call__(self):
+        return self.now
+
+    def run(self, seconds):
+        self.now = replace(self.now, uptime_s=self.now.uptime_s + seconds, wall_s=self.now.wall_s + seconds)
+
+    def step(self, seconds):
+        self.now = replace(self.now, wall_s=self.now.wall_s + seconds)
+
+    def reboot(self, off_s):
+        self.now = replace(self.now, boot=self.now.boot + "+", uptime_s=0, wall_s=self.now.wall_s + off_s)
+
+
+@pytest.fixture
+def clock(store):
+    store.read_clock = HandClock(store.read_clock())
+    return store.read_clock
+
+
+@pytest.fixture
+def people(store):
+    """ada (card 1) and ben (card 2), who have no captures."""
+    made = People(store)
+    for card, person in enumerate(["ada", "ben"], start=1):
+        made.save(Particulars(person=person, consent="form", name=f"{person.title()} Quillfeather", card=card))
     return made

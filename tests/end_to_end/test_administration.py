@@ -57,7 +57,7 @@ def test_altered_or_missing_portrait_model_is_a_fault_until_the_admin_chooses(ri
     model.write_bytes(model.read_bytes()[:-1])
     assert "altered" in rig.run("identify", *sample("a"), status=3).stderr
     shutil.rmtree(rig.site / "portrait")
-    assert "missing" in rig.run("run", status=3).stderr
+    assert "missing" in rig.run("identify", *sample("a"), status=3).stderr
     rig.run("portrait-model", "none")
     assert rig.json("identify", *sample("a", [3, 4, 5]))["person"] == "ada"
 

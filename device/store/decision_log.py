@@ -1,1 +1,0 @@
-from device.store.audit import AuditLog as DecisionLog  # SHIM  # noqa

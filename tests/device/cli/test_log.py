@@ -1,0 +1,86 @@
+import csv
+import json
+import subprocess
+import sys
+
+import pytest
+
+from device.decision import Decision
+from device.particulars import Particulars
+from device.store.audit import AuditLog
+from device.store.timekeeping import Timekeeper
+
+
+@pytest.fixture
+def log(store, people):
+    made = AuditLog(store)
+    made.record(Decision(accepted=True, reason="match", mode="identify", subject=people.get("ada"), score=7.5))
+    made.record(Decision(reason="no_match", mode="verify", subject=people.get("ben"), score=-1.5))
+    with store.writing():
+        made.append("admin", "backup", None, {}, time="2020-02-03T12:00:00.000Z")
+    return made
+
+
+@pytest.mark.parametrize(
+    ("options", "events"),
+    [
+        ([], "init enroll enroll match no_match backup"),
+        (["--person", "ada"], "enroll match"),
+        (["--kind", "decision"], "match no_match"),
+        (["--kind", "admin", "--last", "2"], "enroll backup"),
+        (["--since", "1h", "--kind", "admin"], "init enroll enroll"),
+        (["--since", "2020-02-03 13:00+01:00", "--until", "4 Feb 2020"], "backup"),
+        (["--until", "2020-02-03T12:00Z"], ""),
+    ],
+)
+def test_filters(facegate, log, options, events):
+    assert [entry["event"] for entry in facegate("log", *options, "--json").json()] == events.split()
+
+
+@pytest.mark.parametrize(
+    "options", [["--since", "25:00"], ["--person", "eve"], ["--csv", "--json"], ["--verify", "-f"]]
+)
+def test_bad_usage(facegate, options):
+    assert facegate("log", *options, status=2).out == ""
+
+
+def test_users_text_stays_text_in_a_spreadsheet_and_a_terminal(facegate, people, log):
+    people.save(Particulars(person="=1+1", consent="form"))
+    log.admin("open", note='@SUM(A1), "x"\n\x1b[2J')
+    rows = list(csv.DictReader(facegate("log", "--csv").out.splitlines(keepends=True)))
+    assert (rows[4]["score"], rows[6]["person"], rows[7]["note"]) == ("-1.5", "'=1+1", '\'@SUM(A1), "x"\n\\x1b[2J')
+    text = facegate("log").out
+    assert "\x1b" not in text and len(text.splitlines()) == 8
+
+
+def test_erased_person_is_not_named_and_tampering_is_a_fault(facegate, store, people, log):
+    people.remove("ada")
+    assert "ada" not in facegate("log").out.split()
+    assert facegate("log", "--verify", "--json").json()["latest"]["entry"] == 7
+    store.db.execute("UPDATE audit SET event = 'match' WHERE key = 5")
+    assert "entry 5" in facegate("log", "--verify", status=3).out
+    assert "Entry 5 was altered" in facegate("log").out
+
+
+def test_admin_can_vouch_for_the_clock(facegate, store, clock, monkeypatch):
+    monkeypatch.setattr("device.clock._FRESH_SYNC_S", 0)  # Whether or not this machine has a time server.
+    clock.step(3600)
+    Timekeeper(store).trust()
+    assert "earlier" in facegate("clock", status=3).err
+    assert facegate("clock", "--trust", "--json").json()["trusted"]
+    assert facegate("log", "--last", "1", "--json").json()[0]["event"] == "trust-clock"
+
+
+def test_follow_prints_new_entries_and_loads_nothing_heavy(site, people, log):
+    command = [sys.executable, "-X", "importtime", "-m", "device", "log", "--site", site.root, "--json", "--follow"]
+    with (site.root / "imports").open("w+") as imports:
+        with subprocess.Popen([*command, "--person", "ada"], stdout=subprocess.PIPE, stderr=imports) as follower:
+            heard = [follower.stdout.readline() for _ in range(2)]
+            people.set_suspended("ben", True)
+            people.edit("ada", card=7)
+            heard.append(follower.stdout.readline())
+            follower.kill()
+        imports.seek(0)
+        loaded = set(imports.read().split())
+    assert [json.loads(line)["event"] for line in heard] == ["enroll", "match", "edit"]
+    assert loaded & {"numpy", "device.settings", "device.store.people"} == {"device.store.people"}
