@@ -4,7 +4,7 @@ from device import portrait_model
 from device.permissions import arrange
 from device.private_files import write_private
 from device.site import Site
-from device.store.database import create_database, open_database
+from device.store.database import create_store, open_store
 from pipeline import shipped
 
 
@@ -17,9 +17,9 @@ def create_site(site: Site, portrait_network: bytes | None) -> None:
     site.root.mkdir(mode=0o750, parents=True, exist_ok=True)
     portrait_model.install(site, portrait_network)
     if site.store_file.exists():
-        open_database(site.store_file).close()
+        open_store(site).close()
     else:
-        create_database(site.store_file)
+        create_store(site)
     if not site.settings_file.exists():
         write_private(site.settings_file, (shipped.CONFIG / "gate.yaml").read_bytes())
     arrange(site, site.settings())

@@ -13,10 +13,11 @@ from device.site import Site
 from pipeline.errors import BadInput
 
 if TYPE_CHECKING:
-    from device.settings import Settings
+    from device.settings import Groups, Settings
 
 _SPOOL_MODE = 0o770
 _RUN_MODE = 0o750
+_LOOSE_FILES = "*.json", "*.yaml", "withdrawals", "run/*.lock", "run/stat.sock"
 
 
 def group_id(role: str, group: str) -> int:
@@ -26,6 +27,11 @@ def group_id(role: str, group: str) -> int:
         return grp.getgrnam(group).gr_gid
     except (KeyError, ValueError):
         raise BadInput(f"groups.{role} in gate.yaml is {group!r}, and there is no such group. Add it first.") from None
+
+
+def group_ids(groups: "Groups") -> dict[str, int]:
+    """Of those that are named, by their key."""
+    return {role: group_id(role, group) for role, group in groups if group}
 
 
 def make_working_folders(site: Site) -> None:
@@ -72,14 +78,14 @@ def misarranged(site: Site, settings: "Settings") -> list[tuple[Path, Access]]:
     return wrong
 
 
-def socket_access(site: Site, role: str, group: str | None) -> Access:
+def socket_access(site: Site, gid: int | None) -> Access:
     root = site.root.stat()
-    return Access(root.st_uid, group_id(role, group) if group else root.st_gid, 0o660)
+    return Access(root.st_uid, root.st_gid if gid is None else gid, 0o660)
 
 
 def _plan(site: Site, settings: "Settings") -> Iterator[tuple[Path, Access]]:
     """Only what facegate makes: a site's folder may hold other things."""
-    gids = {role: group_id(role, group) for role, group in settings.groups if group}
+    gids = group_ids(settings.groups)
     root = _root_access(site, settings, gids.get("admin"))
     # A folder has one group, so with several, anyone may pass through, and each thing inside guards itself.
     passable = stat.S_IXOTH if gids else 0
@@ -90,7 +96,7 @@ def _plan(site: Site, settings: "Settings") -> Iterator[tuple[Path, Access]]:
     file = root.handed_down(to_folder=False)
     # It holds no secret, and whoever listens to the door finds the socket there.
     yield site.settings_file, file._replace(mode=file.mode | stat.S_IRGRP | (stat.S_IROTH if gids else 0))
-    loose = [*site.root.glob("*.json"), *site.root.glob("*.yaml"), *site.run_folder.glob("*.lock")]
+    loose = (path for pattern in _LOOSE_FILES for path in site.root.glob(pattern))
     yield from ((path, file) for path in loose if path != site.settings_file)
     for folder in site.store_file.parent, site.keys_folder, site.portrait_folder, site.root / "models":
         for path in [folder] if folder.is_symlink() else [folder, *folder.rglob("*")]:

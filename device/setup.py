@@ -1,7 +1,9 @@
 """The recogniser as a site has set it up. Nothing here touches the store."""
 
 import logging
+import os
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Self
@@ -20,7 +22,7 @@ from pipeline.recognizer import Recognizer
 
 log = logging.getLogger(__name__)
 
-Revision = tuple[tuple[int, int] | None, ...]
+Revision = frozenset[tuple[int, int] | None]
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -28,7 +30,7 @@ class Setup:
     settings: Settings
     recognizer: Recognizer
     calibration: Calibration | None  # None: the bundle's own
-    revision: Revision = ()  # of the site's files, as they were loaded
+    revision: Revision = frozenset()  # of the site's files, as they were loaded
 
     @classmethod
     def load(
@@ -63,17 +65,20 @@ class Setup:
 
 
 def revision(site: Site) -> Revision:
-    """A value that changes when the site's models or calibration do, and costs microseconds to take."""
-    files = site.bundle_folder / "manifest.json", site.portrait_choice_file, site.calibration_file
-    return tuple(_stamp(file) for file in files)
+    """A value that changes when any of the site's models or its calibration does. It takes about 0.1 ms."""
+    files: list[os.DirEntry[str] | Path] = [site.calibration_file]
+    for folder in site.bundle_folder, site.portrait_folder:
+        with suppress(FileNotFoundError):
+            files += [entry for entry in os.scandir(folder) if not entry.name.startswith(".")]
+    return frozenset(_stamp(file) for file in files)
 
 
-def _stamp(file: Path) -> tuple[int, int] | None:
+def _stamp(file: os.DirEntry[str] | Path) -> tuple[int, int] | None:
     try:
         status = file.stat()
     except FileNotFoundError:
         return None
-    return status.st_ino, status.st_mtime_ns
+    return status.st_ino, status.st_ctime_ns  # Unlike its date, a file's ctime cannot be put back.
 
 
 def _calibration(site: Site, recognizer: Recognizer) -> Calibration | None:

@@ -25,14 +25,15 @@ class Site:
         """The site in this folder, whether or not it has been made yet."""
         if folder is None and not SERVICE_SITE.is_dir():
             raise BadInput("no site is named. Pass --site FOLDER, or set FACEGATE_SITE.")
-        return cls((folder or SERVICE_SITE).absolute())
+        root = (folder or SERVICE_SITE).absolute()
+        settle(root)
+        return cls(root)
 
     @classmethod
     def open(cls, folder: Path | None) -> Self:
         site = cls.named(folder)
         if site.root.is_dir() and not os.access(site.root, os.X_OK):
             raise BadInput(f"you may not enter the site {site.root}. Use sudo, or join one of its groups.")
-        settle(site.root)
         if not site.settings_file.is_file():
             raise BadInput(f"{site.root} is not a site: it has no gate.yaml. Make one with `facegate init`.")
         return site
@@ -92,3 +93,7 @@ class Site:
     @property
     def run_folder(self) -> Path:
         return self.root / "run"
+
+    @property
+    def status_socket(self) -> Path:
+        return self.run_folder / "stat.sock"

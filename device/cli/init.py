@@ -9,14 +9,18 @@ from device.cli.output import report, tell, warn
 from pipeline.errors import BadInput
 
 _CHOICES = "An SFace or ArcFace-style ONNX file, or none to do without. Left out, SFace is downloaded."
+PortraitOption = Annotated[str | None, typer.Option("--portrait-model", metavar="FILE|none", help=_CHOICES)]
 
 
 def init(
-    choice: Annotated[str | None, typer.Option("--portrait-model", metavar="FILE|none", help=_CHOICES)] = None,
+    choice: PortraitOption = None,
     site_folder: SiteOption = None,
     as_json: JsonOption = False,
 ) -> None:
-    """Make a site: the folder that holds one gate."""
+    """Make a site: the folder that holds one gate.
+
+    Example: facegate init --site ~/gate
+    """
     from device.door.ipc import door_path
     from device.new_site import create_site, is_complete
     from device.site import Site
@@ -26,7 +30,7 @@ def init(
         raise BadInput(f"{site.root} is a file. Name a folder for the site.")
     if is_complete(site):
         raise BadInput(f"{site.root} is already a site. To change its portrait model, use `facegate portrait-model`.")
-    model = _obtain(choice, "facegate init --portrait-model")
+    model = obtain_model(choice, "facegate init --portrait-model")
     create_site(site, model)
     settings = site.settings()
     try:
@@ -46,15 +50,20 @@ def portrait_model(
     site_folder: SiteOption = None,
     as_json: JsonOption = False,
 ) -> None:
-    """Change the site's portrait model. Nobody has to enrol again."""
+    """Change the site's portrait model. Nobody has to enrol again.
+
+    Example: facegate portrait-model face_recognition_sface_2021dec.onnx
+    """
+    from device.cli.captures import open_roster
     from device.portrait_model import install
-    from device.roster import Roster
     from device.site import Site
+    from device.store.audit import log_action
 
     site = Site.open(site_folder)
-    model = _obtain(choice, "facegate portrait-model")
+    model = obtain_model(choice, "facegate portrait-model")
+    log_action(site, "portrait-model", present=model is not None)
     install(site, model)
-    with Roster.open(site) as roster:
+    with open_roster(site) as roster:
         recognisable = len(roster.gallery)
     report(
         {"portrait_model": model is not None, "people": recognisable},
@@ -63,7 +72,7 @@ def portrait_model(
     )
 
 
-def _obtain(choice: str | None, command: str) -> bytes | None:
+def obtain_model(choice: str | None, command: str) -> bytes | None:
     from device.portrait_model import obtain
 
     if choice is not None:

@@ -26,14 +26,17 @@ def check(
     site_folder: SiteOption = None,
     as_json: JsonOption = False,
 ) -> None:
-    """Measure the sensor on a flat wall, and say whether it is good enough. Exits with 1 if it is not."""
+    """Measure the sensor on a flat wall, and say whether it is good enough. Exits with 1 if it is not.
+
+    Example: facegate sensor check --out wall.png
+    """
     from device.cli.results import check_destination, result_file
     from device.sensors import appraisal
     from device.sensors.choice import open_sensor
     from device.sensors.loan import borrow
     from device.sensors.watching import SPARE_S, watch
     from device.site import Site
-    from device.store.database import open_database
+    from device.store.database import open_store
     from device.store.provenance import Provenance, needs_recalibrating
     from pipeline.captures.capture import Capture
     from pipeline.captures.images import encode_png
@@ -58,8 +61,8 @@ def check(
     verdict = "This sensor is good enough." if good else "This sensor is not good enough as it is."
     with result_file(out) as file:
         file.buffer.write(encode_png(draw_capture(captures[-1], verdict, good=good)))
-    with open_database(site.store_file) as db:
-        if elsewhere := Provenance(db).enrolled_elsewhere(captures[-1]):
+    with open_store(site) as store:
+        if elsewhere := Provenance(store).enrolled_elsewhere(captures[-1]):
             warn(needs_recalibrating(elsewhere))
     report(
         {"good_enough": good, "failed": [figure.key for figure in figures if not figure.passes]}
@@ -96,7 +99,11 @@ def record(
     site_folder: SiteOption = None,
     as_json: JsonOption = False,
 ) -> None:
-    """Save the sensor's frames as captures, which a sensor of kind replay plays at the same pace."""
+    """Save the sensor's frames as captures, which a sensor of kind replay plays at the same pace.
+
+    Example: facegate sensor record morning --seconds 20
+    """
+    from device.private_files import adopt
     from device.sensors import replay
     from device.sensors.choice import open_sensor
     from device.sensors.loan import borrow
@@ -121,6 +128,9 @@ def record(
             # A scanner's burst can arrive within a millisecond, and no capture may take another's name.
             times_ms.append(max([round(frame.arrived_s * 1000), *(last + 1 for last in times_ms[-1:])]))
             replay.record(folder, frame.content, times_ms[-1] - times_ms[0])
+    if site.root.resolve() in folder.resolve().parents:  # The gate may be set to replay it.
+        for path in folder, *folder.iterdir():
+            adopt(path)
     report(
         {"folder": str(folder), "captures": len(times_ms)}, f"Recorded in {folder}. Captures: {len(times_ms)}.", as_json
     )

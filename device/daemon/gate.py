@@ -3,17 +3,19 @@
 import logging
 import math
 from collections.abc import Callable, Mapping
+from datetime import datetime
 
 from device.daemon.guessing import ALARM_WINDOW_S, Alarm, Guessing
 from device.daemon.hints import HintPacer, hint_for, way_into
 from device.daemon.visit import REST_S, Claim, Trial, Visit
-from device.decision import Decision, barred
-from device.door.publisher import Topic
+from device.decision import Decision
+from device.door.messages import Topic
 from device.roster import Roster
 from device.settings import Mode, Settings
-from device.store.decision_log import DecisionLog
-from device.store.people import Member
+from device.store.audit import AuditLog
+from device.store.member import Member
 from device.store.provenance import needs_recalibrating
+from device.store.timekeeping import Timekeeper
 from pipeline.captures.capture import Capture
 from pipeline.matching.attempt import Attempt, Verdict
 from pipeline.sighting import Problem, Sighting
@@ -24,12 +26,12 @@ Publish = Callable[[Topic, Mapping[str, object]], None]
 
 
 class Gate:
-    def __init__(self, settings: Settings, roster: Roster, decision_log: DecisionLog, publish: Publish) -> None:
+    def __init__(self, settings: Settings, roster: Roster, publish: Publish, guessing: Guessing) -> None:
         self.roster = roster
         self._settings = settings
-        self._log = decision_log
+        self._log = AuditLog(roster.store)
         self._publish = publish
-        self._guessing = Guessing()
+        self._guessing = guessing
         self._hints = HintPacer()
         self._visit: Visit | None = None
         self._claim: Claim | None = None
@@ -58,17 +60,19 @@ class Gate:
             elif visit.trial and now_s >= visit.trial.deadline_s:
                 self._give_up(visit, now_s)
 
-    def claim(self, member: Member | None, now_s: float) -> str | None:
+    def claim(self, member: Member | None, now_s: float, *, by_card: bool = False) -> str | None:
         """Why the claim is refused, or None. Either way it ends the one before: only the last card shown counts."""
         self._claim = None
         if self._visit and self._visit.trial and self._visit.trial.claim:
             self._give_up(self._visit, now_s)
-        refusal = "locked_out" if member and self._guessing.is_locked(member.key, now_s) else barred(member)
-        if refusal:
-            self._announce(Decision(reason=refusal, mode="verify", subject=member))
+        decision = Decision.on_claim(member, self._local_time(), by_card=by_card)
+        if member and self._guessing.is_locked(member.key, now_s):
+            decision = Decision(reason="locked_out", mode="verify", subject=member)
+        if decision:
+            self._announce(decision, self._guessing.count(decision, now_s) if member is None else None)
         elif member:
             self._claim = Claim(member=member, made_s=now_s)
-        return refusal
+        return None if decision is None or decision.accepted else decision.reason
 
     def interrupt(self, now_s: float) -> None:
         """Nothing seen or claimed before a pause or a change of models counts after it."""
@@ -115,7 +119,8 @@ class Gate:
         return Attempt(self.roster.gallery, self._settings.false_accept_rate, claim.member.person if claim else None)
 
     def _judge(self, visit: Visit, trial: Trial, verdict: Verdict, sighting: Sighting, now_s: float) -> None:
-        decision = Decision.of(verdict, trial.claim.member.person if trial.claim else None, self.roster.people)
+        claimed = trial.claim.member.person if trial.claim else None
+        decision = Decision.of(verdict, claimed, self.roster.people, self._local_time())
         admitted_s = self._admitted_s.get(verdict.person or "", -math.inf)
         if not trial.claim and now_s - admitted_s < REST_S:
             visit.admitted = decision.subject
@@ -145,13 +150,15 @@ class Gate:
         visit.admitted = decision.subject if decision.accepted else None
         if visit.admitted:
             self._admitted_s[visit.admitted.person] = now_s
-        alarm = self._guessing.count(decision, now_s)
-        self._announce(decision)
+        self._announce(decision, self._guessing.count(decision, now_s))
+
+    def _announce(self, decision: Decision, alarm: Alarm | None) -> None:
+        self._log.record(decision)  # If this fails, the door hears nothing.
+        self._publish("decision", decision.public())
+        log.info("%s: %s", decision.word, decision.reason)  # No name: an erasure cannot reach the system's journal.
         if alarm:
             log.warning("alarm: %s", alarm)
             self._publish("status", {"status": "alarm", "reason": alarm})
 
-    def _announce(self, decision: Decision) -> None:
-        self._log.record(decision)  # If this fails, the door hears nothing.
-        self._publish("decision", decision.public())
-        log.info("%s: %s", decision.word, decision.reason)  # No name: an erasure cannot reach the system's journal.
+    def _local_time(self) -> datetime | None:
+        return Timekeeper(self.roster.store).local_now(self._settings.time_zone)

@@ -15,6 +15,7 @@ class Alarm(StrEnum):
     LOCKED_OUT = "locked_out"
     REPEATED_FAILURES = "repeated_failures"
     NEEDS_RECALIBRATING = "needs_recalibrating"
+    ERASURE_DUE = "erasure_due"
     FAULT = "fault"
 
 
@@ -30,8 +31,8 @@ class Guessing:
         return now_s < self._locked_until_s.get(person_key, now_s)
 
     def count(self, decision: Decision, now_s: float) -> Alarm | None:
-        """Takes the outcome of an attempt."""
-        if decision.mode == "identify":
+        """Takes the outcome of an attempt, or of a claim that names nobody, as when card numbers are tried."""
+        if decision.mode == "identify" or decision.reason == "unknown_person":
             return None if decision.accepted else self._search_failed(now_s)
         if decision.subject is None:
             return None

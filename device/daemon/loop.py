@@ -1,103 +1,82 @@
-"""One turn of the running gate: from the sensor and the claims, through the rules, to the door."""
+"""One turn of the running gate: from the sensor and the requests, through the rules, to the door."""
 
-import logging
-from collections.abc import Iterator
-from contextlib import contextmanager
+import time
+from collections.abc import Callable
 
-from sqlite_utils import Database
-
-from device import setup
-from device.daemon.gate import Gate
+from device.daemon.duty import Duty
+from device.daemon.faults import Notice
+from device.daemon.fittings import Fittings
+from device.daemon.hints import hint_for
+from device.daemon.reception import Reception
 from device.daemon.status import Status
-from device.door.control import ClaimListener, ClaimRequest
-from device.door.publisher import Publisher
-from device.roster import Roster
-from device.sensors.loan import LoanWatch
-from device.sensors.sensor import Frame, Sensor, Trouble
+from device.door.messages import HEARTBEAT_S
+from device.sensors.sensor import Frame
 from device.site import Site
-from device.store.decision_log import DecisionLog
 from pipeline.captures.capture import Capture
-
-log = logging.getLogger(__name__)
 
 
 class Loop:
     def __init__(
-        self, site: Site, db: Database, roster: Roster, sensor: Sensor, door: Publisher, claims: ClaimListener
+        self, site: Site, fittings: Fittings, duty: Duty, status: Status, heed_signals: Callable[[], None]
     ) -> None:
-        self.status = Status(door)
-        self._site = site
-        self._db = db
-        self._claims = claims
-        self._gate = Gate(roster.setup.settings, roster, DecisionLog(db), door.publish)
-        self._sensor = sensor
-        self._trouble: Trouble | None = None
-        self._loan = LoanWatch(site)
+        self.fittings = fittings
+        self.duty = duty
+        self.status = status
+        self._heed_signals = heed_signals
+        self._reception = Reception(site, duty, status, fittings.publish)
+        self._turned_s = time.monotonic()
 
     def turn(self, now_s: float) -> bool:
         """Whether there was work, and so may be more."""
-        if setup.revision(self._site) != self._gate.roster.setup.revision:
-            self._load_setup(now_s)
-            return True  # That can take minutes, and no capture's age may be judged by the time before it.
-        frame = self._next_frame(now_s)
+        duty, wire, self._turned_s = self.duty, self.fittings.wire, now_s
+        if not duty.gate and now_s >= duty.retry_s:
+            self.fittings.intake.close()  # What follows can outlast a driver's lease.
+            duty.take_up(self._pulse)
+            return True  # It can take minutes, and no capture's age may be judged by the time before it.
+        frame = None
+        with duty.surviving(now_s):
+            frame = self._next_frame(now_s)
         # After the sensor, so that whatever lay there already counts as older than a claim taken now.
-        with self._surviving(now_s):
-            self._claims.serve(lambda request: self._take_claim(request, now_s), now_s)
-        with self._surviving(now_s):
+        with duty.surviving(now_s):
+            wire.serve(lambda claim: self._reception.take_claim(claim, now_s), self._reception.take_open)
+        with duty.surviving(now_s):
             if frame:
-                self._gate.see(self._gate.roster.setup.recognizer.examine(frame.content), frame.arrived_s)
-            else:
-                self._gate.tick(now_s)
-        with self._surviving(now_s):
-            if self.status.beat(now_s):
-                self._gate.roster.refresh()  # An erased person leaves memory too, though nobody comes.
+                self._judge(frame, now_s)
+            elif duty.gate:
+                duty.gate.tick(now_s)
+        if self.status.is_due(now_s):
+            duty.tend(now_s)
+            self.status.warn(Notice.NETWORK_FAULT, wire.trouble)
+        self.status.beat(now_s, wire.someone_joined())
         return frame is not None
 
     def _next_frame(self, now_s: float) -> Frame[Capture] | None:
-        if self._loan.is_borrowed(now_s):
-            self._sensor.close()
-            self._pause(self._loan.purpose, now_s)
-        elif self._loan.is_settling(now_s):
-            self._pause(self._loan.purpose, now_s)
-            self._sensor.discard_all(now_s)
-        else:
-            frame = self._sensor.take(now_s)
-            self._tell_of_sensor(self._sensor.trouble, now_s)
-            return frame
-        return None
-
-    def _tell_of_sensor(self, trouble: Trouble | None, now_s: float) -> None:
-        if trouble:
-            self._pause(trouble.reason, now_s)
-            if trouble != self._trouble and trouble.reason == "sensor_fault":
-                log.warning("%s", trouble.explanation)
+        intake = self.fittings.intake
+        if not self.duty.gate:
+            intake.discard_all(now_s)
+            return None
+        frame = intake.take(now_s)
+        if intake.pause:
+            self.status.enter("paused", *intake.pause)
+            self.duty.interrupt(now_s)
         else:
             self.status.enter("ready")
-        self._trouble = trouble
+        return frame
 
-    def _load_setup(self, now_s: float) -> None:
-        """Models that cannot be loaded stop the gate: it never carries on with others than the site is set to."""
-        self._pause("new_models", now_s)
-        self._sensor.close()  # This can outlast a driver's lease.
-        self._gate.roster = Roster(self._db, setup.Setup.of(self._site, self._gate.roster.setup.settings))
+    def _judge(self, frame: Frame[Capture], now_s: float) -> None:
+        gate, metrics = self.duty.fit_gate(now_s), self.status.metrics
+        if gate and self.status.condition.state == "ready":
+            with metrics.examine_s.time():
+                sighting = gate.roster.setup.recognizer.examine(frame.content)
+            gate.see(sighting, frame.arrived_s)
+            metrics.latency_s.observe(time.monotonic() - frame.arrived_s)
+            # Last, so that the screen never holds up a decision.
+            self.fittings.feed.show(frame.content, sighting and hint_for(self.fittings.settings.zone, sighting))
 
-    def _pause(self, reason: str, now_s: float) -> None:
-        with self._surviving(now_s):
-            self._gate.interrupt(now_s)
-        self.status.enter("paused", reason)
-
-    def _take_claim(self, request: ClaimRequest, now_s: float) -> str | None:
-        if self.status.state != "ready":
-            return "paused"
-        people = self._gate.roster.people
-        member = people.find(request.person or "") if request.card is None else people.holder_of(request.card)
-        return self._gate.claim(member, now_s)
-
-    @contextmanager
-    def _surviving(self, now_s: float) -> Iterator[None]:
-        """Publishing is the last step of an accept, so whatever fails before it leaves the door shut."""
-        try:
-            yield
-        except Exception:
-            log.exception("the door stays shut after a fault")
-            self.status.fault(now_s)
+    def _pulse(self) -> None:
+        """Called from within long work, such as deriving templates again."""
+        self._heed_signals()
+        now_s = time.monotonic()
+        if self.status.condition.state == "ready" and now_s - self._turned_s >= HEARTBEAT_S:
+            self.status.enter("paused", "new_models")
+        self.status.beat(now_s, self.fittings.wire.someone_joined())

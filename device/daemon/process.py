@@ -1,60 +1,79 @@
-"""The gate as a process: its lock, sockets, signals and clock."""
+"""The gate as a process: its lock, signals and clock."""
 
+import os
+import resource
 import signal
 import sys
-import threading
 import time
-from contextlib import ExitStack, closing
+from collections.abc import Callable, Iterator
+from contextlib import closing, contextmanager
 
 import cv2
-import zmq
 from threadpoolctl import threadpool_limits
 
+from device.daemon.duty import Duty
+from device.daemon.enquiry import answering
+from device.daemon.fittings import Fittings
 from device.daemon.loop import Loop
+from device.daemon.metrics import Metrics
+from device.daemon.reloading import reload
+from device.daemon.status import Status
 from device.door import ipc
-from device.door.control import ClaimListener
-from device.door.publisher import Publisher
-from device.locks import lock_file, try_lock
-from device.permissions import make_working_folders
-from device.roster import Roster
-from device.sensors.choice import open_sensor
-from device.setup import Setup
+from device.locks import gate_lock
 from device.site import Site
-from device.store.database import open_database
-from pipeline.errors import BadInput
 
 # The longest that a capture lies unnoticed.
 IDLE_WAIT_S = 0.02
-STOP_SIGNALS = signal.SIGTERM, signal.SIGINT
+
+
+class _Signals:
+    """Noted when they come, and acted on between steps: never between logging a decision and sending it."""
+
+    def __init__(self) -> None:
+        self._pending: set[int] = set()
+        for number in signal.SIGTERM, signal.SIGINT, signal.SIGHUP:
+            signal.signal(number, lambda number, _: self._pending.add(number))
+
+    @property
+    def want_stop(self) -> bool:
+        return signal.SIGTERM in self._pending or signal.SIGINT in self._pending
+
+    def exit_if_wanted(self) -> None:
+        if self.want_stop:
+            sys.exit(0)
+
+    def take_reload(self) -> bool:
+        if wanted := signal.SIGHUP in self._pending:
+            self._pending.discard(signal.SIGHUP)
+        return wanted
 
 
 def run_gate(site: Site) -> None:
-    for number in STOP_SIGNALS:
-        signal.signal(number, lambda *_: sys.exit(0))  # Starting can take long, and has nothing to finish.
-    settings = site.settings()
-    door_path, control_path = ipc.door_path(site, settings), ipc.control_path(site)
-    make_working_folders(site)
+    signals = _Signals()
+    os.umask(0o077)
+    resource.setrlimit(resource.RLIMIT_CORE, (0, 0))  # A core dump would hold faces, and the key.
     # A frame's arrays are too small to gain from a thread pool, and a pool spins while it waits.
     cv2.setNumThreads(1)
-    with threadpool_limits(1), ExitStack() as held:
-        if not try_lock(held.enter_context(lock_file(site.run_folder / "gate.lock"))):
-            raise BadInput(f"a gate is already running on {site.root}. Stop that one first.")
-        sensor = held.enter_context(closing(open_sensor(site, settings.sensor)))
-        sensor.discard_all(time.monotonic())  # Whoever came while the gate was down may have gone.
-        db = held.enter_context(open_database(site.store_file))
-        roster = Roster(db, Setup.of(site, settings))
-        context = held.enter_context(zmq.Context())
-        claims = held.enter_context(closing(ClaimListener(context, control_path)))
-        door = held.enter_context(closing(Publisher(context, door_path, settings.gate)))
-        loop = Loop(site, db, roster, sensor, door, claims)
-        del roster  # New models replace it.
-
-        stop = threading.Event()
-        for number in STOP_SIGNALS:
-            signal.signal(number, lambda *_: stop.set())
+    with threadpool_limits(1), open_gate(site, signals.exit_if_wanted) as loop:
         try:
-            while not stop.is_set():
+            while not signals.want_stop:
+                if signals.take_reload():
+                    reload(site, loop, time.monotonic())
                 if not loop.turn(time.monotonic()):
-                    claims.wait(IDLE_WAIT_S)
+                    loop.fittings.wire.wait(IDLE_WAIT_S)
         finally:
-            loop.status.enter("stopping", None if stop.is_set() else "fault")
+            loop.status.enter("stopping", None if signals.want_stop else "fault")
+
+
+@contextmanager
+def open_gate(site: Site, heed_signals: Callable[[], None]) -> Iterator[Loop]:
+    """Its sockets are served from now. The store and the models are loaded in its first turn."""
+    settings, metrics = site.settings(), Metrics()
+    ipc.checked(site.status_socket)
+    with gate_lock(site), closing(Fittings(site, settings, metrics)) as fittings:
+        status = Status(fittings.publish, metrics)
+        with (
+            answering(site, lambda: status.report() | fittings.settings.model_dump(include={"gate", "mode"})),
+            closing(Duty(site, settings, status, fittings.publish)) as duty,
+        ):
+            yield Loop(site, fittings, duty, status, heed_signals)

@@ -1,43 +1,90 @@
-"""How the gate is, as told on status/."""
+"""How the gate is, as told to the door, to systemd and to `facegate status`."""
 
 import logging
 import math
-from typing import Literal
+import os
+import time
+from collections.abc import Callable, Mapping
+from typing import Literal, NamedTuple
 
+from device.daemon.faults import Notice
 from device.daemon.guessing import Alarm
-from device.door.publisher import HEARTBEAT_S, Publisher
+from device.daemon.metrics import Metrics
+from device.daemon.supervisor import Supervisor
+from device.door.messages import HEARTBEAT_S, Topic
 
 log = logging.getLogger(__name__)
 
-State = Literal["ready", "paused", "stopping"]
+State = Literal["starting", "ready", "paused", "stopping"]
+
+
+class Condition(NamedTuple):
+    state: State
+    reason: str | None = None
+    explanation: str | None = None
 
 
 class Status:
-    def __init__(self, door: Publisher) -> None:
-        self.state: State | None = None
-        self._reason: dict[str, str] = {}
-        self._door = door
+    """The door hears nothing of a gate that is starting, so its first heartbeat can be waited for."""
+
+    def __init__(self, publish: Callable[[Topic, Mapping[str, object]], None], metrics: Metrics) -> None:
+        self.condition = Condition("starting")
+        self.metrics = metrics
+        self._publish = publish
+        self._supervisor = Supervisor()
+        self._warnings: dict[Notice, str] = {}
+        self._started_s = self._worked_s = time.monotonic()
         self._beat_s = -math.inf
-        self._fault_s = -math.inf
+        self._alarmed_s: dict[Alarm, float] = {}
 
-    def enter(self, state: State, reason: str | None = None) -> None:
-        told = {"reason": reason} if reason else {}
-        if (state, told) != (self.state, self._reason):
-            self.state, self._reason = state, told
-            log.info("%s", f"{state}: {reason}" if reason else state)
-            self._door.publish("status", {"status": state} | told)
+    def enter(self, state: State, reason: str | None = None, explanation: str | None = None) -> None:
+        before, self.condition = self.condition, Condition(state, reason, explanation)
+        if self.condition == before:
+            return
+        words = f"{state}: {reason}" if reason else state
+        log.info("%s", f"{words}: {explanation}" if explanation else words)
+        if (state, reason) != (before.state, before.reason):
+            self.metrics.ready.set(state == "ready")
+            self._publish("status", {"status": state} | self._reason())
+            self._supervisor.tell(state, words)
 
-    def beat(self, now_s: float) -> bool:
-        """Whether a heartbeat was due. A new subscriber gets one at once, and so knows that it is being served."""
-        due = now_s - self._beat_s >= HEARTBEAT_S
-        if self._door.someone_joined() or due:
-            self._door.publish("status", {"status": "heartbeat", "state": self.state} | self._reason)
-        if due:
-            self._beat_s = now_s
-        return due
+    def warn(self, notice: Notice, explanation: str | None) -> None:
+        """None withdraws it."""
+        if explanation and explanation != self._warnings.get(notice):
+            log.warning("%s", explanation)
+        # A new dict, since another thread may be reading the old.
+        self._warnings = {each: words for each, words in (self._warnings | {notice: explanation}).items() if words}
+        self.metrics.warnings.labels(notice).set(bool(explanation))
 
-    def fault(self, now_s: float) -> None:
-        """A fault that recurs on every frame is told no more often than the heartbeat."""
-        if now_s - self._fault_s >= HEARTBEAT_S:
-            self._fault_s = now_s
-            self._door.publish("status", {"status": "alarm", "reason": Alarm.FAULT})
+    def alarm(self, alarm: Alarm, now_s: float) -> None:
+        """One that recurs on every frame is told no more often than the heartbeat."""
+        if now_s - self._alarmed_s.get(alarm, -math.inf) >= HEARTBEAT_S:
+            self._alarmed_s[alarm] = now_s
+            self._publish("status", {"status": "alarm", "reason": alarm})
+
+    def is_due(self, now_s: float) -> bool:
+        return now_s - self._beat_s >= HEARTBEAT_S
+
+    def beat(self, now_s: float, someone_joined: bool) -> None:
+        """The sign that work goes on. A new subscriber gets a heartbeat at once, and so knows that it is served."""
+        self._worked_s = now_s
+        self._supervisor.ping(now_s)
+        if self.condition.state != "starting" and (someone_joined or self.is_due(now_s)):
+            warnings = {"warnings": sorted(self._warnings)} if self._warnings else {}
+            self._publish("status", {"status": "heartbeat", "state": self.condition.state} | self._reason() | warnings)
+            if self.is_due(now_s):
+                self._beat_s = now_s
+
+    def report(self) -> dict[str, object]:
+        """Safe from another thread, so that it can tell of a loop that hangs."""
+        now_s = time.monotonic()
+        return self.condition._asdict() | {
+            "warnings": self._warnings,
+            "pid": os.getpid(),
+            "uptime_s": round(now_s - self._started_s),
+            "silent_s": round(now_s - self._worked_s),
+            "metrics": self.metrics.text(),
+        }
+
+    def _reason(self) -> dict[str, str]:
+        return {"reason": self.condition.reason} if self.condition.reason else {}

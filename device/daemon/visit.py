@@ -4,7 +4,7 @@ import math
 from dataclasses import dataclass
 
 from device.decision import Decision
-from device.store.people import Member
+from device.store.member import Member
 from pipeline.captures.capture import Capture
 from pipeline.matching.attempt import Attempt
 from pipeline.sighting import Problem, Sighting

@@ -1,8 +1,8 @@
 """The gate's rules over a real store and real sightings, on a clock that the test moves."""
 
 from device.daemon.gate import Gate
+from device.daemon.guessing import Guessing
 from device.settings import Settings
-from device.store.decision_log import DecisionLog
 
 FRAME_S = 0.25
 
@@ -12,7 +12,7 @@ class Rehearsal:
         self.now_s = 100.0
         self.heard = []
         self.people = roster.people
-        self.gate = Gate(Settings(**settings), roster, DecisionLog(roster.people.db), self._hear)
+        self.gate = Gate(Settings(**settings), roster, self._hear, Guessing())
 
     def _hear(self, topic, fields):
         self.heard.append({"topic": topic, "at_s": self.now_s - 100, **fields})
@@ -27,8 +27,8 @@ class Rehearsal:
             self.gate.tick(self.now_s)
             self.now_s += FRAME_S
 
-    def claim(self, person):
-        return self.gate.claim(self.people.find(person), self.now_s)
+    def claim(self, person, by_card=False):
+        return self.gate.claim(self.people.find(person), self.now_s, by_card=by_card)
 
     def on(self, topic):
         return [message for message in self.heard if message["topic"] == topic]

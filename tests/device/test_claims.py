@@ -1,7 +1,11 @@
 from dataclasses import replace
+from datetime import datetime
+from zoneinfo import ZoneInfo
 
 import pytest
 
+from device.particulars import Particulars
+from device.schedule import parse_hours
 from pipeline.sighting import Problem
 from tests.device.rehearsal import Rehearsal
 
@@ -144,6 +148,30 @@ def test_claiming_again_mid_attempt_does_not_dodge_the_count(door, face):
         door.claim("ada")
         door.show(face("d"))
     assert door.claim("ada") == "locked_out"
+
+
+def test_trying_card_after_card_raises_an_alarm(door):
+    assert [door.claim(f"nobody{number}", by_card=True) for number in range(5)] == ["unknown_person"] * 5
+    assert [each["reason"] for each in door.on("status")] == ["repeated_failures"]
+
+
+@pytest.mark.parametrize(
+    ("by_card", "suspended", "outcome"), [(1, 0, "cleo"), (0, 0, "no_captures"), (1, 1, "suspended")]
+)
+def test_card_only_person_gets_in_by_card_alone(door, by_card, suspended, outcome):
+    door.people.save(Particulars(person="cleo", consent="form", card=3, card_only=True))
+    door.people.set_suspended("cleo", bool(suspended))
+    door.claim("cleo", by_card)
+    assert door.outcomes == [outcome]
+
+
+def test_hours_are_read_in_the_sites_zone(roster, face):
+    now = datetime.now(ZoneInfo("Pacific/Kiritimati"))
+    roster.people.edit("ada", hours=parse_hours(f"Mon-Sun {(now.hour - 1) % 24}:30-{(now.hour + 2) % 24}:30"))
+    for zone, outcome in ("Pacific/Kiritimati", "ada"), ("Europe/London", "outside_hours"):
+        door = Rehearsal(roster, time_zone=zone)
+        door.show(face("a"))
+        assert door.outcomes == [outcome]
 
 
 def test_success_clears_the_count(door, face):

@@ -46,7 +46,11 @@ def test_a_rate_that_is_printed_can_be_pasted_back(one_in):
         ("false_accept_rate: nan", "between"),
         ("false_accept_rate: 1 in 0", "1 in 100,000"),
         ("false_accept_rate:", "1 in 100,000"),
-        ("door:\n  endpoint: tcp://127.0.0.1:5555", "line 2.*unauthenticated"),
+        ("door:\n  endpoint: tcp://gate.example:5555", "line 2.*IP address"),
+        ("time_zone: Paris", "line 1.*timezone"),
+        ("retention_days:", "days, or never"),
+        ("retention_days: 3", "60"),
+        ("groups:\n  hear: staff", "line 2.*unknown key"),
         ("sensor:\n  kind: kinect", "line 2.*realsense"),
         (
             "sensor:\n  left: /dev/video0\n  right: /dev/video2",

@@ -9,6 +9,7 @@ from device.demo.tour import SAMPLES
 from device.sensors import spool_folder
 from device.sensors.loan import LoanWatch, borrow
 from device.sensors.spool import Spool
+from device.sensors.spool_subfolders import MOST_FOLDERS
 from pipeline.captures.files import files_of
 from pipeline.errors import BadInput
 from tests.meshes import RAMP_FILES
@@ -123,6 +124,37 @@ def test_abandoned_files_of_any_name_or_kind_are_cleared(spool, folder, caplog):
     os.mkfifo(folder / "pipe.obj")
     assert names(spool, 1) == names(spool, 5) == names(spool, 32) == []
     assert left_in(folder) == ["camera.yaml"] and "scan.tmp" in caplog.text
+
+
+@pytest.mark.parametrize("linked", [*(f"scan.{kind}" for kind in FILES), "camera.yaml", *RAMP_FILES])
+def test_nothing_is_read_or_deleted_through_a_link(spool, folder, tmp_path, caplog, linked):
+    if linked in RAMP_FILES:
+        for name, content in RAMP_FILES.items():
+            (folder / name).write_bytes(content)
+    else:
+        drop(folder, "scan")
+    elsewhere = (folder / linked).rename(tmp_path / "elsewhere")
+    (folder / linked).symlink_to(elsewhere)
+    assert [names(spool, now_s) for now_s in (1, 3, 5, 40)] == [[]] * 4
+    assert "is a link" in caplog.text and elsewhere.exists()
+
+
+def test_subfolders_are_kept_in_bounds_and_no_link_leads_out_of_them(spool, folder, tmp_path, monkeypatch):
+    (outside := tmp_path / "outside").mkdir()
+    (outside / "precious").touch()
+    for number in range(50):
+        (folder / f"scan{number}" / "raw").mkdir(parents=True)
+        (folder / f"scan{number}" / "raw" / "draft").touch()
+        (folder / f"scan{number}" / "link").symlink_to(outside)
+    with (folder / "scan0" / "huge").open("wb") as huge:
+        huge.truncate(spool_folder.MOST_MEGABYTES * 1_000_000 + 1)
+    spool.take(10)
+    assert len(list(folder.glob("*/raw/draft"))) == 50 and not (folder / "scan0" / "huge").exists()
+    later = time.time() + 31
+    monkeypatch.setattr(time, "time", lambda: later)
+    spool.take(41)
+    assert len([path for path in folder.rglob("*") if path.name != "camera.yaml"]) <= 2 * MOST_FOLDERS
+    assert not list(folder.rglob("draft")) and (outside / "precious").exists()
 
 
 def test_flood_of_files_is_cut_back_and_the_newest_capture_kept(spool, folder):

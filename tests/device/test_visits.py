@@ -142,8 +142,8 @@ def test_person_removed_during_an_attempt_is_rejected(door, face):
     assert door.outcomes == ["no_match"]
 
 
-def test_accept_that_cannot_be_logged_is_not_published(door, db, face):
-    db.execute("PRAGMA query_only = ON")
+def test_accept_that_cannot_be_logged_is_not_published(door, store, face):
+    store.db.execute("PRAGMA query_only = ON")
     with pytest.raises(sqlite3.OperationalError):
         door.show(face("a"))
     assert door.heard == []

@@ -22,6 +22,13 @@ def sample(letter, numbers=(0, 1, 2)):
     return [SAMPLES / f"sample-{letter}" / f"0{number}" for number in numbers]
 
 
+def drop(stem, spool, name):
+    shutil.copy(stem.parents[1] / "camera.yaml", spool / ".camera")
+    (spool / ".camera").replace(spool / "camera.yaml")
+    for file in sorted(stem.parent.glob(f"{stem.name}.*")):
+        shutil.copy2(file, spool / f"{name}{file.name.removeprefix(stem.name)}")
+
+
 class Rig:
     def __init__(self, folder):
         self.folder = folder
@@ -35,14 +42,14 @@ class Rig:
         self._door = zmq.Context.instance().socket(zmq.SUB)
         self._door.subscribe(b"")
 
-    def spawn(self, *arguments, **streams):
+    def spawn(self, *arguments, program=(FACEGATE,), **streams):
         streams = dict.fromkeys(("stdin", "stdout", "stderr"), subprocess.PIPE) | streams
-        command = [FACEGATE, *map(str, arguments)]
+        command = [*program, *map(str, arguments)]
         self._processes.append(subprocess.Popen(command, cwd=self.folder, env=self.environment, text=True, **streams))
         return self._processes[-1]
 
-    def run(self, *arguments, status=0, typed=""):
-        process = self.spawn(*arguments)
+    def run(self, *arguments, status=0, typed="", program=(FACEGATE,)):
+        process = self.spawn(*arguments, program=program)
         output, errors = process.communicate(typed, timeout=PATIENCE_S)
         assert process.returncode == status or (status is None and process.returncode in (0, 1)), output + errors
         assert "Traceback" not in errors
@@ -54,9 +61,9 @@ class Rig:
     def enrol(self, person, captures, *options, status=0):
         return self.run("enroll", person, "--consent", "form 1", "--from", *captures, *options, status=status)
 
-    def start(self):
+    def start(self, program=(FACEGATE,)):
         with self.log.open("w") as log:
-            gate = self.spawn("run", stderr=log)
+            gate = self.spawn("run", program=program, stderr=log)
         self._door.connect(f"ipc://{self.site}/run/door.sock")
         self.hear("status")
         return gate
@@ -68,11 +75,7 @@ class Rig:
 
     def drop(self, stems):
         for stem in stems:
-            shutil.copy(stem.parents[1] / "camera.yaml", self.spool / ".camera")
-            (self.spool / ".camera").replace(self.spool / "camera.yaml")
-            number = next(self._numbers)
-            for file in sorted(stem.parent.glob(f"{stem.name}.*")):
-                shutil.copy2(file, self.spool / f"{number:04}{file.name.removeprefix(stem.name)}")
+            drop(stem, self.spool, f"{next(self._numbers):04}")
 
     def hear(self, topic, **fields):
         deadline = time.monotonic() + PATIENCE_S

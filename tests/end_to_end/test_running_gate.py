@@ -1,17 +1,17 @@
 import json
 import re
 import signal
-import sqlite3
+import socket
 import stat
 import subprocess
 import sys
-from contextlib import closing
+from contextlib import suppress
 from datetime import datetime, timedelta
 from pathlib import Path
 
 import zmq
 
-from tests.end_to_end.rig import sample
+from tests.end_to_end.rig import PATIENCE_S, sample
 
 VISIT = 3, 4, 5
 
@@ -58,12 +58,12 @@ def test_changes_take_effect_while_the_gate_runs(rig):
 
 def test_verify_mode_opens_for_a_card_and_its_holder(rig):
     (rig.site / "gate.yaml").write_text("mode: verify\ngate: lab\n")
-    assert "facegate run" in rig.run("claim", "ada", status=3).stderr
+    assert "no gate answers" in rig.run("claim", "ada", status=3).stderr
     rig.start()
     assert rig.visit(sample("a", VISIT))["reason"] == "no_claim"
     with zmq.Context.instance().socket(zmq.REQ) as reader:
         reader.connect(f"ipc://{rig.site}/run/ctl.sock")
-        for request, refusal in (b"\xff", "bad_request"), (b'{"person": "ada", "sent_s": 0}', "too_late"):
+        for request, refusal in (b"\xff", "bad_request"), (b'{"person": "ada"}', None):
             reader.send(request)
             assert reader.recv_json() == {"refusal": refusal}
     rig.run("claim", "--card", 1, status=2)
@@ -73,15 +73,27 @@ def test_verify_mode_opens_for_a_card_and_its_holder(rig):
     assert (accept["topic"], accept["person"], accept["mode"]) == ("decision/lab/", "ada", "verify")
 
 
-def test_fault_keeps_the_door_shut_and_the_gate_up(rig):
-    rig.start()
-    with closing(sqlite3.connect(rig.site / "store" / "gate.db", isolation_level=None)) as db:
-        db.execute("CREATE TRIGGER full BEFORE INSERT ON decisions BEGIN SELECT RAISE(FAIL, 'disk full'); END")
-        rig.drop(sample("a", [0]))
-        rig.hear("status", status="alarm", reason="fault")
-        db.execute("DROP TRIGGER full")
-    rig.visit(sample("b", VISIT))
-    assert rig.admitted == ["ben"]
+def test_systemd_hears_of_a_start_without_the_key_and_of_a_reload_and_a_stop(rig):
+    key = (rig.site / "keys" / "store.key").rename(rig.folder / "store.key")
+    with socket.socket(socket.AF_UNIX, socket.SOCK_DGRAM) as systemd:
+        systemd.bind(str(rig.folder / "notify"))
+        systemd.settimeout(PATIENCE_S)
+        rig.environment["NOTIFY_SOCKET"] = systemd.getsockname()
+        gate = rig.start()
+        told = iter(lambda: systemd.recv(1000).decode(), None)
+        assert next(told) == "READY=1\nSTATUS=paused: key_fault"
+        key.rename(rig.site / "keys" / "store.key")
+        assert "READY=1\nSTATUS=ready" in told and "WATCHDOG=1" in told
+        (rig.site / "gate.yaml").write_text("gate: lab")
+        gate.send_signal(signal.SIGHUP)
+        rig.hear("status", gate="lab", state="ready")
+        systemd.setblocking(False)
+        with suppress(BlockingIOError):  # A socket's queue holds few messages.
+            list(told)
+        systemd.settimeout(PATIENCE_S)
+        gate.terminate()
+        assert "STOPPING=1\nSTATUS=stopping" in told and gate.wait() == 0
+    assert rig.json("status", status=3)["state"] == "stopped"
 
 
 def test_watch_and_the_documented_subscriber_hear_the_gate(rig):
@@ -150,5 +162,6 @@ def test_site_too_deep_for_a_socket_is_explained(rig):
 
 def test_demo_shows_accepts_and_a_reject_and_saves_its_picture(bare):
     visits = bare.json("demo")["visits"]
-    assert [visit["decision"] for visit in visits] == ["accept", "accept", "reject"]
+    assert [visit["person"] for visit in visits] == ["ada", "ben", None, None]
+    assert visits[-1]["reason"] == "suspended"
     assert [path.name for path in bare.folder.iterdir()] == ["facegate-demo.png"]

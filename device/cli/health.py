@@ -1,0 +1,95 @@
+"""facegate status, doctor, metrics and permissions."""
+
+from datetime import timedelta
+
+import typer
+
+from device.cli import FAULT, service
+from device.cli.options import JsonOption, SiteOption
+from device.cli.output import report, table, tell
+from pipeline.errors import BadInput, Fault
+
+commands = typer.Typer()
+commands.add_typer(service.commands, name="service")
+
+
+@commands.command()
+def status(site_folder: SiteOption = None, as_json: JsonOption = False) -> None:
+    """Say whether the gate is deciding and, if not, why. Exits with 3 unless it is ready.
+
+    Example: facegate status --json
+    """
+    from device.daemon.enquiry import enquire, summary
+    from device.site import Site
+
+    answer = enquire(Site.open(site_folder))
+    answer.pop("metrics", None)
+    lines = [summary(answer), *(f"warning: {words}" for words in answer["warnings"].values())]
+    if "gate" in answer:
+        lines.append(
+            f"Gate {answer['gate']}, in mode {answer['mode']}, up for {timedelta(seconds=answer['uptime_s'])}."
+        )
+    report(answer, "\n".join(lines), as_json)
+    if answer["state"] != "ready":
+        raise typer.Exit(FAULT)
+
+
+@commands.command()
+def doctor(site_folder: SiteOption = None, as_json: JsonOption = False) -> None:
+    """Check the whole site, and say how to mend what is wrong. Exits with 3 on a problem, and 0 on mere warnings.
+
+    Example: sudo facegate doctor
+    """
+    from device.doctor import CHECKS, examine
+    from device.site import Site
+
+    site = Site.open(site_folder)
+    tell("Checking. This reads the whole store.")
+    findings = [finding for name in CHECKS for finding in examine(site, name)]
+    healthy = all(finding.verdict != "problem" for finding in findings)
+    result = {"healthy": healthy, "findings": [finding._asdict() for finding in findings]}
+    report(result, table(("Check", "Verdict", ""), findings), as_json)
+    if not healthy:
+        raise typer.Exit(FAULT)
+
+
+@commands.command()
+def metrics(site_folder: SiteOption = None, as_json: JsonOption = False) -> None:
+    """Print the running gate's counters and latencies, in Prometheus's format.
+
+    Example: facegate metrics > /var/lib/prometheus/node-exporter/facegate.prom
+    """
+    from prometheus_client.parser import text_string_to_metric_families
+
+    from device.daemon.enquiry import enquire
+    from device.site import Site
+
+    answer = enquire(Site.open(site_folder))
+    if "metrics" not in answer:
+        raise Fault(answer["explanation"])
+    samples = [sample for family in text_string_to_metric_families(answer["metrics"]) for sample in family.samples]
+    result = [{"name": sample.name, "labels": sample.labels, "value": sample.value} for sample in samples]
+    report(result, answer["metrics"].rstrip(), as_json)
+
+
+@commands.command()
+def permissions(site_folder: SiteOption = None, as_json: JsonOption = False) -> None:
+    """Give the site's files to its owner, and to the groups that gate.yaml names.
+
+    Example: sudo facegate permissions
+    """
+    from contextlib import suppress
+
+    from device.permissions import arrange, misarranged
+    from device.site import Site
+    from device.store.audit import log_action
+
+    site = Site.open(site_folder)
+    settings = site.settings()
+    with suppress(Fault):  # A store that cannot be opened may be just what this is to mend.
+        log_action(site, "permissions")
+    wrong = [str(path) for path, _ in misarranged(site, settings)]
+    arrange(site, settings)
+    if left := misarranged(site, settings):
+        raise BadInput(f"{left[0][0]} belongs to another user. Run this with sudo.")
+    report({"mended": wrong}, "\n".join(f"mended {path}" for path in wrong) or "All is as it should be.", as_json)

@@ -1,0 +1,77 @@
+"""What gate.yaml has the gate hold open: its sockets and its sensor. A reload swaps them, all or nothing."""
+
+import time
+from collections.abc import Mapping
+from contextlib import ExitStack, closing
+
+import zmq
+
+from device.daemon.intake import Intake
+from device.daemon.metrics import Metrics
+from device.door import ipc
+from device.door.messages import Topic
+from device.door.wire import Wire
+from device.kiosk.feed import Feed, gate_feed_path
+from device.permissions import arrange, grant, group_ids, has_groups, socket_access
+from device.private_files import Access, adopt
+from device.settings import Settings
+from device.site import Site
+
+# New groups need new sockets: whoever is connected would otherwise stay so.
+_SOCKET_SETTINGS = {"gate", "door", "groups", "metrics_port"}
+
+
+class Fittings:
+    def __init__(self, site: Site, settings: Settings, metrics: Metrics) -> None:
+        self.settings = settings
+        self._site = site
+        self._metrics = metrics
+        self.intake = Intake(site, settings.sensor)
+        self.intake.discard_all(time.monotonic())
+        self._open_sockets(settings)
+
+    def publish(self, topic: Topic, fields: Mapping[str, object]) -> None:
+        self.wire.publish(topic, fields)
+        self._metrics.count(fields)
+
+    def refit(self, settings: Settings) -> None:
+        changed = changed_keys(self.settings, settings)
+        group_ids(settings.groups)  # A mistyped group need not cost the controllers their connection.
+        intake = Intake(self._site, settings.sensor) if "sensor" in changed else self.intake
+        if _SOCKET_SETTINGS.intersection(changed):
+            self.publish("status", {"status": "stopping"})
+            self._sockets.close()
+            try:
+                self._open_sockets(settings)
+            except Exception:
+                self._open_sockets(self.settings)
+                raise
+        if intake is not self.intake:
+            self.intake.close()
+            intake.discard_all(time.monotonic())
+        self.settings, self.intake = settings, intake
+
+    def close(self) -> None:
+        self.intake.close()
+        self._sockets.close()
+
+    def _open_sockets(self, settings: Settings) -> None:
+        """Each is made for the gate's user alone, and then given to its group."""
+        site = self._site
+        with ExitStack() as held:
+            self.wire = held.enter_context(closing(Wire(site, settings)))
+            self.feed = held.enter_context(closing(Feed(held.enter_context(zmq.Context()), gate_feed_path(site))))
+            if settings.metrics_port:
+                held.enter_context(self._metrics.serving(settings.metrics_port))
+            if has_groups(site, settings):
+                arrange(site, settings)
+            gids = group_ids(settings.groups)
+            grant(ipc.door_path(site, settings), socket_access(site, gids.get("door")))
+            grant(ipc.control_path(site), socket_access(site, gids.get("claim")))
+            grant(gate_feed_path(site), Access.of(site.root.stat())._replace(mode=0o600))
+            adopt(ipc.open_path(site))
+            self._sockets = held.pop_all()
+
+
+def changed_keys(before: Settings, after: Settings) -> list[str]:
+    return [key for key, value in after if value != getattr(before, key)]

@@ -1,0 +1,37 @@
+"""What the gate does with a claim, and with an admin's order to open. Each returns why it refuses, or None."""
+
+from device.daemon.duty import Duty
+from device.daemon.faults import Outage
+from device.daemon.gate import Publish
+from device.daemon.status import Status
+from device.decision import Decision
+from device.door.messages import MANUAL
+from device.door.requests import ClaimRequest, OpenRequest
+from device.site import Site
+from device.store.audit import log_action
+
+
+class Reception:
+    def __init__(self, site: Site, duty: Duty, status: Status, publish: Publish) -> None:
+        self._site = site
+        self._duty = duty
+        self._status = status
+        self._publish = publish
+
+    def take_claim(self, request: ClaimRequest, now_s: float) -> str | None:
+        if not (gate := self._duty.fit_gate(now_s)):
+            return "paused"
+        people, by_card = gate.roster.people, request.card is not None
+        member = people.find(request.person or "") if request.card is None else people.holder_of(request.card)
+        needs_no_sensor = by_card and member is not None and member.card_only
+        if self._status.condition.state != "ready" and not needs_no_sensor:
+            return "paused"
+        return gate.claim(member, now_s, by_card=by_card)
+
+    def take_open(self, request: OpenRequest) -> str | None:
+        """It needs only the log: a dead sensor or a damaged model is just when it is wanted."""
+        if self._duty.failure and self._duty.failure.outage is not Outage.MODEL_FAULT:
+            return "paused"
+        log_action(self._site, "open", note=request.reason, user=request.by)
+        self._publish("decision", Decision(accepted=True, reason=MANUAL, mode="verify").public())
+        return None

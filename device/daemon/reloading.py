@@ -1,0 +1,36 @@
+"""Taking up a changed gate.yaml."""
+
+import logging
+
+from device.daemon.faults import Notice
+from device.daemon.fittings import changed_keys
+from device.daemon.loop import Loop
+from device.daemon.vitals import STORE_ERRORS
+from device.site import Site
+from device.store.audit import log_action
+from pipeline.errors import BadInput
+
+log = logging.getLogger(__name__)
+
+
+def reload(site: Site, loop: Loop, now_s: float) -> None:
+    """Settings that cannot be read, logged or put to work leave the old ones in force."""
+    fittings, duty, status = loop.fittings, loop.duty, loop.status
+    try:
+        settings = site.settings()
+        changed = " ".join(changed_keys(fittings.settings, settings))
+        log_action(site, "reload", changed=changed)
+        fittings.refit(settings)
+    except (BadInput, *STORE_ERRORS) as refusal:
+        way_out = "Mend that and reload again: the gate may not start with this file."
+        status.warn(Notice.SETTINGS_REFUSED, f"the old settings stay in force: {refusal} {way_out}")
+        status.metrics.reloads.labels("refused").inc()
+        with duty.surviving(now_s):
+            log_action(site, "reload_refused")
+    else:
+        if changed:
+            duty.adopt(settings, now_s)
+        duty.tend(now_s)
+        status.warn(Notice.SETTINGS_REFUSED, None)
+        status.metrics.reloads.labels("taken").inc()
+        log.info("reloaded gate.yaml. Changed: %s.", changed or "nothing")

@@ -1,0 +1,91 @@
+"""Whether decisions can still be logged, found out before one has to be."""
+
+import errno
+import os
+import sqlite3
+from pathlib import Path
+
+from device.daemon.faults import Outage, OutOfService
+from device.site import Site
+from device.store.key import WrongKey
+from device.store.store import Store
+from pipeline.errors import Fault
+
+# Ample for one decision's journal.
+LEAST_FREE_BYTES = 256_000
+STORE_ERRORS = OutOfService, Fault, OSError, sqlite3.Error
+_RESTORE = "Put back a sound copy of it, or stop the gate and run `facegate restore`."
+
+
+def free_bytes(folder: Path) -> int:
+    disk = os.statvfs(folder)
+    return (disk.f_bfree if os.geteuid() == 0 else disk.f_bavail) * disk.f_frsize
+
+
+def check_writable(site: Site) -> None:
+    """Without writing, which would wear out a memory card."""
+    file = site.store_file
+    if not file.exists():
+        raise Fault(f"the store {file} is missing. {_RESTORE}")
+    if free_bytes(file.parent) < LEAST_FREE_BYTES:
+        raise OSError(errno.ENOSPC, "full")
+    if not (os.access(file, os.W_OK) and os.access(file.parent, os.W_OK)):
+        raise Fault(
+            f"the store {file} is read-only, so nothing can be logged. "
+            "Mount its disk for writing, or run `sudo facegate permissions`."
+        )
+
+
+def check_whole(store: Store, site: Site) -> None:
+    """Reads every page."""
+    if store.db.execute("PRAGMA quick_check(1)").fetchone()[0] != "ok":
+        raise Fault(f"the store {site.store_file} is damaged. {_RESTORE}")
+
+
+def diagnose(error: Exception, site: Site) -> OutOfService:
+    code = getattr(error, "sqlite_errorcode", None)
+    if isinstance(error, OutOfService):
+        return error
+    if code == sqlite3.SQLITE_FULL or getattr(error, "errno", None) in (errno.ENOSPC, errno.EDQUOT):
+        return OutOfService(
+            Outage.DISK_FULL, f"the disk of {site.root} is full, so nothing can be logged. Free some space."
+        )
+    if isinstance(error, Fault):
+        return OutOfService(Outage.KEY_FAULT if isinstance(error, WrongKey) else Outage.STORE_FAULT, str(error))
+    if isinstance(error, STORE_ERRORS):
+        return OutOfService(Outage.STORE_FAULT, f"the store {site.store_file} failed: {error}. Run `facegate doctor`.")
+    return OutOfService(Outage.FAULT, "facegate has a bug. Please report it, with the gate's log.")
+
+
+class StoreWatch:
+    """An open store reads from its cache, and would go on with a file that has been replaced or written over."""
+
+    def __init__(self, store: Store, site: Site) -> None:
+        self._db = store.db
+        self._site = site
+        self._inode = site.store_file.stat().st_ino
+        self._key = self._key_now()
+        self._commits, self._written_ns = self._progress()
+
+    def check(self) -> None:
+        check_writable(self._site)
+        if self._key_now() != self._key:
+            raise WrongKey(f"the key {self._site.key_file} has changed or gone.")
+        commits, written_ns = self._progress()
+        is_overwritten = commits == self._commits and written_ns != self._written_ns
+        if is_overwritten or self._site.store_file.stat().st_ino != self._inode:
+            raise Fault(f"the store {self._site.store_file} has been replaced, and is being opened again.")
+        self._commits, self._written_ns = commits, written_ns
+
+    def _key_now(self) -> tuple[int, int] | None:
+        file = self._site.key_file
+        return (file.stat().st_ino, file.stat().st_ctime_ns) if file.exists() else None
+
+    def _progress(self) -> tuple[tuple[int, int], int]:
+        """The commits of others and our own, and the file's date. Under one lock, so that no commit falls between."""
+        self._db.execute("BEGIN")
+        try:
+            others = self._db.execute("PRAGMA data_version").fetchone()[0]
+            return (others, self._db.total_changes), self._site.store_file.stat().st_mtime_ns
+        finally:
+            self._db.rollback()

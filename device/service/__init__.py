@@ -1,0 +1,1 @@
+"""facegate as a systemd service: putting it on a machine, and taking it off."""

@@ -1,0 +1,132 @@
+import json
+import os
+import shutil
+import sqlite3
+import time
+from contextlib import closing, contextmanager
+from dataclasses import replace
+
+import pytest
+
+from device.clock import read_clock
+from device.daemon import vitals
+from device.door import ipc
+from device.door.requests import ClaimRequest, OpenRequest
+from device.store.database import open_store
+from device.store.people import People
+from pipeline import shipped
+
+
+@contextmanager
+def written_over(file, content, at=0):
+    sound = file.read_bytes()
+    with file.open("r+b") as opened:
+        opened.seek(at)
+        opened.write(content)
+    yield
+    file.write_bytes(sound)
+
+
+@contextmanager
+def moved_away(file):
+    away = file.rename(file.with_name("away"))
+    yield
+    away.rename(file)
+
+
+@contextmanager
+def full_disk(site):
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(vitals, "LEAST_FREE_BYTES", 2**62)
+        yield
+
+
+@contextmanager
+def altered_model(site):
+    shutil.copytree(shipped.MODELS, site.root / "models")
+    with written_over(site.root / "models" / "liveness.onnx", b"altered", at=1000):
+        yield
+
+
+FAULTS = {
+    "full disk": ("disk_full", "Free some space", full_disk),
+    "missing store": ("store_fault", "restore", lambda site: moved_away(site.store_file)),
+    "ruined store": ("store_fault", "restore", lambda site: written_over(site.store_file, b"\xff" * 200)),
+    "damaged pages": ("store_fault", "restore", lambda site: written_over(site.store_file, b"\xff" * 30_000, 16_384)),
+    "missing key": ("key_fault", "Put it back", lambda site: moved_away(site.key_file)),
+    "wrong key": ("key_fault", "Put back the key", lambda site: written_over(site.key_file, b"0" * 64)),
+    "altered model": ("model_fault", "liveness.onnx", altered_model),
+}
+
+
+@pytest.mark.parametrize(("reason", "advice", "fault"), FAULTS.values(), ids=FAULTS)
+def test_fault_is_told_though_nobody_comes_opens_nothing_and_ends_when_mended(bench, reason, advice, fault):
+    with fault(bench.site):
+        bench.hear(status="heartbeat", state="paused", reason=reason)
+        bench.drop("a")
+        assert bench.ask(ipc.control_path(bench.site), ClaimRequest(card=1)) == "paused"
+        for _ in range(2):
+            assert bench.hear(status="heartbeat")["state"] == "paused"
+        status, doctor = bench.cli("status"), bench.cli("doctor", "--json")
+        assert status.exit_code == doctor.exit_code == 3 and reason in status.stdout
+        problems = [each for each in json.loads(doctor.stdout)["findings"] if each["verdict"] == "problem"]
+        assert problems[0]["check"] != "gate" and advice.lower() in problems[0]["explanation"].lower()
+    bench.hear(status="ready")
+    bench.show("b")
+    bench.hear(decision="accept")
+    assert bench.admitted == ["ben"]
+
+
+def test_gate_is_not_ready_again_until_a_write_succeeds(bench):
+    with closing(sqlite3.connect(bench.site.store_file, isolation_level=None)) as db:
+        db.execute("CREATE TRIGGER jam BEFORE INSERT ON audit BEGIN SELECT RAISE(FAIL, 'jammed'); END")
+        bench.show("a")
+        bench.hear(status="alarm", reason="fault")
+        assert bench.ask(ipc.open_path(bench.site), OpenRequest(reason="courier", by="admin")) == "paused"
+        assert {bench.hear(status="heartbeat")["state"] for _ in range(2)} == {"paused"}
+        db.execute("DROP TRIGGER jam")
+    bench.hear(status="ready")
+    assert bench.admitted == [] and bench.logged[-1].details["after"] == "store_fault"
+
+
+@pytest.mark.parametrize("put_in_place", [os.replace, shutil.copyfile])
+def test_store_that_is_swapped_for_another_copy_has_the_say(bench, tmp_path, put_in_place):
+    with_ada = shutil.copy(bench.site.store_file, bench.site.root / "older.db")
+    with open_store(bench.site) as store:
+        People(store).remove("ada")
+    bench.show("a")
+    bench.hear(decision="reject")
+    put_in_place(with_ada, bench.site.store_file)
+    bench.hear(status="ready")
+    bench.show("a")
+    assert bench.hear(decision="accept")["person"] == "ada"
+    assert bench.logged[-1].kind == "accept"
+
+
+@pytest.mark.parametrize("step_s", [3e7, -3e7])
+def test_stepped_clock_is_told_and_refuses_only_those_with_dates(bench, step_s):
+    store = bench.loop.duty.gate.roster.store
+    People(store).edit("ada", starts="2001-01-01")
+    store.read_clock = lambda: replace(read_clock(), wall_s=time.time() + step_s)
+    bench.hear(state="ready", warnings=["clock_untrusted"])
+    assert "clock cannot be trusted" in bench.cli("status").stdout
+    bench.show("a")
+    bench.hear(decision="reject", reason="clock_untrusted")
+    bench.show("b")
+    bench.hear(decision="accept", person="ben")
+    store.read_clock = read_clock
+    bench.show("a")
+    bench.hear(decision="accept", person="ada")
+    assert "warnings" not in bench.hear(status="heartbeat")
+
+
+def test_outages_and_reloads_leave_no_descriptor_open(bench):
+    def cycle(number):
+        with moved_away(bench.site.key_file):
+            bench.hear(status="paused", reason="key_fault")
+        bench.hear(status="ready")
+        bench.reload(f"gate: door{number}")
+        bench.hear(status="heartbeat", gate=f"door{number}")
+        return len(os.listdir("/proc/self/fd"))  # noqa: PTH208
+
+    assert cycle(1) >= [cycle(2), cycle(3)][-1]

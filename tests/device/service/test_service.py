@@ -1,0 +1,77 @@
+"""Always on an image in a scratch folder, never on this machine."""
+
+import json
+import os
+import shutil
+import subprocess
+
+import pytest
+from typer.testing import CliRunner
+
+from device.cli.app import app
+from device.service.machine import Machine
+from device.service.steps import PROGRAM, UNITS
+from device.site import Site
+from pipeline import shipped
+from pipeline.errors import BadInput
+
+needs_systemd = pytest.mark.skipif(not shutil.which("systemd-analyze"), reason="systemd's tools are not installed")
+
+
+def service(root, *arguments):
+    umask = os.umask(0o022)
+    try:
+        command = ["service", *arguments, "--root", str(root), "--json"]
+        return json.loads(CliRunner().invoke(app, command, env={"FACEGATE_SITE": None}, catch_exceptions=False).stdout)
+    finally:
+        os.umask(umask)
+
+
+def contents(folder):
+    return {path: path.is_file() and path.read_bytes() for path in folder.rglob("*")}
+
+
+def test_dry_run_tells_the_steps_and_changes_nothing(tmp_path):
+    steps = "\n".join(service(tmp_path, "install", "--dry-run")["steps"])
+    assert all(word in steps for word in [*UNITS, "sysusers", "realsense.rules", "make the site", "enable"])
+    assert contents(tmp_path) == {}
+
+
+@pytest.mark.parametrize(("folder", "complaint"), [("/srv", "other things"), ("/srv/a b%h", "cannot be written")])
+def test_unfit_folder_is_refused_as_a_site(tmp_path, folder, complaint):
+    (tmp_path / "srv" / "www").mkdir(parents=True)
+    with pytest.raises(BadInput, match=complaint):
+        service(tmp_path, "install", "--site", folder)
+
+
+@needs_systemd
+@pytest.mark.skipif(os.geteuid() != 0, reason="only root can give files away")
+def test_install_can_be_repeated_and_removal_keeps_the_data(tmp_path):
+    unit = tmp_path / "etc/systemd/system/facegate.service"
+    unit.parent.mkdir(parents=True)
+    unit.write_text("edited by hand")
+    install = "install", "--portrait-model", "none", "--site", "/srv/gate"
+    service(tmp_path, *install)
+    site, machine = Site(tmp_path / "srv/gate"), Machine(tmp_path)
+    assert f"ExecStart={PROGRAM} run" in unit.read_text() and "ReadWritePaths=/srv/gate" in unit.read_text()
+    assert unit.with_name("facegate.service.old").read_text() == "edited by hand"
+    assert (enabled := unit.parent / "multi-user.target.wants" / unit.name).is_symlink()
+    assert {group for _, group in site.settings().groups} <= set(gids := machine.ids("group"))
+    assert {path.stat().st_uid for path in contents(site.root)} == {machine.ids("passwd")["facegate"]}
+    assert site.spool_folder.stat().st_gid == gids["facegate-spool"]
+    assert site.key_file.stat().st_gid == gids["facegate-admin"]
+
+    data = contents(site.root)
+    service(tmp_path, *install)
+    service(tmp_path, "remove")
+    assert contents(site.root) == data
+    assert not (unit.exists() or enabled.is_symlink() or (tmp_path / "usr/local/bin/facegate").is_symlink())
+    assert service(tmp_path, "remove")["steps"] == []
+
+
+@needs_systemd
+@pytest.mark.parametrize("unit", UNITS)
+def test_unit_scores_two_or_better(unit):
+    command = ["systemd-analyze", "security", "--offline=true", "--threshold=20", shipped.SYSTEMD / unit]
+    analysis = subprocess.run(command, capture_output=True, text=True)
+    assert analysis.returncode == 0 and "Unknown" not in analysis.stderr, analysis.stdout + analysis.stderr
