@@ -33,7 +33,8 @@ def aligned_face(portrait: Array, five_points_px: Array) -> Array | None:
     if portrait.dtype == np.uint16:
         face **= 1 / DISPLAY_GAMMA
     # One gain for all colours, set by the brightest, so that the hue of the skin survives unclipped.
-    dark, lit = np.percentile(face[METERED].max(axis=2), [1, 75])
+    levels = np.sort(np.maximum.reduce(cv2.split(face[METERED])), axis=None)
+    dark, lit = levels[len(levels) // 100], levels[len(levels) * 3 // 4]
     if lit <= dark * 1.001:
         return None
     return np.broadcast_to(np.minimum(face * np.float32(SKIN_LEVEL / lit), 255), (SIDE_PX, SIDE_PX, 3))

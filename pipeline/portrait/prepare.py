@@ -11,15 +11,18 @@ from google.protobuf.message import DecodeError, Message
 from pipeline.arrays import Array, unit
 from pipeline.errors import BadInput
 from pipeline.inference import open_session
-from pipeline.portrait import network, sface
+from pipeline.portrait import network
 from pipeline.portrait.alignment import SIDE_PX
+from pipeline.portrait.examples import example_faces
+from pipeline.portrait.rewrite import rewritten
+from pipeline.portrait.sface import SFace
 
 # The largest ArcFace network in common use, a ResNet-100, has 261 MB.
 MAX_MEGABYTES = 300
 # Published face embeddings have 128 to 512 values.
 EMBEDDING_SIZES = range(32, 4097)
-# Far more than rounding moves a unit embedding, and far less than would move a score.
-REWRITE_TOLERANCE = 1e-3
+# The cosine between two forms' embeddings of one face. Rounding to 8 bits leaves 0.99; a fault leaves far less.
+LEAST_AGREEMENT = 0.98
 
 
 class Unsuitable(Exception):
@@ -54,20 +57,25 @@ def _prepared(data: bytes) -> bytes:
     identity = hashlib.sha256(data).hexdigest()
     model = _parse(data)
     pixels = "raw" if _scales_its_input(model.graph) else "centred"
-    original = _trial(model, pixels)
+    _check(model, pixels)
     if identity in network.SFACE_SHA256:
-        rewritten = _parse(data)
-        sface.fold_constants(rewritten)
-        sface.speed_up(rewritten)
-        # Should the two differ on this machine, the published form is slower but right.
-        if np.linalg.norm(_trial(rewritten, pixels) - original, axis=1).max() < REWRITE_TOLERANCE:
-            model = rewritten
+        model, pixels = _faster_sface(model, pixels)
     onnx.helper.set_model_props(model, {network.SOURCE_KEY: identity, network.PIXELS_KEY: pixels})
     # Protocol buffers written end to end read as one message, which puts the checksum last for certain.
     ending = onnx.ModelProto()
     onnx.helper.set_model_props(ending, {network.CHECKSUM_KEY: "0" * network.CHECKSUM_DIGITS})
     blank = model.SerializeToString() + ending.SerializeToString()
     return blank[: -network.CHECKSUM_DIGITS] + network.checksum(blank)
+
+
+def _faster_sface(model: onnx.ModelProto, pixels: str) -> tuple[onnx.ModelProto, str]:
+    """Should the two differ on this machine, the published form is slower but right."""
+    random = np.random.default_rng(0)
+    batches = [network.as_batch(face, "centred") for face in example_faces(random, versions=4)]
+    faster = rewritten(SFace.read(model), np.array(batches))
+    faces = example_faces(random, versions=1)
+    before, after = (unit(_outputs(*each, faces)[:, 0]) for each in ((model, pixels), (faster, "centred")))
+    return (faster, "centred") if np.vecdot(before, after).min() >= LEAST_AGREEMENT else (model, pixels)
 
 
 def _parse(data: bytes) -> onnx.ModelProto:
@@ -113,8 +121,8 @@ def _scales_its_input(graph: onnx.GraphProto) -> bool:
     return False
 
 
-def _trial(model: onnx.ModelProto, pixels: str) -> Array:
-    """The unit embeddings of three random pictures, from coarse to fine."""
+def _check(model: onnx.ModelProto, pixels: str) -> None:
+    """On three random pictures, from coarse to fine."""
     (entry,) = model.graph.input
     shape = [max(dimension.dim_value, 0) or "N" for dimension in entry.type.tensor_type.shape.dim]
     picture = (1, 3, SIDE_PX, SIDE_PX)
@@ -125,13 +133,7 @@ def _trial(model: onnx.ModelProto, pixels: str) -> Array:
         np.kron(random.uniform(0, 255, (cells, cells, 3)), np.ones((SIDE_PX // cells, SIDE_PX // cells, 1)))
         for cells in (4, 14, SIDE_PX)
     ]
-    try:
-        session = open_session(model.SerializeToString())
-        outputs = np.array(
-            [session.run(None, {entry.name: network.as_batch(each, pixels)})[0] for each in pictures], float
-        )
-    except Exception as error:  # onnxruntime's errors have no narrower base.
-        raise Unsuitable(f"onnxruntime cannot run it ({error})") from error
+    outputs = _outputs(model, pixels, pictures)
     if outputs[0].squeeze().ndim != 1 or outputs[0].size not in EMBEDDING_SIZES:
         raise Unsuitable(
             f"its output is {' x '.join(map(str, outputs[0].shape))}, "
@@ -142,4 +144,12 @@ def _trial(model: onnx.ModelProto, pixels: str) -> Array:
     embeddings = unit(outputs.reshape(len(pictures), -1))
     if np.ptp(embeddings, axis=0).max() < 1e-5:
         raise Unsuitable("it gives the same answer for every picture, so everyone would match")
-    return embeddings
+
+
+def _outputs(model: onnx.ModelProto, pixels: str, pictures: list[Array]) -> Array:
+    try:
+        session = open_session(model.SerializeToString())
+        feeds = [{model.graph.input[0].name: network.as_batch(each, pixels)} for each in pictures]
+        return np.array([session.run(None, feed)[0] for feed in feeds], float)
+    except Exception as error:  # onnxruntime's errors have no narrower base.
+        raise Unsuitable(f"onnxruntime cannot run it ({error})") from error

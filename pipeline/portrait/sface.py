@@ -1,9 +1,7 @@
-"""OpenCV Zoo's SFace, rewritten to give the same output in under half the time.
+"""OpenCV Zoo's SFace, read as plain layers: 27 convolutions with PRelu, then a matrix."""
 
-onnxruntime keeps a chain of convolutions in a blocked memory layout, but has no PRelu for that layout, and so converts
-there and back at each of SFace's 27 layers. It does have Relu and Add for it, and folds each
-BatchNormalization by itself.
-"""
+from dataclasses import dataclass
+from typing import Any, Self
 
 import numpy as np
 from onnx import ModelProto, NodeProto, helper, numpy_helper
@@ -12,61 +10,75 @@ from onnx.reference import ReferenceEvaluator
 from pipeline.arrays import Array
 
 
-def fold_constants(model: ModelProto) -> None:
+@dataclass(frozen=True, kw_only=True, eq=False)
+class Layer:
+    kernel: Array
+    bias: Array
+    slope: Array  # PRelu's, for each channel
+    attributes: dict[str, Any]
+
+    @property
+    def is_depthwise(self) -> bool:
+        return self.attributes["group"] > 1
+
+    def along_inputs(self, values: Array) -> Array:
+        """A value for each input channel, shaped to multiply the kernel."""
+        return values.reshape((-1, 1, 1, 1) if self.is_depthwise else (1, -1, 1, 1))
+
+
+@dataclass(frozen=True, kw_only=True, eq=False)
+class SFace:
+    """It takes pixels from -1 to 1. Each BatchNormalization is folded into its neighbour."""
+
+    layers: list[Layer]
+    matrix: Array  # by embedding value, channel and position
+    offset: Array
+
+    @classmethod
+    def read(cls, model: ModelProto) -> Self:
+        weights = fold_constants(model)
+        convolutions, norms, prelus, (dense,) = (
+            [node for node in model.graph.node if node.op_type == kind]
+            for kind in ("Conv", "BatchNormalization", "PRelu", "Gemm")
+        )
+        *lines, (gain_in, shift_in), (gain_out, shift_out) = (_as_line(node, weights) for node in norms)
+        layers = [
+            Layer(
+                kernel=weights[convolution.input[1]] * gain[:, None, None, None],
+                bias=shift,
+                slope=weights[prelu.input[1]].ravel(),
+                attributes=_attributes(convolution),
+            )
+            for convolution, (gain, shift), prelu in zip(convolutions, lines, prelus, strict=True)
+        ]
+        matrix = weights[dense.input[1]].reshape(len(gain_out), len(gain_in), -1)
+        offset = (matrix.sum(axis=2) @ shift_in + weights[dense.input[2]]) * gain_out + shift_out
+        return cls(layers=layers, matrix=matrix * np.outer(gain_out, gain_in)[..., None], offset=offset)
+
+
+def fold_constants(model: ModelProto) -> dict[str, Array]:
     """Replace each node that depends on weights alone by its result. That turns the 8-bit file into a float one."""
-    weights = _weights(model)
+    graph = model.graph
+    weights = {tensor.name: numpy_helper.to_array(tensor) for tensor in graph.initializer}
     opsets = {opset.domain: opset.version for opset in model.opset_import}
     nodes = []
-    for node in model.graph.node:
+    for node in graph.node:
         if all(name in weights for name in node.input):
             results = ReferenceEvaluator(node, opsets=opsets).run(None, {name: weights[name] for name in node.input})
             weights.update(zip(node.output, map(np.asarray, results), strict=True))
         else:
             nodes.append(node)
-    _replace(model, nodes, weights)
-
-
-def speed_up(model: ModelProto) -> None:
-    """Rewrite each PRelu of the float form as (1 - a) (Relu(z) + z a / (1 - a)).
-
-    The factor 1 - a is owed to whatever comes next, and is folded into its weights.
-    """
-    weights = _weights(model)
-    nodes: list[NodeProto] = []
-    owed = None
-    for node in model.graph.node:
-        if node.op_type == "Conv" and owed is not None:
-            kernel = weights[node.input[1]]
-            depthwise = kernel.shape[1] == 1
-            weights[node.input[1]] = kernel * (owed.reshape(-1, 1, 1, 1) if depthwise else owed.reshape(1, -1, 1, 1))
-            owed = None
-        elif node.op_type == "BatchNormalization" and owed is not None:
-            weights[node.input[1]] = weights[node.input[1]] * owed
-            weights[node.input[3]] = weights[node.input[3]] / owed
-            owed = None
-        elif node.op_type == "PRelu":
-            slope = weights[node.input[1]].ravel()
-            owed = 1 - slope
-            z, name = node.input[0], node.output[0]
-            weights[f"{name}/slope"] = (slope / owed).reshape(-1, 1, 1, 1)
-            nodes += [
-                helper.make_node("Relu", [z], [f"{name}/positive"]),
-                # A convolution for a plain product, since onnxruntime fuses the sum into it.
-                helper.make_node(
-                    "Conv", [z, f"{name}/slope"], [f"{name}/linear"], group=len(slope), kernel_shape=[1, 1]
-                ),
-                helper.make_node("Add", [f"{name}/linear", f"{name}/positive"], [name]),
-            ]
-            continue
-        nodes.append(node)
-    _replace(model, nodes, weights)
-
-
-def _weights(model: ModelProto) -> dict[str, Array]:
-    return {tensor.name: numpy_helper.to_array(tensor) for tensor in model.graph.initializer}
-
-
-def _replace(model: ModelProto, nodes: list[NodeProto], weights: dict[str, Array]) -> None:
     used = {name for node in nodes for name in node.input}
     tensors = [numpy_helper.from_array(values, name) for name, values in weights.items() if name in used]
-    model.graph.CopyFrom(helper.make_graph(nodes, model.graph.name, model.graph.input, model.graph.output, tensors))
+    graph.CopyFrom(helper.make_graph(nodes, graph.name, graph.input, graph.output, tensors))
+    return weights
+
+
+def _as_line(norm: NodeProto, weights: dict[str, Array]) -> tuple[Array, Array]:
+    scale, bias, mean, variance = (weights[name] for name in norm.input[1:])
+    gain = scale / np.sqrt(variance + _attributes(norm)["epsilon"])
+    return gain, bias - mean * gain
+
+
+def _attributes(node: NodeProto) -> dict[str, Any]:
+    return {each.name: helper.get_attribute_value(each) for each in node.attribute}

@@ -6,16 +6,18 @@ import onnx
 import pytest
 from onnx import numpy_helper, parser
 
+from device.demo.tour import SAMPLES
 from pipeline.arrays import unit
+from pipeline.captures.files import read_capture
 from pipeline.errors import BadInput, Fault
 from pipeline.inference import open_session
-from pipeline.portrait import network, sface
+from pipeline.portrait import network, rewrite, sface
 from pipeline.portrait.alignment import aligned_face
 from pipeline.portrait.network import PortraitNetwork
 from pipeline.portrait.prepare import prepare
 
 POINTS = np.array([[38, 52], [74, 52], [56, 72], [42, 92], [71, 92]])
-PORTRAIT = cv2.resize(np.random.default_rng(1).integers(0, 255, (9, 9, 3), np.uint8), (112, 112))
+PORTRAIT = cv2.resize(read_capture(SAMPLES / "sample-a" / "00").portrait[30:-30, 20:-20], (112, 112))
 FACE = aligned_face(PORTRAIT, POINTS)
 POOL = "pooled = AveragePool <kernel_shape = [28, 28], strides = [28, 28]> ({}) y = Flatten (pooled)"
 
@@ -53,7 +55,7 @@ def test_prepared_sface_is_rewritten_and_agrees_with_the_published_file(publishe
     prepared = loaded(published, tmp_path)
     assert (prepared.identity, prepared.is_sface) == (hashlib.sha256(published).hexdigest(), True)
     assert not operators(tmp_path / "prepared.onnx") & {"PRelu", "DequantizeLinear"}
-    assert prepared.embed(PORTRAIT, POINTS) == pytest.approx(published_embedding, abs=1e-4)
+    assert prepared.embed(PORTRAIT, POINTS) @ published_embedding > 0.98
 
 
 def test_float_twin_of_sface_with_weights_listed_as_inputs(published, published_embedding, tmp_path, monkeypatch):
@@ -63,15 +65,12 @@ def test_float_twin_of_sface_with_weights_listed_as_inputs(published, published_
     for tensor in twin.graph.initializer:
         twin.graph.input.append(onnx.helper.make_tensor_value_info(tensor.name, tensor.data_type, tensor.dims))
     monkeypatch.setattr(network, "SFACE_SHA256", {hashlib.sha256(twin.SerializeToString()).hexdigest()})
-    assert loaded(twin, tmp_path).embed(PORTRAIT, POINTS) == pytest.approx(published_embedding, abs=1e-4)
+    assert loaded(twin, tmp_path).embed(PORTRAIT, POINTS) @ published_embedding > 0.98
     assert "PRelu" not in operators(tmp_path / "prepared.onnx")
 
 
 def test_rewrite_that_disagrees_is_not_used(published, published_embedding, tmp_path, monkeypatch):
-    def spoil(model):
-        next(node for node in model.graph.node if node.op_type == "PRelu").op_type = "Mul"
-
-    monkeypatch.setattr(sface, "speed_up", spoil)
+    monkeypatch.setattr(rewrite, "_HEADROOM", 0.1)
     assert loaded(published, tmp_path).embed(PORTRAIT, POINTS) == pytest.approx(published_embedding, abs=1e-4)
 
 
