@@ -3,9 +3,9 @@
 import cv2
 import numpy as np
 
-from pipeline.arrays import Array
+from pipeline.arrays import Array, median
 from pipeline.face import Face
-from pipeline.frontal import SHAPE_PLANES, X_MM, Y_MM
+from pipeline.frontal import SHAPE_PLANES, X_MM, Y_MM, FrontalFace
 from pipeline.inference import Network
 from pipeline.sighting import Problem
 
@@ -41,10 +41,14 @@ class Assessor:
             return Problem.TOO_DARK
         if np.count_nonzero(~face.landmarks.visible) > MOST_HIDDEN_LANDMARKS or _in_frame(face) < _LEAST_IN_FRAME:
             return Problem.COVERED
-        misfit_mm = np.median(np.abs(frontal.relief_mm[_MIDDLE]))
-        if not (frontal.measured[_MIDDLE].mean() >= _LEAST_MEASURED and misfit_mm <= _MOST_MISFIT_MM):
+        if not (is_solid(frontal) and median(np.abs(frontal.relief_mm[_MIDDLE])) <= _MOST_MISFIT_MM):
             return Problem.BAD_FIT
         return None if self._liveness(frontal.planes[SHAPE_PLANES])[0] >= _LEAST_LIVENESS else Problem.NOT_LIVE
+
+
+def is_solid(frontal: FrontalFace) -> bool:
+    """Whether there is a surface where the middle of a face should be."""
+    return bool(frontal.measured[_MIDDLE].mean() >= _LEAST_MEASURED)
 
 
 def _in_frame(face: Face) -> float:

@@ -1,6 +1,7 @@
 """From a frame to the registered face and its landmarks, which every channel starts from."""
 
 from dataclasses import dataclass
+from itertools import islice
 
 import numpy as np
 
@@ -11,7 +12,7 @@ from pipeline.cues import Cues
 from pipeline.frontal import FrontalFace, sample, to_mm
 from pipeline.gabor import JetField
 from pipeline.landmarks import FrontalLandmarks, Landmarker, jet_fields
-from pipeline.locator import Locator
+from pipeline.locator import CLEAR, Locator
 from pipeline.registration import Pose, register
 
 
@@ -19,6 +20,7 @@ from pipeline.registration import Pose, register
 class Face:
     capture: Capture
     faces_in_view: int
+    is_clear: bool  # False: the locator was in doubt
     pose: Pose
     frontal: FrontalFace
     range_jets: JetField
@@ -43,8 +45,9 @@ class FaceFinder:
         self.mean = bundle.mean_face
         self._landmarker = Landmarker(bundle["landmarks.onnx"], bundle.array("bunches.npy"), self.mean, cues)
 
-    def nearest(self, capture: Capture) -> Face | None:
-        candidates = self._locator.find(capture)
+    def nearest(self, capture: Capture, *, count_faces: bool = False) -> Face | None:
+        """Unless faces are to be counted, the search ends at the first."""
+        candidates = list(islice(self._locator.find(capture), None if count_faces else 1))
         if not candidates:
             return None
         pose, frontal = register(capture, candidates[0].pose, self.mean)
@@ -52,6 +55,7 @@ class FaceFinder:
         return Face(
             capture=capture,
             faces_in_view=len(candidates),
+            is_clear=candidates[0].peak >= CLEAR,
             pose=pose,
             frontal=frontal,
             range_jets=fields[0],

@@ -32,8 +32,10 @@ def to_mm(pixels: Array) -> Array:
 
 def sample(image: Array, pixels: Array) -> Array:
     """An image's values between its pixels, at a list of (x, y)."""
-    where = np.ascontiguousarray(pixels, np.float32)[None]
-    return cv2.remap(image, where, None, cv2.INTER_LINEAR, borderMode=cv2.BORDER_REPLICATE)[0]
+    if len(pixels) == 0:
+        return image[0, :0]
+    x, y = np.ascontiguousarray(pixels.T, np.float32)[:, None]
+    return cv2.remap(image, x, y, cv2.INTER_LINEAR, borderMode=cv2.BORDER_REPLICATE)[0]
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)

@@ -16,12 +16,12 @@ _MODALITIES: dict[Cues, list[int]] = {"both": [0, 1], "jets": [0, 1], "range": [
 
 @dataclass(frozen=True, kw_only=True)
 class _Search:
-    steps_px: tuple[int, ...]  # coarse to fine
+    steps_px: tuple[int, ...]  # of each round
     first_reach: int  # in steps; later rounds look one step each way
     spread_mm: float  # at this distance from the start, a match must be better by _PULL
 
 
-_GUIDED = _Search(steps_px=(2, 1), first_reach=1, spread_mm=1.5)
+_GUIDED = _Search(steps_px=(1, 1), first_reach=1, spread_mm=2.6)
 _UNGUIDED = _Search(steps_px=(3, 2, 1), first_reach=4, spread_mm=7.0)
 _PULL = 0.03
 

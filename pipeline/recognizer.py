@@ -8,7 +8,7 @@ from dataclasses import replace
 import numpy as np
 
 from pipeline.arrays import Array
-from pipeline.assessment import Assessor
+from pipeline.assessment import Assessor, is_solid
 from pipeline.bundle import Bundle
 from pipeline.captures.capture import Capture
 from pipeline.channels import CHANNELS
@@ -24,7 +24,7 @@ from pipeline.sighting import NOSE_TIP, Landmarks, Sighting
 from pipeline.template import Template
 
 # Raise this with any change to the code that makes stored templates stale.
-_EXTRACTION_VERSION = 1
+_EXTRACTION_VERSION = 2
 # The whole head, so that a later model finds all that it may need in a stored crop.
 _CROP_REACH_MM = 150.0
 
@@ -72,10 +72,12 @@ class Recognizer:
             raise Fault(f"the models are not calibrated for {method}. Train them again with `facegate train`.")
         return Gallery(channels, calibration, self._methods[method].fusion)
 
-    def examine(self, capture: Capture) -> Sighting | None:
-        """The nearest face in the frame, if there is one."""
-        face = self._finder.nearest(_without_portrait(capture) if self._shape_alone else capture)
-        if face is None:
+    def examine(self, capture: Capture, *, count_faces: bool = True) -> Sighting | None:
+        """The nearest face, if there is one. Counting those behind it takes time, and changes nothing else."""
+        face = self._finder.nearest(
+            _without_portrait(capture) if self._shape_alone else capture, count_faces=count_faces
+        )
+        if face is None or not (face.is_clear or is_solid(face.frontal)):  # Furniture can look faintly like a face.
             return None
         points_mm = face.pose.to_camera(face.landmarks_mm)
         pixels = capture.camera.project(points_mm)

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import cv2
 import numpy as np
 
-from pipeline.arrays import Array
+from pipeline.arrays import Array, median
 from pipeline.captures.capture import Capture
 from pipeline.frontal import (
     COLUMNS,
@@ -24,7 +24,7 @@ from pipeline.resampling import despike, fill_holes, grey_portrait, resample_ran
 # The frontal grid's corners, turned any way, lie within this of the nose tip.
 FACE_REACH_MM = 115.0
 # Each round of ICP ignores points further than this from the mean face: wide to pull in, then narrow to shed hair.
-_ICP_REACH_MM = (25.0, 20.0, 16.0, 14.0, 14.0, 14.0, 14.0)
+_ICP_REACH_MM = (25.0, 20.0, 16.0, 14.0, 14.0)
 # Brow, nose and cheekbones keep their shape; the mouth and jaw only steady the fit.
 _RIGIDITY = (
     np.clip((1 - np.hypot(X_MM / 66, (Y_MM + 12) / 72)) * 6, 0, 1)
@@ -33,6 +33,9 @@ _RIGIDITY = (
 ).astype(np.float32)
 # Further than this from the mean face is hair, a hand or the neck.
 _SKIN_REACH_MM = 30.0
+# Holds still what the points leave undetermined: three turns, then three shifts.
+_DAMPING = np.diag([2000.0] * 3 + [1.0] * 3)
+_CORNERS = np.array([[0], [1], [COLUMNS + 3], [COLUMNS + 4]])
 
 
 @dataclass(frozen=True, eq=False)
@@ -59,19 +62,17 @@ def register(capture: Capture, rough: Pose, mean: MeanFace) -> tuple[Pose, Front
     near = capture.around(rough.origin_mm, FACE_REACH_MM)
     z_mm = float(rough.origin_mm[2])
     within = (near.range_mm > max(z_mm - 80, 0)) & (near.range_mm < z_mm + 140)
-    range_mm, noise_mm = despike(np.where(within, near.range_mm, 0))
+    range_mm, noise_mm = despike(cv2.copyTo(near.range_mm, within.view(np.uint8)))
     zoom = np.array(near.camera.pixel_mm_at(z_mm + 30)) / PIXEL_MM
     range_mm = resample_range(range_mm, *zoom)
-    y, x = np.nonzero(range_mm)
-    points_mm = near.camera.resampled(*zoom.tolist()).unproject(
-        x.astype(np.float32), y.astype(np.float32), range_mm[y, x]
-    )
-    pose = _fit(points_mm[(x % 2 == 0) & (y % 2 == 0)], rough, mean)
-    relief_mm, measured = _relief(pose.to_face(points_mm), mean)
+    grid: Array = np.indices(range_mm.shape, np.float32)
+    cloud_mm = np.moveaxis(near.camera.resampled(*zoom.tolist()).unproject(grid[1], grid[0], range_mm), 2, 0)
+    pose = _fit(_measured(cloud_mm[:, ::2, ::2]), rough, mean)
+    relief_mm, measured = _relief(_in_face(pose, _measured(cloud_mm)), mean)
     frontal_mm = mean.range_mm + relief_mm
     steady_mm = mean.range_mm + cv2.GaussianBlur(relief_mm, (0, 0), 1.5)  # Noise in range would ripple the portrait.
-    portrait = _portrait(near, pose.to_camera(np.dstack([X_MM, Y_MM, steady_mm])), float(zoom[0]))
-    light = float(np.median(portrait[INNER_FACE]))
+    portrait = _portrait(near, pose.to_camera(cv2.merge([X_MM, Y_MM, steady_mm])), float(zoom[0]))
+    light = median(portrait[INNER_FACE])
     return pose, FrontalFace(
         range_mm=frontal_mm,
         relief_mm=relief_mm,
@@ -82,22 +83,32 @@ def register(capture: Capture, rough: Pose, mean: MeanFace) -> tuple[Pose, Front
     )
 
 
+# Below, points are columns: a row for each axis. numpy is several times faster along long rows than along threes.
+
+
+def _measured(cloud_mm: Array) -> Array:
+    points_mm = cloud_mm.reshape(3, -1)
+    return points_mm.compress(points_mm[2] > 0, axis=1)
+
+
+def _in_face(pose: Pose, points_mm: Array) -> Array:
+    return pose.rotation.T.astype(np.float32) @ (points_mm - pose.origin_mm.astype(np.float32)[:, None])
+
+
 def _fit(points_mm: Array, pose: Pose, mean: MeanFace) -> Pose:
     """Point-to-plane ICP. The mean face is a height map, so each point's partner is simply the one behind it."""
-    points_mm = points_mm[np.hypot(*pose.to_face(points_mm)[:, :2].T) < 85]
-    if len(points_mm) == 0:
+    points_mm = points_mm.compress(np.hypot(*_in_face(pose, points_mm)[:2]) < 85, axis=1)
+    if points_mm.size == 0:
         return pose
     for reach_mm in _ICP_REACH_MM:
-        local_mm = pose.to_face(points_mm)
-        pixels = to_pixels(local_mm)
-        partner = sample(mean.surface, pixels)
-        normals = partner[:, 1:]
-        gaps_mm = (local_mm[:, 2] - partner[:, 0]) * normals[:, 2]
-        weights = sample(_RIGIDITY, pixels) * np.maximum(1 - (gaps_mm / reach_mm) ** 2, 0) ** 2
-        jacobian = np.hstack([np.cross(local_mm, normals), normals])
-        weighted = jacobian.T * weights
-        damping = np.diag([2000.0] * 3 + [1.0] * 3)  # Holds still what the points leave undetermined.
-        step = np.linalg.solve(weighted @ jacobian + damping, -weighted @ gaps_mm)
+        x, y, z = local_mm = _in_face(pose, points_mm)
+        pixels = to_pixels(local_mm.T)
+        partner_mm, nx, ny, nz = sample(mean.surface, pixels).T.copy()
+        gaps_mm = (z - partner_mm) * nz
+        weights = sample(_RIGIDITY, pixels) * np.square(np.maximum(1 - np.square(gaps_mm / reach_mm), 0))
+        terms = np.array([y * nz - z * ny, z * nx - x * nz, x * ny - y * nx, nx, ny, nz, -gaps_mm])
+        equations = (terms[:6] * weights) @ terms.T
+        step = cv2.solve(equations[:, :6] + _DAMPING, equations[:, 6:].astype(float))[1].ravel()
         rotation = pose.rotation @ cv2.Rodrigues(step[:3])[0].T
         pose = Pose(rotation, pose.origin_mm - rotation @ step[3:])
     return pose
@@ -105,20 +116,21 @@ def _fit(points_mm: Array, pose: Pose, mean: MeanFace) -> Pose:
 
 def _relief(points_mm: Array, mean: MeanFace) -> tuple[Array, Array]:
     """Each point's height over the mean face, shared among its four nearest pixels."""
-    pixels = to_pixels(points_mm)
-    inside = (pixels > -1).all(axis=1) & (pixels[:, 0] < COLUMNS) & (pixels[:, 1] < ROWS)
-    size = (ROWS + 3) * (COLUMNS + 3)
-    sums = np.zeros((2, size))
-    if inside.any():
-        heights_mm = points_mm[inside, 2] - sample(mean.range_mm, pixels[inside])
-        skin = np.abs(heights_mm) < _SKIN_REACH_MM
-        (dx, dy), (x, y) = (part.T for part in np.modf(pixels[inside][skin] + 1))
-        index = (y * (COLUMNS + 3) + x).astype(np.intp)
-        corners = {0: (1 - dx) * (1 - dy), 1: dx * (1 - dy), COLUMNS + 3: (1 - dx) * dy, COLUMNS + 4: dx * dy}
-        for offset, share in corners.items():
-            sums[0] += np.bincount(index + offset, share, size)
-            sums[1] += np.bincount(index + offset, share * heights_mm[skin], size)
-    weight, total = sums.reshape(2, ROWS + 3, -1)[:, 1:-2, 1:-2].astype(np.float32)
+    pixels = to_pixels(points_mm.T)
+    x, y = pixels.T + 1
+    heights_mm = points_mm[2] - sample(mean.range_mm, pixels)
+    skin = (x > 0) & (y > 0) & (x < COLUMNS + 1) & (y < ROWS + 1) & (np.abs(heights_mm) < _SKIN_REACH_MM)
+    x, y, heights_mm = x[skin], y[skin], heights_mm[skin]
+    left, top = np.floor(x), np.floor(y)
+    dx, dy = x - left, y - top
+    index = ((top * (COLUMNS + 3) + left).astype(np.intp) + _CORNERS).ravel()
+    shares = (np.array([1 - dy, dy])[:, None] * np.array([1 - dx, dx])).reshape(4, -1)
+    weight, total = (
+        np.bincount(index, each.ravel(), (ROWS + 3) * (COLUMNS + 3))
+        .reshape(ROWS + 3, -1)[1:-2, 1:-2]
+        .astype(np.float32)
+        for each in (shares, shares * heights_mm)
+    )
     return fill_holes(total, weight), np.minimum(cv2.blur(weight, (3, 3)) * 2.5, 1)
 
 

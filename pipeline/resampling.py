@@ -11,19 +11,22 @@ _SPIKE_MM = 12.0
 
 def despike(range_mm: Array) -> tuple[Array, float]:
     """The range without stray pixels, and how rough the rest is (the mean distance from the local median)."""
-    roughness_mm = np.abs(range_mm - cv2.medianBlur(range_mm, 3))
-    kept = (range_mm > 0) & (roughness_mm < _SPIKE_MM)
-    return np.where(kept, range_mm, 0), float(np.minimum(roughness_mm[kept], 4).sum() / max(kept.sum(), 1))
+    roughness_mm = cv2.absdiff(range_mm, cv2.medianBlur(range_mm, 3))
+    kept = ((range_mm > 0) & (roughness_mm < _SPIKE_MM)).view(np.uint8)
+    return cv2.copyTo(range_mm, kept), cv2.mean(np.minimum(roughness_mm, 4), kept)[0]
 
 
 def resample_range(range_mm: Array, across: float, down: float) -> Array:
     """Resize by these factors, without letting a hole pull its neighbours towards zero."""
     if min(range_mm.shape[1] * across, range_mm.shape[0] * down) < 1:
         return np.zeros((1, 1), np.float32)
-    both = np.dstack([range_mm, range_mm > 0])
-    method = cv2.INTER_AREA if max(across, down) < 0.75 else cv2.INTER_LINEAR
-    total, weight = cv2.resize(both, None, fx=across, fy=down, interpolation=method).transpose(2, 0, 1)
-    return np.where(weight > 0.5, total / np.maximum(weight, 0.5), 0)
+    # Down to a half, linear interpolation still draws on every pixel, and is several times faster.
+    method = cv2.INTER_AREA if max(across, down) < 0.5 else cv2.INTER_LINEAR
+    total, weight = (
+        cv2.resize(image, None, fx=across, fy=down, interpolation=method)
+        for image in (range_mm, (range_mm > 0).astype(np.float32))
+    )
+    return cv2.copyTo(cv2.divide(total, weight), (weight > 0.5).view(np.uint8))
 
 
 def fill_holes(total: Array, weight: Array) -> Array:

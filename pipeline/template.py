@@ -16,6 +16,8 @@ class Template:
 
 def pool(templates: Sequence[Template]) -> Template:
     """One template from several of a person, in which the better count for more."""
+    if len(templates) == 1 and all(templates[0].quality.values()):
+        return templates[0]
     embeddings, quality = {}, {}
     for name in templates[0].embeddings:
         weights = np.array([each.quality[name] for each in templates], np.float32) ** 2

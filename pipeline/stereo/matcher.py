@@ -54,8 +54,8 @@ class Matcher:
 
     def _subject_mm(self, coarse: Capture) -> Array | None:
         """The nearest face's nose. Failing that, what is near in the middle: a face too faint to find, or a wall."""
-        if faces := self._locator.find(coarse):
-            return faces[0].pose.origin_mm
+        if face := next(self._locator.find(coarse), None):
+            return face.pose.origin_mm
         height, width = coarse.range_mm.shape
         middle_mm = coarse.range_mm[height * 2 // 5 : height * 3 // 5, width * 9 // 20 : width * 11 // 20]
         near_mm = middle_mm[(middle_mm > 0) & (middle_mm < _FURTHEST_FACE_MM)]

@@ -18,7 +18,8 @@ from pipeline.simulation.studio import Studio
 from pipeline.training import examples, objectives
 from pipeline.training.bunches import gather_bunches
 from pipeline.training.descent import Lesson, teach
-from pipeline.training.networks import to_onnx
+from pipeline.training.finishing import both_ways, in_bytes
+from pipeline.training.networks import EmbeddingNetwork, LocatorNetwork, to_onnx
 
 # How many to simulate, and how many of them make a job.
 _SCENES, _PEOPLE, _SHEETS = (12_000, 40), (4_000, 8), (3_500, 10)
@@ -40,7 +41,7 @@ def train_networks(studio: Studio, rng: Generator, effort: float, progress: Prog
     def learn(*lessons: Lesson) -> None:
         teach({lesson: round(_SHOWINGS[lesson.name] * effort) for lesson in lessons}, progress)
         for lesson in lessons:
-            bundle.files[f"{lesson.name}.onnx"] = to_onnx(lesson.network, planes=lesson.columns[0].shape[1])
+            bundle.files[f"{lesson.name}.onnx"] = _finished(lesson)
 
     learn(objectives.locator(*simulate(partial(examples.scenes, studio), _SCENES, "scenes")))
 
@@ -59,3 +60,12 @@ def train_networks(studio: Studio, rng: Generator, effort: float, progress: Prog
         objectives.liveness(np.concatenate([skin, paper])[:, SHAPE_PLANES], live),
     )
     return bundle
+
+
+def _finished(lesson: Lesson) -> bytes:
+    """The small networks stay in floats: they would gain little time, and landmarks would move by 0.2 mm."""
+    planes = lesson.columns[0]
+    network = to_onnx(lesson.network, planes=planes.shape[1])
+    if isinstance(lesson.network, EmbeddingNetwork):
+        return in_bytes(both_ways(network), planes)
+    return in_bytes(network, planes) if isinstance(lesson.network, LocatorNetwork) else network

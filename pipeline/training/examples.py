@@ -1,6 +1,7 @@
 """Simulated examples for the networks. Each function makes one job's worth, as columns of equal length."""
 
 from dataclasses import replace
+from itertools import islice
 from typing import Any
 
 import cv2
@@ -59,7 +60,7 @@ def faces(studio: Studio, locator: Locator, mean: MeanFace, people: int, rng: Ge
         person, number = studio.population.person(rng, kin), rng.integers(2**62)
         for _ in range(_CAPTURES_A_PERSON):
             shot = studio.shoot(rng, person, random_sensor(rng), replace(random_sitting(rng), cover=_now_and_then(rng)))
-            for found in locator.find(shot.capture)[:1]:
+            for found in islice(locator.find(shot.capture), 1):
                 pose, face = register(shot.capture, found.pose, mean)
                 landmarks_mm = pose.to_face(shot.landmarks_mm)
                 if np.linalg.norm(landmarks_mm[NOSE_TIP]) < 25:
