@@ -1,0 +1,98 @@
+"""A stream of frames, in which most show what the one before did."""
+
+from dataclasses import dataclass
+
+import cv2
+import numpy as np
+
+from pipeline.arrays import Array
+from pipeline.captures.capture import Capture
+from pipeline.recognizer import Recognizer
+from pipeline.resampling import grey_portrait
+from pipeline.sighting import Sighting
+
+# Of one view, so many frames in a row are all examined. Further ones add little but their noise.
+FRESH_FRAMES = 8
+# After those, one frame is examined in this time, or in FRESH_FRAMES frames if they come faster.
+LONGEST_SKIP_S = 0.25
+
+_PATCH_PX, _SLACK_PX = 32, 8  # the face as it is followed, and how far it may move
+# A correlation. Of real people in one pose, 1 pair in 100 reaches it, and the second of them then waits one skip.
+_SAME_PICTURE = 0.81
+_CELLS_ACROSS = 80  # A face at the far end of the zone covers 30 or more.
+_FURTHEST_MM = 1800.0
+_MOVED_MM = 30.0  # Ten times the worst sensor's noise.
+
+
+class Tracker:
+    """Passes over frames that show nothing new. Those give no sighting, so they can never open the door."""
+
+    def __init__(self, recognizer: Recognizer) -> None:
+        self._recognizer = recognizer
+        self._view: _Face | _Room | None = None  # of the frame examined last
+        self._examined_s = 0.0
+        self._alike = 0
+        self._skipped = 0
+
+    def examine(self, capture: Capture, now_s: float) -> Sighting | None:
+        self._alike = self._alike + 1 if self._view and self._view.is_in(capture) else 0
+        self._skipped += 1
+        if self._alike >= FRESH_FRAMES > self._skipped and now_s - self._examined_s < LONGEST_SKIP_S:
+            return None
+        sighting = self._recognizer.examine(capture, count_faces=False)
+        self._view = _Face.of(capture, sighting) if sighting and not sighting.problem else _Room(_cells(capture))
+        self._examined_s, self._skipped = now_s, 0
+        return sighting
+
+    def forget(self) -> None:
+        """The next frames are examined, whatever they show."""
+        self._view = None
+
+
+@dataclass(frozen=True, eq=False)
+class _Face:
+    centre_px: Array  # in the portrait
+    side_px: float
+    patch: Array
+
+    @classmethod
+    def of(cls, capture: Capture, sighting: Sighting) -> "_Face":
+        pixels = capture.in_portrait(sighting.landmarks.pixels)
+        centre_px, side_px = pixels.mean(axis=0), 1.2 * float(np.ptp(pixels, axis=0).max())
+        return cls(centre_px, side_px, _detail(capture, centre_px, side_px)[_SLACK_PX:-_SLACK_PX, _SLACK_PX:-_SLACK_PX])
+
+    def is_in(self, capture: Capture) -> bool:
+        around = _detail(capture, self.centre_px, self.side_px)
+        likeness = cv2.matchTemplate(around, self.patch, cv2.TM_CCOEFF_NORMED).max()
+        return bool(self.patch.any() and likeness >= _SAME_PICTURE)
+
+
+def _detail(capture: Capture, centre_px: Array, side_px: float) -> Array:
+    """A square of the portrait with slack around it, less the broad shading that all faces in one light share."""
+    size, step = 2 * (_PATCH_PX + 2 * _SLACK_PX), side_px / _PATCH_PX / 2
+    move = np.column_stack([np.eye(2) * step, centre_px - step * size / 2])
+    square = cv2.warpAffine(capture.portrait, move, (size, size), flags=cv2.INTER_LINEAR | cv2.WARP_INVERSE_MAP)
+    grey = cv2.pyrDown(grey_portrait(square))
+    return cv2.GaussianBlur(grey, (3, 3), 0) - cv2.blur(grey, (9, 9))
+
+
+@dataclass(frozen=True, eq=False)
+class _Room:
+    """A view without a usable face."""
+
+    cells_mm: Array
+
+    def is_in(self, capture: Capture) -> bool:
+        cells_mm = _cells(capture)
+        if cells_mm.shape != self.cells_mm.shape:
+            return False
+        moved = (cv2.absdiff(cells_mm, self.cells_mm) > _MOVED_MM).view(np.uint8)
+        return not cv2.erode(
+            moved, np.ones((3, 3), np.uint8)
+        ).any()  # Edges and holes flicker, in thin lines and specks.
+
+
+def _cells(capture: Capture) -> Array:
+    step = max(capture.range_mm.shape[1] // _CELLS_ACROSS, 1)
+    cells_mm = capture.range_mm[::step, ::step]
+    return np.where(cells_mm > 0, np.minimum(cells_mm, _FURTHEST_MM), np.float32(_FURTHEST_MM))
