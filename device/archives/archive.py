@@ -1,6 +1,7 @@
 """What a backup and an export share: a label that says which it is, and records that describe those after them."""
 
 import itertools
+import math
 import os
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
@@ -42,7 +43,8 @@ def write_archive(path: Path, passphrase: str, label: Label, records: Iterable[b
 
 
 class Archive:
-    def __init__(self, sealed: Sealed) -> None:
+    def __init__(self, sealed: Sealed, megabytes: int) -> None:
+        self.megabytes = megabytes
         self.damaged = sealed.damaged
         self._sealed = sealed
         self.label = self.rewind()
@@ -74,7 +76,7 @@ def open_archive(path: Path, passphrase: str, kind: Kind) -> Iterator[Archive]:
     if not (path.is_file() and os.access(path, os.R_OK)):
         raise BadInput(f"{path} is not a file that you may read. Name the file that `facegate {kind}` wrote.")
     with path.open("rb") as file:
-        archive = Archive(Sealed(file, passphrase))
+        archive = Archive(Sealed(file, passphrase), math.ceil(path.stat().st_size / 1e6))
         if archive.label.kind != kind:
             raise BadInput(f"{path} is {_OPENED_BY[archive.label.kind]}.")
         yield archive

@@ -13,12 +13,13 @@ from device.private_files import drafting, make_folder
 
 # Whatever else lies in the folder, such as recordings or other backups, is not the gate's, and stays out.
 _PATTERNS = ("*.yaml", "*.json", "spool/camera.yaml", "keys/*", "models/*", "portrait/*", "store/gate.db")
-_PLAIN_PATH = re.compile(r"(\w+/)?[^./\x00][^/\x00]{0,60}")
+_PLAIN_PATH = re.compile(r"(\w+/)?[^./\x00][^/\x00]*")
+_LONGEST_PATH_BYTES = 200
 # A site with a bundle of its own has about 40.
 MOST_FILES = 1000
 _PIECE_BYTES = 2**20
 
-Advance = Callable[[int], None]  # told of each piece's bytes
+Advance = Callable[[float], None]  # by megabytes
 
 
 class FileEntry(BaseModel):
@@ -26,22 +27,23 @@ class FileEntry(BaseModel):
     size: int = Field(ge=0)
 
 
-def files_of(root: Path) -> list[str]:
+def files_of(root: Path) -> list[Path]:
+    """All but the store."""
     # Unlike glob, iterdir does not pass over a folder that may not be read.
     folders = [root, *(root / name for name in ("keys", "models", "portrait") if (root / name).exists())]
     found = [root / "spool" / "camera.yaml", *(path for folder in folders for path in folder.iterdir())]
-    return sorted(name for path in found if _belongs(name := path.relative_to(root).as_posix()) and path.is_file())
+    return sorted(path for path in found if _belongs(str(path.relative_to(root))) and path.is_file())
 
 
-def file_records(path: str, file: IO[bytes], advance: Advance) -> Iterator[bytes | FileEntry]:
+def file_records(path: Path, file: IO[bytes], advance: Advance) -> Iterator[bytes | FileEntry]:
     left = file.seek(0, os.SEEK_END)
     file.seek(0)
-    yield FileEntry(path=path, size=left)
+    yield FileEntry(path=str(path), size=left)
     while left:
         if not (piece := file.read(min(left, _PIECE_BYTES))):
             raise OSError(f"{path} changed while it was read. Run the command again.")
         yield piece
-        advance(len(piece))
+        advance(len(piece) / 1e6)
         left -= len(piece)
 
 
@@ -55,11 +57,12 @@ def unpack_files(archive: Archive, folder: Path, advance: Advance) -> None:
         make_folder(target.parent)
         with drafting(target) as file:
             while file.tell() < entry.size:
-                advance(file.write(archive.record()))
+                advance(file.write(archive.record()) / 1e6)
             if file.tell() > entry.size:
                 raise archive.damaged(f"{entry.path} is longer than it is said to be")
 
 
 def _belongs(path: str) -> bool:
     anchored = Path("/", path)
-    return bool(_PLAIN_PATH.fullmatch(path)) and any(anchored.match(f"/{pattern}") for pattern in _PATTERNS)
+    plain = _PLAIN_PATH.fullmatch(path) and len(os.fsencode(path)) <= _LONGEST_PATH_BYTES
+    return bool(plain) and any(anchored.match(f"/{pattern}") for pattern in _PATTERNS)

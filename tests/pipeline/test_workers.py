@@ -1,3 +1,4 @@
+import itertools
 import operator
 import os
 from functools import partial
@@ -28,3 +29,8 @@ def test_jobs_error_reaches_the_caller_and_a_dead_worker_is_a_fault():
             workers.map(operator.floordiv, [0], "")
     with Workers.sharing(os._exit, QUIET) as workers, pytest.raises(Fault, match="worker process died"):
         workers.map(operator.call, [1], "")
+
+
+def test_a_stream_reads_only_a_little_ahead_of_an_endless_supply():
+    with Workers.sharing(10, QUIET) as workers:
+        assert list(itertools.islice(workers.stream(operator.add, itertools.count()), 3)) == [10, 11, 12]

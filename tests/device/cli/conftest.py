@@ -1,3 +1,4 @@
+import io
 import json
 import sys
 from types import SimpleNamespace
@@ -23,3 +24,19 @@ def facegate(site, monkeypatch, capsys, caplog):
         return SimpleNamespace(out=output, err=errors + caplog.text, json=lambda: json.loads(output))
 
     return run
+
+
+@pytest.fixture
+def passphrase():
+    return "correct horse battery staple"
+
+
+@pytest.fixture
+def sealed(facegate, passphrase, tmp_path, monkeypatch):
+    """Runs a command that needs the passphrase. Keys are cheap to derive."""
+    monkeypatch.setattr("device.archives.sealing.MEMORY_MIB", 1)
+    monkeypatch.setattr(sys, "stdin", io.StringIO())
+    (tmp_path / "passphrase").write_text(f"{passphrase}\r\n", encoding="utf-8-sig")
+    return lambda *arguments, status=0: facegate(
+        *arguments, "--passphrase-file", tmp_path / "passphrase", status=status
+    )

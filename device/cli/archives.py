@@ -1,0 +1,154 @@
+"""facegate backup, restore, export and import."""
+
+from dataclasses import asdict
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from device.cli.confirm import confirm
+from device.cli.options import JsonOption, SiteOption
+from device.cli.output import progress, report, tell, warn
+from device.cli.passphrase import PassphraseOption, read_passphrase
+from pipeline.errors import BadInput
+
+if TYPE_CHECKING:
+    from device.archives.importing import Imported
+
+commands = typer.Typer()
+
+NewFile = Annotated[Path, typer.Argument(metavar="FILE", help="The sealed file to write. It must not exist yet.")]
+SealedFile = Annotated[Path, typer.Argument(metavar="FILE", help="The sealed file to read.")]
+
+
+@commands.command()
+def backup(
+    file: NewFile, passphrase_file: PassphraseOption = None, site_folder: SiteOption = None, as_json: JsonOption = False
+) -> None:
+    """Seal the whole site in one file. The gate may be running.
+
+    Example: facegate backup /media/usb/gate-2027-03.backup
+    """
+    from device.archives.archive import check_destination
+    from device.archives.backup import back_up
+    from device.site import Site
+
+    site = Site.open(site_folder)
+    check_destination(file)
+    passphrase = read_passphrase(passphrase_file, is_new=True)
+    with progress() as shown:
+        people = back_up(site, file, passphrase, shown)
+    report(
+        {"file": str(file), "people": people, "bytes": file.stat().st_size},
+        f"Backed up the site to {file}. People: {people:,}.\n"
+        "Keep it on another machine. Without the passphrase, nobody can open it.",
+        as_json,
+    )
+
+
+@commands.command()
+def restore(
+    file: SealedFile,
+    passphrase_file: PassphraseOption = None,
+    yes: Annotated[bool, typer.Option("--yes", help="Replace a damaged store without asking.")] = False,
+    site_folder: SiteOption = None,
+    as_json: JsonOption = False,
+) -> None:
+    """Bring a site back from a backup. No erasure or suspension made on it since is undone.
+
+    Example: facegate restore /media/usb/gate-2027-03.backup
+    """
+    from device.archives import restore as restoring
+    from device.archives.archive import open_archive
+    from device.site import Site
+
+    def agree_to_lose(losses: list[str]) -> None:
+        if not yes:
+            shown.stop()
+            tell("\n".join(losses))
+            tell("Erasures and suspensions are kept. Other changes since the backup may be lost with that store.")
+            confirm("Replace the site's store?", "To go on, add --yes.")
+
+    site = Site.named(site_folder)
+    passphrase = read_passphrase(passphrase_file, is_new=False)
+    with open_archive(file, passphrase, "backup") as archive, progress() as shown:
+        restored = restoring.restore(site, archive, agree_to_lose, shown)
+    for loss in restored.left_out:
+        warn(loss)
+    lines = [f"Restored {site.root} from the backup of {restored.made}. People: {restored.people:,}."]
+    if restored.kept_store:
+        lines.append("The site's own people and log are kept, with whoever only the backup held.")
+    if restored.replaced:
+        lines.append(f"Put back as they were then: {', '.join(restored.replaced)}.")
+    report(asdict(restored), "\n".join(lines), as_json)
+
+
+@commands.command()
+def export(
+    file: NewFile,
+    persons: Annotated[list[str] | None, typer.Argument(metavar="[PERSON]...", help="Left out, everyone.")] = None,
+    passphrase_file: PassphraseOption = None,
+    site_folder: SiteOption = None,
+    as_json: JsonOption = False,
+) -> None:
+    """Seal people, with their suspensions and this gate's erasures, for another gate to import.
+
+    Example: facegate export staff.export ada ben
+    """
+    from device.archives import exporting
+    from device.archives.archive import check_destination
+    from device.site import Site
+    from device.store.database import open_store
+    from device.store.people import People
+
+    with open_store(Site.open(site_folder)) as store:
+        check_destination(file)
+        passphrase = read_passphrase(passphrase_file, is_new=True)
+        with progress() as shown:
+            people, erasures = exporting.export(People(store), persons or [], file, passphrase, shown)
+    report(
+        {"file": str(file), "people": people, "erasures": erasures},
+        f"Exported to {file}. People: {people:,}. Erasures: {erasures:,}.\n"
+        "Load it at the other gate with `facegate import`, then delete it.",
+        as_json,
+    )
+
+
+@commands.command("import")
+def import_people(
+    file: SealedFile,
+    passphrase_file: PassphraseOption = None,
+    site_folder: SiteOption = None,
+    as_json: JsonOption = False,
+) -> None:
+    """Take in the people, suspensions and erasures of another gate's export. It is safe to repeat.
+
+    Example: facegate import staff.export
+    """
+    from device.archives.archive import open_archive
+    from device.archives.importing import Import
+    from device.site import Site
+    from device.store.database import open_store
+
+    if file.suffix.lower() == ".csv":
+        raise BadInput(f"{file} is not an export. Load a staff list with `facegate people import`.")
+    with open_store(Site.open(site_folder)) as store:
+        passphrase = read_passphrase(passphrase_file, is_new=False)
+        with open_archive(file, passphrase, "export") as archive, progress() as shown:
+            imported = Import(store, archive, shown).run()
+    for person, clash in imported.clashes.items():
+        tell(f"{person}: {clash}")
+    report(asdict(imported), _describe(imported), as_json)
+    if imported.clashes:
+        raise BadInput(f"people who were not taken in: {len(imported.clashes):,}. Settle each, and import again.")
+
+
+def _describe(imported: "Imported") -> str:
+    named = {
+        "Suspended": imported.suspended,
+        "Resumed": imported.resumed,
+        "Erased here, and left so": imported.stay_erased,
+        "Changed more often here, and left so": imported.newer_here,
+    }
+    counts = f"Added: {len(imported.added):,}. Updated: {len(imported.updated):,}. Erased: {imported.erased:,}."
+    return "\n".join([counts, *(f"{what}: {', '.join(who)}." for what, who in named.items() if who)])

@@ -1,0 +1,43 @@
+"""The site's recogniser on every core."""
+
+from collections.abc import Callable, Iterable, Iterator
+from functools import partial
+from typing import TypeVar
+
+from rich.progress import Progress
+
+from device.settings import Settings
+from device.setup import Setup
+from device.site import Site
+from pipeline.errors import Fault
+from pipeline.recognizer import Recognizer
+from pipeline.workers import Workers
+
+Item = TypeVar("Item")
+Result = TypeVar("Result")
+
+# Each worker spends a second or so loading the models, which fewer people would not repay.
+PEOPLE_FOR_WORKERS = 20
+
+
+def on_every_core(
+    site: Site, setup: Setup, job: Callable[[Recognizer, Item], Result], people: Iterable[Item], count: int
+) -> Iterator[Result]:
+    """In order, and only a few ahead of the caller."""
+    if count < PEOPLE_FOR_WORKERS:
+        yield from (job(setup.recognizer, each) for each in people)
+        return
+    with Workers(partial(_recognizer, site, setup.settings), Progress(disable=True)) as workers:
+        yield from workers.stream(partial(_with_same_models, setup.recognizer.model_hash, job), people)
+
+
+def _recognizer(site: Site, settings: Settings) -> Recognizer:
+    return Setup.of(site, settings).recognizer
+
+
+def _with_same_models(
+    model_hash: str, job: Callable[[Recognizer, Item], Result], recognizer: Recognizer, item: Item
+) -> Result:
+    if recognizer.model_hash != model_hash:
+        raise Fault("the site's models changed while they were in use. Try again.")
+    return job(recognizer, item)

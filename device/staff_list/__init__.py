@@ -1,0 +1,1 @@
+"""Loading people from a staff list."""
