@@ -1,15 +1,12 @@
 """Deriving templates again from the stored crops, when the models have changed."""
 
 import logging
-import os
 from collections.abc import Sequence
-from contextlib import ExitStack
-from functools import partial
+from itertools import islice
 
-from device.settings import Settings
 from device.setup import Setup
-from device.site import Site
 from device.store.enrolments import Enrolments
+from device.store.member import Member
 from device.store.records import Records
 from device.store.store import OnProgress, Store
 from pipeline.captures.packing import unpack
@@ -19,47 +16,34 @@ from pipeline.template import Template
 
 log = logging.getLogger(__name__)
 
-# A batch is what a kill loses, and how long the heartbeat waits: about a second.
-PEOPLE_A_CORE = 8
-# Each worker spends a second or two loading the models, which fewer people would not repay.
-PEOPLE_FOR_WORKERS = 200
+# What a kill loses, and how long the heartbeat waits: under a second of one core.
+PEOPLE_A_BATCH = 8
 
 
 def derive_again(store: Store, setup: Setup, keys: Sequence[int], on_progress: OnProgress | None) -> None:
     """Each batch is saved as it is done. The slow part is outside the transaction, so nobody is locked out."""
+    from device.cores import on_every_core  # Most gates never need it, nor the memory that it takes.
+
     log.info("Deriving templates from the stored captures. People: %d.", len(keys))
-    records, enrolments, model_hash = Records(store), Enrolments(store), setup.recognizer.model_hash
-    with ExitStack() as held:
-        workers, batch = None, PEOPLE_A_CORE
-        if len(keys) >= PEOPLE_FOR_WORKERS:
-            from rich.progress import Progress
-
-            from pipeline.workers import Workers
-
-            tools = partial(_recognizer, store.site, setup.settings)
-            workers = held.enter_context(Workers(tools, Progress(disable=True)))
-            batch *= len(os.sched_getaffinity(0))
-        for start in range(0, len(keys), batch):
-            members = [member for key in keys[start : start + batch] if (member := records.with_key(key))]
-            crops = [[crop.packed for crop in enrolments.crops(member)] for member in members]
-            job = partial(_templates, model_hash=model_hash)
-            derived = workers.map(job, crops, "") if workers else [job(setup.recognizer, each) for each in crops]
-            with store.writing():
-                for member, templates in zip(members, derived, strict=True):
-                    enrolments.put_derived(member, templates, model_hash)
-            if lost := derived.count([]):
-                log.warning("people in whose captures no face is found now: %d. See `facegate people list`.", lost)
-            if on_progress:
-                on_progress(min(start + batch, len(keys)), len(keys))
+    enrolments = Enrolments(store)
+    members = filter(None, map(Records(store).with_key, keys))
+    work = ((member, [crop.packed for crop in enrolments.crops(member)]) for member in members)
+    done = lost = 0
+    derived = on_every_core(store.site, setup, _derive, work, len(keys))
+    while batch := list(islice(derived, PEOPLE_A_BATCH)):
+        with store.writing():
+            for member, templates in batch:
+                enrolments.put_derived(member, templates, setup.recognizer.model_hash)
+        done += len(batch)
+        lost += sum(not templates for _, templates in batch)
+        if on_progress:
+            on_progress(done, len(keys))
+    if lost:
+        log.warning("people in whose captures no usable face is found now: %d. See `facegate people list`.", lost)
 
 
-def _recognizer(site: Site, settings: Settings) -> Recognizer:
-    return Setup.of(site, settings).recognizer
-
-
-def _templates(recognizer: Recognizer, packed_crops: Sequence[bytes], model_hash: str) -> list[Template]:
-    if recognizer.model_hash != model_hash:
-        raise Fault("the site's models changed again while templates were being derived. Try again.")
+def _derive(recognizer: Recognizer, work: tuple[Member, list[bytes]]) -> tuple[Member, list[Template]]:
+    member, packed_crops = work
     templates = []
     for packed in packed_crops:
         try:
@@ -68,4 +52,4 @@ def _templates(recognizer: Recognizer, packed_crops: Sequence[bytes], model_hash
             continue
         if (sighting := recognizer.examine(crop)) and not sighting.problem:
             templates.append(sighting.template)
-    return templates
+    return member, templates

@@ -5,7 +5,7 @@ from dataclasses import replace
 from typing import Any
 
 from device.clock import rfc3339, utc_now
-from device.particulars import Particulars
+from device.particulars import Particulars, differences
 from device.store import withdrawals
 from device.store.audit import AuditLog
 from device.store.member import LOCAL_FIELDS, Member, random_id
@@ -53,7 +53,8 @@ class People(Records):
             held = self.get(person)
             if suspended:  # Even if they are already: a resume made on another gate has not seen this one.
                 return self._put(held, replace(held, suspensions=(*held.suspensions, random_id())), "suspend")
-            return self._put(held, replace(held, lifted=_union(held.lifted, held.suspensions)), "resume")
+            member = self._put(held, replace(held, lifted=_union(held.lifted, held.suspensions)), "resume")
+        return self._resumed(held, member)
 
     def adopt(self, portable: dict[str, Any], action: str = "import") -> Member:
         """Takes in another gate's record of a person, or a backup's."""
@@ -73,7 +74,8 @@ class People(Records):
             if namesake and namesake.uid != member.uid:
                 raise BadInput(f"'{member.person}' was enrolled here separately. Remove or keep that one.")
             self.check_card_is_free(member)
-            return member if member == held else self._put(held, member, action)
+            member = member if member == held else self._put(held, member, action)
+        return self._resumed(held, member)
 
     def mark_exported(self, members: Iterable[Member]) -> None:
         with self.store.writing():
@@ -114,7 +116,7 @@ class People(Records):
 
     def _put(self, held: Member | None, member: Member, action: str, **details: Any) -> Member:
         if held:
-            fields = [name for name in Particulars.__annotations__ if getattr(held, name) != getattr(member, name)]
+            fields = differences(held, member)
             details |= {"changed": fields} if fields else {}  # Never their values: the log outlives an erasure.
         else:
             digest = self.store.sealer.digest("person", member.person)
@@ -127,6 +129,10 @@ class People(Records):
         AuditLog(self.store).admin(action, member, **details)
         for suspension in set(member.suspensions).difference(held.suspensions if held else (), member.lifted):
             withdrawals.note(self.store, "suspended", member.uid, suspension)
+        return member
+
+    def _resumed(self, held: Member | None, member: Member) -> Member:
+        """After the commit, so that a restore never acts on a resume that failed."""
         for suspension in set(member.lifted).difference(held.lifted if held else ()):
             withdrawals.note(self.store, "resumed", member.uid, suspension)
         return member

@@ -7,7 +7,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from hypothesis.extra import numpy as arrays
 
-from device import derivation
+from device import cores, derivation
 from device.particulars import Particulars
 from device.roster import Roster
 from device.store.crops import Crop
@@ -95,14 +95,14 @@ def test_older_copy_written_over_an_open_store_is_a_fault(site, roster, tmp_path
 def test_new_models_derive_templates_again_from_the_crops(
     store, roster, bundled, face, monkeypatch, people_for_workers
 ):
-    monkeypatch.setattr(derivation, "PEOPLE_FOR_WORKERS", people_for_workers)
+    monkeypatch.setattr(cores, "PEOPLE_FOR_WORKERS", people_for_workers)
     outdate(store)
     assert recognised(Roster(store, bundled), face, "abc") == ["ada", "ben", None]
     assert store.rows("SELECT DISTINCT model_hash FROM templates") == [(bundled.recognizer.model_hash,)]
 
 
 def test_derivation_goes_on_from_where_it_was_stopped(store, roster, bundled, monkeypatch):
-    monkeypatch.setattr(derivation, "PEOPLE_A_CORE", 1)
+    monkeypatch.setattr(derivation, "PEOPLE_A_BATCH", 1)
     outdate(store)
 
     def stop(done, people):
