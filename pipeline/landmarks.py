@@ -57,7 +57,7 @@ class Landmarker:
         search, start_px = (_GUIDED, answer[:, :2]) if self._cues == "both" else (_UNGUIDED, self._mean_px)
         best_px, reach = np.rint(start_px), search.first_reach
         for step_px in search.steps_px:
-            offsets = np.mgrid[-reach : reach + 1, -reach : reach + 1][::-1].reshape(2, -1).T * step_px
+            offsets = (np.indices((2 * reach + 1,) * 2)[::-1].reshape(2, -1).T - reach) * step_px
             tried_px = best_px[:, None] + offsets
             similarity = self._similarity(fields, tried_px, 0 if step_px == 1 else 2 * ORIENTATIONS)
             strayed = np.square(tried_px - start_px[:, None]).sum(axis=2) * (PIXEL_MM / search.spread_mm) ** 2

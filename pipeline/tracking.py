@@ -1,6 +1,6 @@
 """A stream of frames, in which most show what the one before did."""
 
-from dataclasses import dataclass
+from functools import cached_property
 
 import cv2
 import numpy as np
@@ -40,7 +40,7 @@ class Tracker:
         if self._alike >= FRESH_FRAMES > self._skipped and now_s - self._examined_s < LONGEST_SKIP_S:
             return None
         sighting = self._recognizer.examine(capture, count_faces=False)
-        self._view = _Face.of(capture, sighting) if sighting and not sighting.problem else _Room(_cells(capture))
+        self._view = _Face(capture, sighting) if sighting and not sighting.problem else _Room(capture)
         self._examined_s, self._skipped = now_s, 0
         return sighting
 
@@ -49,26 +49,24 @@ class Tracker:
         self._view = None
 
 
-@dataclass(frozen=True, eq=False)
 class _Face:
-    centre_px: Array  # in the portrait
-    side_px: float
-    patch: Array
+    def __init__(self, capture: Capture, sighting: Sighting) -> None:
+        self._first = capture
+        self._pixels = capture.in_portrait(sighting.landmarks.pixels)
 
-    @classmethod
-    def of(cls, capture: Capture, sighting: Sighting) -> "_Face":
-        pixels = capture.in_portrait(sighting.landmarks.pixels)
-        centre_px, side_px = pixels.mean(axis=0), 1.2 * float(np.ptp(pixels, axis=0).max())
-        return cls(centre_px, side_px, _detail(capture, centre_px, side_px)[_SLACK_PX:-_SLACK_PX, _SLACK_PX:-_SLACK_PX])
+    @cached_property
+    def _patch(self) -> Array:
+        """Made when the next frame comes, so that it does not delay this one's decision."""
+        return _detail(self._first, self._pixels)[_SLACK_PX:-_SLACK_PX, _SLACK_PX:-_SLACK_PX]
 
     def is_in(self, capture: Capture) -> bool:
-        around = _detail(capture, self.centre_px, self.side_px)
-        likeness = cv2.matchTemplate(around, self.patch, cv2.TM_CCOEFF_NORMED).max()
-        return bool(self.patch.any() and likeness >= _SAME_PICTURE)
+        likeness = cv2.matchTemplate(_detail(capture, self._pixels), self._patch, cv2.TM_CCOEFF_NORMED).max()
+        return bool(self._patch.any() and likeness >= _SAME_PICTURE)
 
 
-def _detail(capture: Capture, centre_px: Array, side_px: float) -> Array:
-    """A square of the portrait with slack around it, less the broad shading that all faces in one light share."""
+def _detail(capture: Capture, landmarks_px: Array) -> Array:
+    """The face with slack around it, less the broad shading that all faces in one light share."""
+    centre_px, side_px = landmarks_px.mean(axis=0), 1.2 * np.ptp(landmarks_px, axis=0).max()
     size, step = 2 * (_PATCH_PX + 2 * _SLACK_PX), side_px / _PATCH_PX / 2
     move = np.column_stack([np.eye(2) * step, centre_px - step * size / 2])
     square = cv2.warpAffine(capture.portrait, move, (size, size), flags=cv2.INTER_LINEAR | cv2.WARP_INVERSE_MAP)
@@ -76,17 +74,17 @@ def _detail(capture: Capture, centre_px: Array, side_px: float) -> Array:
     return cv2.GaussianBlur(grey, (3, 3), 0) - cv2.blur(grey, (9, 9))
 
 
-@dataclass(frozen=True, eq=False)
 class _Room:
     """A view without a usable face."""
 
-    cells_mm: Array
+    def __init__(self, capture: Capture) -> None:
+        self._cells_mm = _cells(capture)
 
     def is_in(self, capture: Capture) -> bool:
         cells_mm = _cells(capture)
-        if cells_mm.shape != self.cells_mm.shape:
+        if cells_mm.shape != self._cells_mm.shape:
             return False
-        moved = (cv2.absdiff(cells_mm, self.cells_mm) > _MOVED_MM).view(np.uint8)
+        moved = (cv2.absdiff(cells_mm, self._cells_mm) > _MOVED_MM).view(np.uint8)
         return not cv2.erode(
             moved, np.ones((3, 3), np.uint8)
         ).any()  # Edges and holes flicker, in thin lines and specks.

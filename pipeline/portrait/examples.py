@@ -29,7 +29,7 @@ def _as_seen(rng: Generator, face: Array) -> Array:
     if rng.random() < 0.4:
         face[:] = face.mean(axis=2, keepdims=True)
     else:
-        face *= rng.uniform(0.7, 1.15, 3)  # the lamp's colour
+        face = face * rng.uniform(0.7, 1.15, 3)  # the lamp's colour
     side_light = 1 + np.linspace(-1, 1, SIDE_PX)[:, None] * rng.normal(0, 0.3)
     face = (face / SKIN_LEVEL) ** rng.uniform(0.6, 2.2) * SKIN_LEVEL * side_light
     return np.clip(face + rng.normal(0, rng.uniform(0, 8), face.shape), 0, 255)
