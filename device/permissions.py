@@ -40,13 +40,13 @@ def make_working_folders(site: Site) -> None:
     for folder, mode in (site.spool_folder, _SPOOL_MODE), (site.run_folder, _RUN_MODE):
         if not folder.is_dir():
             folder.mkdir(mode=0o700, exist_ok=True)
-            with suppress(PermissionError):  # The owner is not in the site's group, so it stays the owner's alone.
-                set_access(folder, root._replace(mode=mode))
+            grant(site, folder, root._replace(mode=mode))
 
 
 def has_groups(site: Site, settings: "Settings") -> bool:
-    """Whether gate.yaml names any, or did when the site was last arranged."""
-    return any(settings.groups.model_dump().values()) or bool(site.run_folder.stat().st_mode & stat.S_IXOTH)
+    """Whether gate.yaml names any, or the site is still open to some that it named before."""
+    was_opened = site.run_folder.stat().st_mode & stat.S_IXOTH or Access.of(site.root.stat()).is_shared
+    return bool(was_opened or group_ids(settings.groups))
 
 
 def arrange(site: Site, settings: "Settings") -> None:
@@ -55,14 +55,16 @@ def arrange(site: Site, settings: "Settings") -> None:
     for path, wanted in misarranged(site, settings):
         with suppress(FileNotFoundError):  # A draft or a journal.
             if os.geteuid() in (0, path.lstat().st_uid):
-                grant(path, wanted)
+                grant(site, path, wanted)
 
 
-def grant(path: Path, access: Access) -> None:
+def grant(site: Site, path: Path, access: Access) -> None:
     try:
         set_access(path, access)
     except PermissionError:
-        raise BadInput(f"{path} cannot be given to the group {access.gid}. Put the gate's user in it.") from None
+        if access.gid != site.root.stat().st_gid:
+            raise BadInput(f"{path} cannot be given to the group {access.gid}. Put the gate's user in it.") from None
+        set_access(path, access._replace(gid=os.getegid()))  # The site lies in a folder of some foreign group.
 
 
 def misarranged(site: Site, settings: "Settings") -> list[tuple[Path, Access]]:
@@ -90,7 +92,7 @@ def _plan(site: Site, settings: "Settings") -> Iterator[tuple[Path, Access]]:
     # A folder has one group, so with several, anyone may pass through, and each thing inside guards itself.
     passable = stat.S_IXOTH if gids else 0
     yield site.root.resolve(), root
-    yield site.run_folder, root._replace(mode=_RUN_MODE | passable | (SHARED if root.is_shared else 0))
+    yield site.run_folder, root._replace(mode=(SHARED if root.is_shared else _RUN_MODE) | passable)
     spool_mode = _SPOOL_MODE | (stat.S_ISGID if gids else 0)
     yield site.spool_folder, Access(root.uid, gids.get("spool", root.gid), spool_mode)
     file = root.handed_down(to_folder=False)
@@ -108,7 +110,7 @@ def _root_access(site: Site, settings: "Settings", admin_gid: int | None) -> Acc
     if not has_groups(site, settings):
         return root
     if admin_gid is not None:
-        return Access(root.uid, admin_gid, 0o2771)
+        return Access(root.uid, admin_gid, SHARED | stat.S_IXOTH)
     # Those who were admins until now must not be left as the site's group.
-    gid = os.getegid() if root.is_shared else root.gid
-    return Access(root.uid, gid, 0o751 if any(settings.groups.model_dump().values()) else 0o750)
+    gid = os.getegid() if root.mode == SHARED | stat.S_IXOTH else root.gid
+    return Access(root.uid, gid, 0o751 if group_ids(settings.groups) else 0o750)

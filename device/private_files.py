@@ -13,7 +13,7 @@ from pathlib import Path
 from typing import IO, NamedTuple, Self
 
 # What marks a shared folder: its group may write there, and the kernel gives that group whatever is made there.
-SHARED = stat.S_ISGID | stat.S_IRWXG
+SHARED = 0o2770
 
 
 class Access(NamedTuple):
@@ -27,12 +27,12 @@ class Access(NamedTuple):
 
     @property
     def is_shared(self) -> bool:
-        return self.mode & SHARED == SHARED
+        return self.mode & ~stat.S_IXOTH == SHARED
 
     def handed_down(self, to_folder: bool) -> "Access":
         """What something in a folder of this access gets."""
         if self.is_shared:
-            return self._replace(mode=0o2770 if to_folder else 0o660)
+            return self._replace(mode=SHARED if to_folder else 0o660)
         return self._replace(mode=0o700 if to_folder else 0o600)
 
 

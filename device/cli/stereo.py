@@ -30,7 +30,10 @@ def calibrate(
     site_folder: SiteOption = None,
     as_json: JsonOption = False,
 ) -> None:
-    """Calibrate a stereo pair with a printed board. A bad calibration is refused, and the old one stays."""
+    """Calibrate a stereo pair with a printed board. A bad calibration is refused, and the old one stays.
+
+    Example: facegate sensor calibrate --square-mm 24.5
+    """
     from device.private_files import write_private
     from device.site import Site
     from pipeline.stereo.rig import read_rig

@@ -6,7 +6,7 @@ import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 
-from device.daemon.faults import Notice, OutOfService
+from device.daemon.faults import Notice, Outage
 from device.daemon.footing import Footing
 from device.daemon.gate import Gate, Publish
 from device.daemon.guessing import Alarm, Guessing
@@ -16,18 +16,20 @@ from device.settings import Settings
 from device.site import Site
 from device.store.database import NewerStore
 from device.store.timekeeping import Timekeeper
+from pipeline.tracking import Tracker
 
 log = logging.getLogger(__name__)
 
 RETRY_S = 1.0
-# A try that is slow to fail is followed by this many times as long a wait.
-BACK_OFF = 3
+# Tries that are slow to fail then take a quarter of the time at most.
+BACK_OFF = 4
 
 
 class Duty:
     def __init__(self, site: Site, settings: Settings, status: Status, publish: Publish) -> None:
         self.gate: Gate | None = None  # None: no decision may be made
-        self.failure: OutOfService | None = None
+        self.tracker: Tracker | None = None
+        self.outage: Outage | None = None
         self.retry_s = -math.inf
         self._site = site
         self._settings = settings
@@ -36,27 +38,27 @@ class Duty:
         self._footing: Footing | None = None
         self._guessing = Guessing()  # No fault or reload ends a lockout.
 
-    def take_up(self, pulse: Callable[[], None]) -> None:
+    def take_up(self, now_s: float, pulse: Callable[[], None]) -> None:
         began_s = time.monotonic()
         try:
-            self._footing = Footing(self._site, self._settings, pulse, self.failure and self.failure.outage)
+            self._footing = Footing(self._site, self._settings, pulse, self.outage)
         except NewerStore:
             raise  # Only another release can mend that.
         except Exception as error:
-            if not (self.failure or isinstance(error, STORE_ERRORS)):
+            if not (self.outage or isinstance(error, STORE_ERRORS)):
                 log.exception("the gate cannot start")
-            ended_s = time.monotonic()
-            self._fail(error, ended_s)
-            self.retry_s = ended_s + max(RETRY_S, BACK_OFF * (ended_s - began_s))
+            self._fail(error, now_s)
+            self.retry_s += BACK_OFF * (time.monotonic() - began_s)
         else:
-            self.failure = None
-            self.adopt(self._settings, began_s)
+            self.outage = None
+            self.adopt(self._settings, now_s)
 
     def adopt(self, settings: Settings, now_s: float) -> None:
         self._settings = settings
         self.interrupt(now_s)
         if self._footing:
             self.gate = Gate(settings, self._footing.roster, self._publish, self._guessing)
+            self.tracker = Tracker(self._footing.roster.setup.recognizer)
 
     def fit_gate(self, now_s: float) -> Gate | None:
         """The gate, if what it rests on is sound at this moment."""
@@ -82,7 +84,8 @@ class Duty:
                 self._status.metrics.people.set(len(gate.roster.gallery))
 
     def interrupt(self, now_s: float) -> None:
-        if self.gate:
+        if self.gate and self.tracker:
+            self.tracker.forget()
             with self.surviving(now_s):
                 self.gate.interrupt(now_s)
 
@@ -98,13 +101,14 @@ class Duty:
             self._status.alarm(Alarm.FAULT, now_s)
 
     def close(self) -> None:
-        footing, self._footing, self.gate = self._footing, None, None
+        footing, self._footing, self.gate, self.tracker = self._footing, None, None, None
         if footing:
             footing.close()
 
     def _fail(self, error: Exception, now_s: float) -> None:
         self.close()
-        is_news, self.failure = not self.failure, diagnose(error.with_traceback(None), self._site)
-        self._status.enter("paused", self.failure.outage, str(self.failure))
-        if is_news:
+        failure = diagnose(error, self._site)
+        self._status.enter("paused", failure.outage, str(failure))
+        if not self.outage:
             self._status.alarm(Alarm.FAULT, now_s)
+        self.outage, self.retry_s = failure.outage, now_s + RETRY_S

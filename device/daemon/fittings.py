@@ -66,9 +66,9 @@ class Fittings:
             if has_groups(site, settings):
                 arrange(site, settings)
             gids = group_ids(settings.groups)
-            grant(ipc.door_path(site, settings), socket_access(site, gids.get("door")))
-            grant(ipc.control_path(site), socket_access(site, gids.get("claim")))
-            grant(gate_feed_path(site), Access.of(site.root.stat())._replace(mode=0o600))
+            grant(site, ipc.door_path(site, settings), socket_access(site, gids.get("door")))
+            grant(site, ipc.control_path(site), socket_access(site, gids.get("claim")))
+            grant(site, gate_feed_path(site), Access.of(site.root.stat())._replace(mode=0o600))
             adopt(ipc.open_path(site))
             self._sockets = held.pop_all()
 

@@ -33,7 +33,7 @@ class Footing:
             self.roster = Roster(store, _load_models(site, settings), on_progress=lambda *_: pulse())
             self.upkeep = Upkeep(store)
             # Also the proof that a decision could be logged.
-            AuditLog(store).admin("start", after=after)
+            AuditLog(store).admin("start", after=after or "no_fault")
             self.close = held.pop_all().close
 
     def has_models_for(self, settings: Settings) -> bool:

@@ -13,6 +13,7 @@ from device.door.messages import HEARTBEAT_S
 from device.sensors.sensor import Frame
 from device.site import Site
 from pipeline.captures.capture import Capture
+from pipeline.tracking import Tracker
 
 
 class Loop:
@@ -31,7 +32,7 @@ class Loop:
         duty, wire, self._turned_s = self.duty, self.fittings.wire, now_s
         if not duty.gate and now_s >= duty.retry_s:
             self.fittings.intake.close()  # What follows can outlast a driver's lease.
-            duty.take_up(self._pulse)
+            duty.take_up(now_s, self._pulse)
             return True  # It can take minutes, and no capture's age may be judged by the time before it.
         frame = None
         with duty.surviving(now_s):
@@ -40,8 +41,8 @@ class Loop:
         with duty.surviving(now_s):
             wire.serve(lambda claim: self._reception.take_claim(claim, now_s), self._reception.take_open)
         with duty.surviving(now_s):
-            if frame:
-                self._judge(frame, now_s)
+            if frame and duty.tracker:
+                self._judge(frame, duty.tracker, now_s)
             elif duty.gate:
                 duty.gate.tick(now_s)
         if self.status.is_due(now_s):
@@ -50,8 +51,14 @@ class Loop:
         self.status.beat(now_s, wire.someone_joined())
         return frame is not None
 
+    def rest(self, now_s: float) -> None:
+        """Until there may be work."""
+        doorbell = self.fittings.intake.doorbell
+        self.fittings.wire.wait(doorbell.wait_s(now_s), doorbell.descriptors)
+
     def _next_frame(self, now_s: float) -> Frame[Capture] | None:
         intake = self.fittings.intake
+        intake.doorbell.listen(now_s)
         if not self.duty.gate:
             intake.discard_all(now_s)
             return None
@@ -63,15 +70,15 @@ class Loop:
             self.status.enter("ready")
         return frame
 
-    def _judge(self, frame: Frame[Capture], now_s: float) -> None:
-        gate, metrics = self.duty.fit_gate(now_s), self.status.metrics
+    def _judge(self, frame: Frame[Capture], tracker: Tracker, now_s: float) -> None:
+        with self.status.metrics.examine_s.time():
+            sighting = tracker.examine(frame.content, frame.arrived_s)
+        gate = self.duty.fit_gate(now_s) if sighting else self.duty.gate
         if gate and self.status.condition.state == "ready":
-            with metrics.examine_s.time():
-                sighting = gate.roster.setup.recognizer.examine(frame.content)
             gate.see(sighting, frame.arrived_s)
-            metrics.latency_s.observe(time.monotonic() - frame.arrived_s)
-            # Last, so that the screen never holds up a decision.
-            self.fittings.feed.show(frame.content, sighting and hint_for(self.fittings.settings.zone, sighting))
+            self.status.metrics.latency_s.observe(time.monotonic() - frame.arrived_s)
+        # Last, so that the screen never holds up a decision.
+        self.fittings.feed.show(frame.content, hint_for(self.fittings.settings.zone, sighting) if sighting else None)
 
     def _pulse(self) -> None:
         """Called from within long work, such as deriving templates again."""

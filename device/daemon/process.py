@@ -22,9 +22,6 @@ from device.door import ipc
 from device.locks import gate_lock
 from device.site import Site
 
-# The longest that a capture lies unnoticed.
-IDLE_WAIT_S = 0.02
-
 
 class _Signals:
     """Noted when they come, and acted on between steps: never between logging a decision and sending it."""
@@ -60,7 +57,7 @@ def run_gate(site: Site) -> None:
                 if signals.take_reload():
                     reload(site, loop, time.monotonic())
                 if not loop.turn(time.monotonic()):
-                    loop.fittings.wire.wait(IDLE_WAIT_S)
+                    loop.rest(time.monotonic())
         finally:
             loop.status.enter("stopping", None if signals.want_stop else "fault")
 

@@ -26,11 +26,13 @@ class Reception:
         needs_no_sensor = by_card and member is not None and member.card_only
         if self._status.condition.state != "ready" and not needs_no_sensor:
             return "paused"
+        if self._duty.tracker:
+            self._duty.tracker.forget()  # Someone who has stood still is looked at afresh.
         return gate.claim(member, now_s, by_card=by_card)
 
     def take_open(self, request: OpenRequest) -> str | None:
         """It needs only the log: a dead sensor or a damaged model is just when it is wanted."""
-        if self._duty.failure and self._duty.failure.outage is not Outage.MODEL_FAULT:
+        if self._duty.outage not in (None, Outage.MODEL_FAULT):
             return "paused"
         log_action(self._site, "open", note=request.reason, user=request.by)
         self._publish("decision", Decision(accepted=True, reason=MANUAL, mode="verify").public())

@@ -7,6 +7,7 @@ from pathlib import Path
 
 from device.daemon.faults import Outage, OutOfService
 from device.site import Site
+from device.store.entries import latest_key
 from device.store.key import WrongKey
 from device.store.store import Store
 from pipeline.errors import Fault
@@ -61,7 +62,7 @@ class StoreWatch:
     """An open store reads from its cache, and would go on with a file that has been replaced or written over."""
 
     def __init__(self, store: Store, site: Site) -> None:
-        self._db = store.db
+        self._store = store
         self._site = site
         self._inode = site.store_file.stat().st_ino
         self._key = self._key_now()
@@ -75,6 +76,10 @@ class StoreWatch:
         is_overwritten = commits == self._commits and written_ns != self._written_ns
         if is_overwritten or self._site.store_file.stat().st_ino != self._inode:
             raise Fault(f"the store {self._site.store_file} has been replaced, and is being opened again.")
+        if written_ns != self._written_ns:
+            # Damage could hide behind a commit, so what comes next is read from the disk, starting at the log's end.
+            self._store.db.execute("PRAGMA shrink_memory")
+            latest_key(self._store)
         self._commits, self._written_ns = commits, written_ns
 
     def _key_now(self) -> tuple[int, int] | None:
@@ -83,9 +88,10 @@ class StoreWatch:
 
     def _progress(self) -> tuple[tuple[int, int], int]:
         """The commits of others and our own, and the file's date. Under one lock, so that no commit falls between."""
-        self._db.execute("BEGIN")
+        db = self._store.db
+        db.execute("BEGIN")
         try:
-            others = self._db.execute("PRAGMA data_version").fetchone()[0]
-            return (others, self._db.total_changes), self._site.store_file.stat().st_mtime_ns
+            others = db.execute("PRAGMA data_version").fetchone()[0]
+            return (others, db.total_changes), self._site.store_file.stat().st_mtime_ns
         finally:
-            self._db.rollback()
+            db.rollback()

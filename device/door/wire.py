@@ -3,7 +3,7 @@
 import json
 import secrets
 import time
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from contextlib import ExitStack, closing
 from datetime import timedelta
 from pathlib import Path
@@ -74,10 +74,11 @@ class Wire:
         if ports := self._ports():
             ports.claims.serve(ClaimRequest, take_claim)
 
-    def wait(self, wait_s: float) -> None:
-        """Ends early when a request comes."""
+    def wait(self, wait_s: float, descriptors: Sequence[int] = ()) -> None:
+        """Ends early when a request comes, or one of the descriptors can be read."""
         desks = [self._orders, self._claims, *([ports.claims] if (ports := self._ports()) else [])]
-        zmq.zmq_poll([(desk.socket, zmq.POLLIN) for desk in desks], round(wait_s * 1000))
+        sources: list[zmq.Socket | int] = [*(desk.socket for desk in desks), *descriptors]
+        zmq.zmq_poll([(source, zmq.POLLIN) for source in sources], round(wait_s * 1000))
 
     def _ports(self) -> Ports | None:
         return self._network.ports() if self._network else None

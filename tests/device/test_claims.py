@@ -167,7 +167,7 @@ def test_card_only_person_gets_in_by_card_alone(door, by_card, suspended, outcom
 
 def test_hours_are_read_in_the_sites_zone(roster, face):
     now = datetime.now(ZoneInfo("Pacific/Kiritimati"))
-    roster.people.edit("ada", hours=parse_hours(f"Mon-Sun {(now.hour - 1) % 24}:30-{(now.hour + 2) % 24}:30"))
+    roster.people.edit("ada", hours=parse_hours(f"Mon-Sun {(now.hour - 1) % 24:02}:30-{(now.hour + 2) % 24:02}:30"))
     for zone, outcome in ("Pacific/Kiritimati", "ada"), ("Europe/London", "outside_hours"):
         door = Rehearsal(roster, time_zone=zone)
         door.show(face("a"))

@@ -1,4 +1,5 @@
 import json
+import select
 import socket
 import urllib.request
 
@@ -6,6 +7,7 @@ import pytest
 from prometheus_client.parser import text_string_to_metric_families
 
 from device.daemon import enquiry
+from device.daemon.supervisor import Supervisor
 from device.door import ipc
 from device.door.requests import ClaimRequest, OpenRequest
 from device.particulars import Particulars
@@ -70,6 +72,25 @@ def test_card_only_person_and_an_admin_open_the_door_though_the_sensor_is_dead(b
     by_card, by_order = bench.logged[-2:]
     assert (by_card.event, by_order.note, by_order.details["user"]) == ("card_only", "courier", "porter")
     assert bench.admitted == ["cleo", None]
+
+
+def test_capture_wakes_a_resting_gate(bench):
+    bench.turn()
+    descriptors = bench.loop.fittings.intake.doorbell.descriptors
+    assert select.select(descriptors, [], [], 0)[0] == []
+    bench.drop("a")
+    assert select.select(descriptors, [], [], 0)[0] == descriptors != []
+
+
+def test_long_derivation_pings_the_watchdog(bench, monkeypatch):
+    pings = []
+    monkeypatch.setattr(Supervisor, "ping", lambda _, now_s: pings.append(now_s))
+    bench.reload("extra_channels: [wavelets]")
+    bench.turn()
+    assert pings and bench.loop.status.condition.reason == "new_models"
+    bench.hear(status="ready")
+    bench.show("a")
+    bench.hear(decision="accept", person="ada")
 
 
 def test_status_tells_of_a_loop_that_stands_still(bench, monkeypatch):

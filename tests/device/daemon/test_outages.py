@@ -52,7 +52,7 @@ FAULTS = {
     "full disk": ("disk_full", "Free some space", full_disk),
     "missing store": ("store_fault", "restore", lambda site: moved_away(site.store_file)),
     "ruined store": ("store_fault", "restore", lambda site: written_over(site.store_file, b"\xff" * 200)),
-    "damaged pages": ("store_fault", "restore", lambda site: written_over(site.store_file, b"\xff" * 30_000, 16_384)),
+    "damaged pages": ("store_fault", "restore", lambda site: written_over(site.store_file, b"\xff" * 200_000, 4096)),
     "missing key": ("key_fault", "Put it back", lambda site: moved_away(site.key_file)),
     "wrong key": ("key_fault", "Put back the key", lambda site: written_over(site.key_file, b"0" * 64)),
     "altered model": ("model_fault", "liveness.onnx", altered_model),
