@@ -20,6 +20,10 @@ def carry_suspensions(people: People, held: Member, theirs: Member, action: str)
     return people.adopt(held.portable() | {"suspensions": theirs.suspensions, "lifted": theirs.lifted}, action)
 
 
+def has_withdrawn_face(member: Member) -> bool:
+    return member.card_only and not member.captures
+
+
 def merge_people(source: Store, target: Store) -> list[str]:
     """Of two records of a person, the later edition stands. Returns what had to be left out."""
     ours, theirs = People(target), People(source)
@@ -93,6 +97,6 @@ def _take(member: Member, source: Store, target: Store) -> list[str]:
     crops = []
     with suppress(*DAMAGE):
         crops = Enrolments(source).crops(member)
-    if crops:
+    if crops or has_withdrawn_face(member):
         Enrolments(target).put(taken, crops)
     return [f"captures of '{member.person}' cannot be read."] if len(crops) < member.captures else []

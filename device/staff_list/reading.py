@@ -23,7 +23,7 @@ MOST_ROWS = 500_000
 
 # '004711 and ="004711" are how a spreadsheet is told to keep the zeros. Three decimals could be a group of thousands.
 _CARD = re.compile(r"""'?(?:="(?P<quoted>\d+)"|(?P<bare>\d+)(?:[.,]00?)?)""", re.ASCII)
-_ROUNDED = re.compile(r"\d(?:[.,]\d+)?E\+?\d+", re.ASCII | re.IGNORECASE)
+_SCIENTIFIC = re.compile(r"(?P<first>\d)[.,]?(?P<decimals>\d*)[Ee]\+(?P<power>\d\d?)", re.ASCII)
 _SPREADSHEET_ERROR = re.compile(r"#(?:N/A|REF!|VALUE!|NAME\?|NULL!|NUM!|DIV/0!|##+)")
 _NO_CONSENT = {"no", "n", "false", "0", "none", "null", "nan", "n/a", "na", "-", "pending", "refused", "withdrawn"}
 
@@ -119,8 +119,10 @@ def _parsed(cells: dict[str, str], column: str, parse: Callable[[str], Value]) -
 
 
 def _card(cell: str) -> int:
-    if _ROUNDED.fullmatch(cell):
-        raise BadInput(f"a spreadsheet has rounded it to {cell[:30]}. Format the column as text, and type it again.")
+    if scientific := _SCIENTIFIC.fullmatch(cell):
+        if len(scientific["decimals"]) != int(scientific["power"]):
+            raise BadInput(f"a spreadsheet has rounded it to {cell[:30]}. Format the column as text, and retype it.")
+        return parse_card(scientific["first"] + scientific["decimals"])
     written = _CARD.fullmatch(cell)
     return parse_card((written["quoted"] or written["bare"]) if written else cell)
 

@@ -24,8 +24,9 @@ _LINE = re.compile(r"(erased|suspended|resumed) (\w+) (\w+)\.")
 def note(store: "Store", event: Event, uid: str, detail: str = "request") -> None:
     if not (file := _file(store.site)).exists():
         write_private(file, b"")
-    with file.open("ab", buffering=0) as ledger:
+    with file.open("ab") as ledger:
         ledger.write(_line(event, uid, detail))
+        ledger.flush()
         os.fsync(ledger.fileno())
 
 

@@ -86,7 +86,9 @@ def _find_header(path: Path, lines: Iterator[str], needed: tuple[str, ...]) -> t
             header = _headings(next(csv.reader([line], delimiter=separator, skipinitialspace=True)))
             if set(needed) <= set(header):
                 return number, separator, header
-    raise BadInput(f"{path} lacks its header. Begin it with a CSV line that names the columns {', '.join(needed)}.")
+    raise BadInput(
+        f"{path} lacks its header. Begin it with a CSV line that names its columns, with {','.join(needed)}."
+    )
 
 
 def _rows(path: Path, lines: Iterator[str], separator: str, header_line: int) -> Iterator[Row]:

@@ -105,6 +105,13 @@ def test_edits_travel_and_one_made_at_both_gates_is_a_clash(export, take, facega
     assert (members(other)["ada"].until, members(other)["ada"].captures) == ("2030-01-31", 3)
 
 
+def test_a_face_that_is_withdrawn_goes_from_the_other_gate_too(export, take, facegate, other):
+    take(export("ada"))
+    facegate("enroll", "ada", "--consent", "form", "--card-only", "--replace")
+    take(export("ada"))
+    assert (members(other)["ada"].card_only, members(other)["ada"].captures) == (True, 0)
+
+
 @pytest.mark.parametrize(
     ("person", "sample", "card", "cause"),
     [("ada", "c", 9, "another face"), ("cleo", "c", 1, "card 1 belongs to"), ("adah", "a", 9, "here as 'adah'")],

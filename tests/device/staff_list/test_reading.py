@@ -33,7 +33,7 @@ def read(tmp_path):
 @pytest.mark.parametrize(
     ("text", "encoding"),
     [
-        (HEADER + "zoe,Zoë Q,4711,f1,2027-03-14,2027-12-31,Sat 09:00-17:00,faces/zoe", "utf-8"),
+        (HEADER + "zoe,Zoë Q,4.711E+03,f1,2027-03-14,2027-12-31,Sat 09:00-17:00,faces/zoe", "utf-8"),
         (
             "Staff, 2027\r\n\r\nPerson;Name;Card;Consent;From;Until;Hours;Captures;Desk\r\n;;;;;;;;\r\n"
             "zoe;Zoë\u00a0Q;4711,0;f1;14.03.2027;31.12.2027;sat 9am-5pm;faces\\zoe;12\r\n",
