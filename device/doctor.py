@@ -9,9 +9,10 @@ from typing import Literal, NamedTuple
 from device.archives.last_backup import backup_warning
 from device.clock import utc_now
 from device.daemon.enquiry import enquire, summary
-from device.daemon.vitals import check_whole, check_writable, diagnose, free_bytes
+from device.daemon.vitals import check_pages, check_writable, diagnose, free_bytes
 from device.door import ipc
 from device.door.pairings import read_pairings
+from device.locks import is_running
 from device.permissions import misarranged
 from device.private_files import Access
 from device.sensors.choice import open_sensor, stereo_cameras
@@ -79,7 +80,7 @@ def _disk(site: Site) -> Iterator[str]:
 
 def _store(site: Site) -> Iterator[str | None]:
     with open_store(site) as store:
-        check_whole(store, site)
+        check_pages(store, with_crops=not is_running(site))
         yield Timekeeper(store).doubt()
         people = People(store)
         if not people.count():

@@ -108,6 +108,11 @@ class Settings(_Section):
             raise ValueError("a gate's name is up to 64 letters, digits, dots, dashes and underscores")
         return gate
 
+    @field_validator("mode", mode="before")
+    @classmethod
+    def _in_any_case(cls, written: object) -> object:
+        return written.lower() if isinstance(written, str) else written
+
     @field_validator("retention_days", mode="before")
     @classmethod
     def _read_retention(cls, written: object) -> object:

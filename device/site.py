@@ -1,5 +1,6 @@
 """The folder that holds one gate."""
 
+import codecs
 import os
 from dataclasses import dataclass
 from pathlib import Path
@@ -14,6 +15,7 @@ if TYPE_CHECKING:
 
 # Where `facegate service install` makes the site.
 SERVICE_SITE = Path("/var/lib/facegate")
+_BLANKS = codecs.BOM_UTF8 + codecs.BOM_UTF16 + b"\0 \t\r\n"
 
 
 @dataclass(frozen=True)
@@ -43,8 +45,10 @@ class Site:
         from device.settings import Settings
         from pipeline import yaml_files
 
+        with self.settings_file.open("rb") as file:
+            is_blank = not file.read(yaml_files.MAX_BYTES).strip(_BLANKS)
         # Read as the defaults, a file that a failed save has emptied would turn a card door into a face-only one.
-        if self.settings_file.stat().st_size == 0:
+        if is_blank:
             raise BadInput(f"{self.settings_file} is empty. Restore it, or at least write its mode.")
         return yaml_files.load(self.settings_file, Settings)
 

@@ -44,7 +44,7 @@ def doctor(site_folder: SiteOption = None, as_json: JsonOption = False) -> None:
     from device.site import Site
 
     site = Site.open(site_folder)
-    tell("Checking. This reads the whole store.")
+    tell("Checking. On a large site this takes a while.")
     findings = [finding for name in CHECKS for finding in examine(site, name)]
     healthy = all(finding.verdict != "problem" for finding in findings)
     result = {"healthy": healthy, "findings": [finding._asdict() for finding in findings]}

@@ -4,7 +4,7 @@ from collections.abc import Callable
 from contextlib import ExitStack
 
 from device.daemon.faults import Outage, OutOfService
-from device.daemon.vitals import StoreWatch, check_whole, check_writable
+from device.daemon.vitals import StoreWatch, check_pages, check_writable
 from device.roster import Roster
 from device.settings import Settings
 from device.setup import Setup, revision
@@ -28,7 +28,7 @@ class Footing:
             self.watch = StoreWatch(store, site)
             if after is Outage.STORE_FAULT:
                 store.db.set_progress_handler(pulse, _STEPS_A_PULSE)
-                check_whole(store, site)
+                check_pages(store, with_crops=False)
                 store.db.set_progress_handler(None, 0)
             self.roster = Roster(store, _load_models(site, settings), on_progress=lambda *_: pulse())
             self.upkeep = Upkeep(store)

@@ -15,7 +15,7 @@ from pipeline.errors import Fault
 # Ample for one decision's journal.
 LEAST_FREE_BYTES = 256_000
 STORE_ERRORS = OutOfService, Fault, OSError, sqlite3.Error
-_RESTORE = "Put back a sound copy of it, or stop the gate and run `facegate restore`."
+_RESTORE = "To bring it back from a backup, stop the gate and run `facegate restore`."
 
 
 def free_bytes(folder: Path) -> int:
@@ -37,10 +37,11 @@ def check_writable(site: Site) -> None:
         )
 
 
-def check_whole(store: Store, site: Site) -> None:
-    """Reads every page."""
-    if store.db.execute("PRAGMA quick_check(1)").fetchone()[0] != "ok":
-        raise Fault(f"the store {site.store_file} is damaged. {_RESTORE}")
+def check_pages(store: Store, *, with_crops: bool) -> None:
+    """No decision can be logged while a table is read. Crops are most of a store, and no decision needs them."""
+    for (table,) in store.rows("SELECT name FROM sqlite_master WHERE type = 'table'"):
+        if (with_crops or table != "crops") and store.rows("SELECT * FROM pragma_quick_check(?)", table) != [("ok",)]:
+            raise Fault(f"the store {store.site.store_file} is damaged. {_RESTORE}")
 
 
 def diagnose(error: Exception, site: Site) -> OutOfService:
@@ -54,7 +55,8 @@ def diagnose(error: Exception, site: Site) -> OutOfService:
     if isinstance(error, Fault):
         return OutOfService(Outage.KEY_FAULT if isinstance(error, WrongKey) else Outage.STORE_FAULT, str(error))
     if isinstance(error, STORE_ERRORS):
-        return OutOfService(Outage.STORE_FAULT, f"the store {site.store_file} failed: {error}. Run `facegate doctor`.")
+        advice = "Stop the command that holds it." if code == sqlite3.SQLITE_BUSY else f"Check its disk. {_RESTORE}"
+        return OutOfService(Outage.STORE_FAULT, f"the store {site.store_file} failed: {error}. {advice}")
     return OutOfService(Outage.FAULT, "facegate has a bug. Please report it, with the gate's log.")
 
 

@@ -26,6 +26,11 @@ def test_a_rate_is_read_as_admins_write_it(site, written):
     assert read(site, f"false_accept_rate: {written}").false_accept_rate == 1e-6
 
 
+def test_words_are_read_in_any_case(site):
+    settings = read(site, "mode: VERIFY\nretention_days: Never")
+    assert (settings.mode, settings.retention_days) == ("verify", None)
+
+
 @given(st.integers(10_000, 1_000_000))
 def test_a_rate_that_is_printed_can_be_pasted_back(one_in):
     assert Settings(false_accept_rate=spell_rate(1 / one_in)).false_accept_rate == 1 / one_in
@@ -37,6 +42,7 @@ def test_a_rate_that_is_printed_can_be_pasted_back(one_in):
         ("gate: a\nmdoe: verify", "line 2.*mdoe.*mode"),
         ("zone:\n  near_mm: 300\n  far: 900", "line 3.*far_mm"),
         ("", "is empty"),
+        ("\ufeff\r\n", "is empty"),
         ("mode: open", "line 1.*identify"),
         ("gate: a/b", "line 1.*letters"),
         ("zone:\n  near_mm: 900\n  far_mm: 800", "less than far_mm"),

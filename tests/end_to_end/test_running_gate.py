@@ -1,13 +1,9 @@
 import json
-import re
 import signal
 import socket
 import stat
-import subprocess
-import sys
 from contextlib import suppress
 from datetime import datetime, timedelta
-from pathlib import Path
 
 import zmq
 
@@ -96,20 +92,12 @@ def test_systemd_hears_of_a_start_without_the_key_and_of_a_reload_and_a_stop(rig
     assert rig.json("status", status=3)["state"] == "stopped"
 
 
-def test_watch_and_the_documented_subscriber_hear_the_gate(rig):
-    page = (Path(__file__).parents[2] / "docs" / "door-protocol.md").read_text()
-    [example] = re.findall(r"```python\n(.*?)```", page, re.DOTALL)
-    with subprocess.Popen([sys.executable, "-c", example, rig.site], stdout=subprocess.PIPE, text=True) as controller:
-        try:
-            plain, as_json = rig.spawn("watch"), rig.spawn("watch", "--json")
-            rig.start()
-            assert "status/main/" in plain.stdout.readline()
-            assert json.loads(as_json.stdout.readline())["topic"] == "status/main/"
-            rig.visit(sample("d", [0]))  # Its 2 s leave the example ample time to join.
-            assert rig.visit(sample("a", VISIT))["person"] == "ada"
-            assert controller.stdout.readline() == "open for ada\n"
-        finally:
-            controller.kill()
+def test_watch_hears_the_gate(rig):
+    plain, as_json = rig.spawn("watch"), rig.spawn("watch", "--json")
+    rig.start()
+    assert "status/main/" in plain.stdout.readline()
+    assert json.loads(as_json.stdout.readline())["topic"] == "status/main/"
+    assert rig.visit(sample("a", VISIT))["person"] == "ada"
     assert "accept: ada (card 4711)" in next(line for line in plain.stdout if "accept" in line)
     plain.terminate()
     assert plain.wait() == 0

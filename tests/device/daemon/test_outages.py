@@ -10,6 +10,7 @@ import pytest
 
 from device.clock import read_clock
 from device.daemon import vitals
+from device.doctor import examine
 from device.door import ipc
 from device.door.requests import ClaimRequest, OpenRequest
 from device.store.database import open_store
@@ -75,6 +76,15 @@ def test_fault_is_told_though_nobody_comes_opens_nothing_and_ends_when_mended(be
     bench.show("b")
     bench.hear(decision="accept")
     assert bench.admitted == ["ben"]
+
+
+def test_doctor_finds_a_damaged_capture_once_the_gate_is_stopped(site, roster):
+    [(page, size)] = roster.store.rows(
+        "SELECT rootpage, page_size FROM sqlite_master, pragma_page_size WHERE name = 'crops'"
+    )
+    with written_over(site.store_file, b"\xff" * 100, at=(page - 1) * size):
+        assert [finding.verdict for finding in examine(site, "store")] == ["problem"]
+    assert [finding.verdict for finding in examine(site, "store")] == ["ok"]
 
 
 def test_gate_is_not_ready_again_until_a_write_succeeds(bench):
