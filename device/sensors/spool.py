@@ -9,8 +9,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from device.sensors.sensor import Frame, Trouble
-from device.sensors.spool_folder import LONGEST_STRAY_S, Files, delete, is_kept, list_files
-from device.sensors.spool_subfolders import SWEEP_S, sweep_subfolders
+from device.sensors.spool_folder import Files, delete, is_kept, list_files
 from device.sensors.untrusted_path import UntrustedPath
 from pipeline.captures.capture import Capture
 from pipeline.captures.files import read_capture
@@ -24,6 +23,8 @@ LONGEST_WAIT_S = 10.0
 SUSPECT_S = 1.0
 # Half an OBJ is a valid OBJ, so one is read only when it has stopped growing.
 MESH_QUIET_S = 0.5
+# A file of another name may be a draft, or a mesh's texture. Unchanged for this long, it has been abandoned.
+LONGEST_STRAY_S = 30.0
 
 
 @dataclass(kw_only=True)
@@ -47,7 +48,7 @@ class Spool:
         self._waiting: dict[Path, _Waiting] = {}
         self._others: Files = {}
         self._others_since_s: dict[Path, float] = {}
-        self._scanned_s = self._swept_s = -math.inf
+        self._scanned_s = -math.inf
 
     def take(self, now_s: float) -> Frame[Capture] | None:
         with self._minding_the_folder():
@@ -115,9 +116,6 @@ class Spool:
             self._waiting[stem] = waiting
         self._clear_strays(others, now_s)
         self._scanned_s = now_s
-        if now_s - self._swept_s >= SWEEP_S:
-            self._swept_s = now_s
-            sweep_subfolders(self._folder)
 
     def _clear_strays(self, others: Files, now_s: float) -> None:
         self._others_since_s = {

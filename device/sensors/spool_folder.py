@@ -16,8 +16,6 @@ log = logging.getLogger(__name__)
 # More than the gate could read in the time that a capture may wait.
 MOST_FILES = 2000
 MOST_MEGABYTES = 500
-# A file of another name may be a draft, or a mesh's texture. Unchanged for this long, it has been abandoned.
-LONGEST_STRAY_S = 30.0
 
 
 class Stamp(NamedTuple):

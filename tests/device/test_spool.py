@@ -9,7 +9,6 @@ from device.demo.tour import SAMPLES
 from device.sensors import spool_folder
 from device.sensors.loan import LoanWatch, borrow
 from device.sensors.spool import Spool
-from device.sensors.spool_subfolders import MOST_FOLDERS
 from pipeline.captures.files import files_of
 from pipeline.errors import BadInput
 from tests.meshes import RAMP_FILES
@@ -139,22 +138,11 @@ def test_nothing_is_read_or_deleted_through_a_link(spool, folder, tmp_path, capl
     assert "is a link" in caplog.text and elsewhere.exists()
 
 
-def test_subfolders_are_kept_in_bounds_and_no_link_leads_out_of_them(spool, folder, tmp_path, monkeypatch):
-    (outside := tmp_path / "outside").mkdir()
-    (outside / "precious").touch()
-    for number in range(50):
-        (folder / f"scan{number}" / "raw").mkdir(parents=True)
-        (folder / f"scan{number}" / "raw" / "draft").touch()
-        (folder / f"scan{number}" / "link").symlink_to(outside)
-    with (folder / "scan0" / "huge").open("wb") as huge:
-        huge.truncate(spool_folder.MOST_MEGABYTES * 1_000_000 + 1)
-    spool.take(10)
-    assert len(list(folder.glob("*/raw/draft"))) == 50 and not (folder / "scan0" / "huge").exists()
-    later = time.time() + 31
-    monkeypatch.setattr(time, "time", lambda: later)
-    spool.take(41)
-    assert len([path for path in folder.rglob("*") if path.name != "camera.yaml"]) <= 2 * MOST_FOLDERS
-    assert not list(folder.rglob("draft")) and (outside / "precious").exists()
+def test_what_is_kept_in_a_subfolder_is_left_alone(spool, folder):
+    (folder / "kept").mkdir()
+    drop(folder / "kept", "scan")
+    assert names(spool, 0) == names(spool, 100) == []
+    assert len(left_in(folder / "kept")) == 2
 
 
 def test_flood_of_files_is_cut_back_and_the_newest_capture_kept(spool, folder):
