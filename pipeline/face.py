@@ -12,7 +12,7 @@ from pipeline.cues import Cues
 from pipeline.frontal import FrontalFace, sample, to_mm
 from pipeline.gabor import JetField
 from pipeline.landmarks import FrontalLandmarks, Landmarker, jet_fields
-from pipeline.locator import CLEAR, Locator
+from pipeline.locator import CLEAR, SURE, Locator
 from pipeline.registration import Pose, register
 
 
@@ -54,7 +54,7 @@ class FaceFinder:
         fields = jet_fields(frontal)
         return Face(
             capture=capture,
-            faces_in_view=len(candidates),
+            faces_in_view=1 + sum(other.peak >= SURE for other in candidates[1:]),
             is_clear=candidates[0].peak >= CLEAR,
             pose=pose,
             frontal=frontal,

@@ -25,7 +25,8 @@ _GLANCE_MM = 12.0
 _BEYOND_THE_HEAD_MM, _STANDS_OUT_MM = 130.0, 40.0
 _MARGIN_MM = 55.0
 _CROSS = cv2.getStructuringElement(cv2.MORPH_CROSS, (3, 3))
-_FAINT, CLEAR = -1.73, -0.2  # heights of a peak in the network's map: the logits of 0.15 and 0.45
+# Heights of a peak in the network's map: the logits of 0.15, 0.45 and 0.7. Noisy stereo gives shoulders up to 0.68.
+_FAINT, CLEAR, SURE = -1.73, -0.2, 0.85
 _ONE_FACE_MM = 90.0  # No two noses come closer.
 
 

@@ -32,7 +32,7 @@ def test_stereo_gate_lends_its_cameras_to_enrol_and_then_opens_for_that_member_a
     rig.hear("status", status="paused", reason="sensor_fault")
 
     sitting = [rig.folder / video.name for video in videos]
-    scenes.film(cast.rng, sitting, [(cast.visit(member), 0.5) for _ in range(4)])
+    scenes.film(cast.rng, sitting, [(cast.visit(member), 0.8) for _ in range(3)])
     enroll = rig.spawn("enroll", "dora", "--consent", "form 4")
     rig.hear("status", status="paused", reason="enrolment")
     for filmed, video in zip(sitting, videos, strict=True):
