@@ -15,13 +15,11 @@ from pipeline.errors import BadInput
 if TYPE_CHECKING:
     from device.archives.importing import Imported
 
-commands = typer.Typer()
 
 NewFile = Annotated[Path, typer.Argument(metavar="FILE", help="The sealed file to write. It must not exist yet.")]
 SealedFile = Annotated[Path, typer.Argument(metavar="FILE", help="The sealed file to read.")]
 
 
-@commands.command()
 def backup(
     file: NewFile, passphrase_file: PassphraseOption = None, site_folder: SiteOption = None, as_json: JsonOption = False
 ) -> None:
@@ -46,7 +44,6 @@ def backup(
     )
 
 
-@commands.command()
 def restore(
     file: SealedFile,
     passphrase_file: PassphraseOption = None,
@@ -83,7 +80,6 @@ def restore(
     report(asdict(restored), "\n".join(lines), as_json)
 
 
-@commands.command()
 def export(
     file: NewFile,
     persons: Annotated[list[str] | None, typer.Argument(metavar="[PERSON]...", help="Left out, everyone.")] = None,
@@ -91,7 +87,7 @@ def export(
     site_folder: SiteOption = None,
     as_json: JsonOption = False,
 ) -> None:
-    """Seal people, with their suspensions and this gate's erasures, for another gate to import.
+    """Seal people in a file, for another gate. It also holds their suspensions and this gate's erasures.
 
     Example: facegate export staff.export ada ben
     """
@@ -114,14 +110,13 @@ def export(
     )
 
 
-@commands.command("import")
 def import_people(
     file: SealedFile,
     passphrase_file: PassphraseOption = None,
     site_folder: SiteOption = None,
     as_json: JsonOption = False,
 ) -> None:
-    """Take in the people, suspensions and erasures of another gate's export. It is safe to repeat.
+    """Take in another gate's export. Suspensions and erasures come with the people. It is safe to repeat.
 
     Example: facegate import staff.export
     """

@@ -8,9 +8,8 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from device.cli.door import PairingOption, find_gate, open_door
-from device.cli.groups import pass_site_on
-from device.cli.options import JsonOption, SiteOption
+from device.cli.door import PairingOption, find_gate
+from device.cli.options import JsonOption, SiteOption, pass_site_on
 from device.cli.output import report, table, tell
 from device.clock import rfc3339, utc_now
 from pipeline.errors import BadInput
@@ -21,13 +20,7 @@ if TYPE_CHECKING:
 # A slip of the finger must not leave a door unlocked for long.
 LONGEST_HOLD_S = 60
 
-commands = typer.Typer()
-_door = typer.Typer(invoke_without_command=True, subcommand_metavar="[pair ...]")
-commands.command("open")(open_door)
-commands.add_typer(_door, name="door")
 
-
-@_door.callback()
 def door(
     context: typer.Context,
     site_folder: SiteOption = None,
@@ -104,7 +97,6 @@ def _extra(name: str) -> Iterator[None]:
         raise BadInput(f"--{name} needs an extra ({error}). Add it: pip install 'facegate[{name}]'") from None
 
 
-@_door.command()
 def pair(
     name: Annotated[str | None, typer.Argument(metavar="NAME", help="What to call the controller.")] = None,
     to: Annotated[Path | None, typer.Option(metavar="FILE", help="For its keys. Default: NAME.pairing.json.")] = None,
@@ -116,7 +108,7 @@ def pair(
     site_folder: SiteOption = None,
     as_json: JsonOption = False,
 ) -> None:
-    """Issue, revoke or list the keys of controllers on other machines.
+    """Issue, revoke or list the keys of remote controllers.
 
     Example: facegate door pair lobby --host 192.168.7.2
     """

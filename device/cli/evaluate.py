@@ -37,7 +37,10 @@ def evaluate(
     site: SiteOption = None,
     as_json: JsonOption = False,
 ) -> None:
-    """Measure error rates on a dataset, with the site's models or the bundled ones. The store is not touched."""
+    """Measure error rates on a dataset. It uses the site's models or the bundled ones, and never the store.
+
+    Example: facegate evaluate faces --report report.html
+    """
     from device.cli.results import result_file
     from device.settings import spell_rate
     from device.setup import Setup

@@ -4,16 +4,12 @@ from datetime import timedelta
 
 import typer
 
-from device.cli import FAULT, service
+from device.cli import FAULT
 from device.cli.options import JsonOption, SiteOption
 from device.cli.output import report, table, tell
 from pipeline.errors import BadInput, Fault
 
-commands = typer.Typer()
-commands.add_typer(service.commands, name="service")
 
-
-@commands.command()
 def status(site_folder: SiteOption = None, as_json: JsonOption = False) -> None:
     """Say whether the gate is deciding and, if not, why. Exits with 3 unless it is ready.
 
@@ -34,7 +30,6 @@ def status(site_folder: SiteOption = None, as_json: JsonOption = False) -> None:
         raise typer.Exit(FAULT)
 
 
-@commands.command()
 def doctor(site_folder: SiteOption = None, as_json: JsonOption = False) -> None:
     """Check the whole site, and say how to mend what is wrong. Exits with 3 on a problem, and 0 on mere warnings.
 
@@ -53,9 +48,8 @@ def doctor(site_folder: SiteOption = None, as_json: JsonOption = False) -> None:
         raise typer.Exit(FAULT)
 
 
-@commands.command()
 def metrics(site_folder: SiteOption = None, as_json: JsonOption = False) -> None:
-    """Print the running gate's counters and latencies, in Prometheus's format.
+    """Print the gate's counters and latencies for Prometheus.
 
     Example: facegate metrics > /var/lib/prometheus/node-exporter/facegate.prom
     """
@@ -72,9 +66,8 @@ def metrics(site_folder: SiteOption = None, as_json: JsonOption = False) -> None
     report(result, answer["metrics"].rstrip(), as_json)
 
 
-@commands.command()
 def permissions(site_folder: SiteOption = None, as_json: JsonOption = False) -> None:
-    """Give the site's files to its owner, and to the groups that gate.yaml names.
+    """Mend the owners and modes of the site's files. The groups are those that gate.yaml names.
 
     Example: sudo facegate permissions
     """

@@ -21,7 +21,10 @@ def inspect(
     site: SiteOption = None,
     as_json: JsonOption = False,
 ) -> None:
-    """Draw what the gate sees in a capture, and say what it would object to."""
+    """Draw what the gate sees in a capture. It also says what it would object to.
+
+    Example: facegate inspect scans/ada/01
+    """
     from device.cli.results import check_destination, result_file
     from device.setup import Setup
     from pipeline.captures.files import find_captures, read_capture

@@ -9,10 +9,7 @@ import typer
 from device.cli.options import JsonOption, SiteOption
 from device.cli.output import report
 
-commands = typer.Typer()
 
-
-@commands.command()
 def kiosk(
     port: Annotated[
         int, typer.Option(min=0, max=65535, metavar="NUMBER", help="On 127.0.0.1. With 0, any that is free.")

@@ -81,7 +81,7 @@ def clock(
     site_folder: SiteOption = None,
     as_json: JsonOption = False,
 ) -> None:
-    """Tell whether the gate trusts its clock, which people with dates or hours depend on.
+    """Tell whether the gate trusts its clock. People with dates or hours depend on that.
 
     Example: facegate clock --trust
     """
@@ -133,8 +133,3 @@ def _verify(store: "Store", as_json: bool) -> None:
         f"The log is intact. Its latest entry is number {latest.key}, of {latest.time}, with hash {latest.hash}.",
         as_json,
     )
-
-
-commands = typer.Typer()
-commands.command()(log)
-commands.command()(clock)

@@ -1,5 +1,6 @@
 """Options that many commands share."""
 
+import os
 from pathlib import Path
 from typing import Annotated
 
@@ -14,3 +15,9 @@ JsonOption = Annotated[bool, typer.Option("--json", help="Print the result as JS
 PersonArgument = Annotated[str, typer.Argument(metavar="PERSON", help="The short name that the door hears.")]
 
 REJECTED = 1
+
+
+def pass_site_on(site: SiteOption = None) -> None:
+    """A --site before the command reaches it as the variable does, so a --site after the command still wins."""
+    if site:
+        os.environ[SITE_VARIABLE] = str(site)

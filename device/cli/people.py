@@ -6,11 +6,9 @@ import typer
 
 from device.cli import access
 from device.cli.confirm import confirm
-from device.cli.groups import group
 from device.cli.options import JsonOption, PersonArgument, SiteOption
 from device.cli.output import report, say, say_json, table, warn
-from device.cli.records import or_dash, people_of, record, show, state
-from device.cli.staff_list import import_staff_list
+from device.cli.records import or_dash, people_of, record, state
 from pipeline.errors import BadInput
 
 if TYPE_CHECKING:
@@ -75,7 +73,7 @@ def suspend(
 def resume(
     person: PersonArgument, yes: YesOption = False, site_folder: SiteOption = None, as_json: JsonOption = False
 ) -> None:
-    """Let a suspended person in again, or keep one who is marked for erasure.
+    """Let a suspended person in again. It also keeps one who is marked for erasure.
 
     Example: facegate people resume ada
     """
@@ -106,12 +104,3 @@ def _remind_of_other_gates(member: "Member", change: str) -> None:
             f"'{member.person}' was exported, and other gates may still let them in. "
             f"Carry this {change} to them by `facegate export` and `facegate import`."
         )
-
-
-_group = group("List, show, edit, suspend, remove or import the people who are enrolled.")
-_group.command("list")(list_people)
-for action in show, edit, suspend, resume, remove:
-    _group.command()(action)
-_group.command("import")(import_staff_list)
-commands = typer.Typer()
-commands.add_typer(_group, name="people")

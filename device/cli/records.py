@@ -25,7 +25,7 @@ def show(
     site_folder: SiteOption = None,
     as_json: JsonOption = False,
 ) -> None:
-    """Show what is held on a person, and why they were last turned away.
+    """Show what is held on a person. It includes why they were last turned away.
 
     Example: facegate people show ada --save for-ada
     """

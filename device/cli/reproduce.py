@@ -17,7 +17,10 @@ def reproduce(
     out: Annotated[Path, typer.Option(metavar="DIR", help="Where to write the results.")] = Path("reproduction"),
     as_json: JsonOption = False,
 ) -> None:
-    """Split a dataset, train and test every method as the papers did, and set the results beside theirs."""
+    """Repeat the papers' experiments on a dataset. Every method is trained on one part and tested on the rest.
+
+    Example: facegate reproduce faces
+    """
     from device.cli.results import check_destination, check_report_extra, in_columns, result_file, warn_of
 
     check_report_extra("reproduce")

@@ -26,7 +26,7 @@ def check(
     site_folder: SiteOption = None,
     as_json: JsonOption = False,
 ) -> None:
-    """Measure the sensor on a flat wall, and say whether it is good enough. Exits with 1 if it is not.
+    """Measure the sensor on a flat wall. Exits with 1 if it is not good enough.
 
     Example: facegate sensor check --out wall.png
     """
@@ -99,7 +99,7 @@ def record(
     site_folder: SiteOption = None,
     as_json: JsonOption = False,
 ) -> None:
-    """Save the sensor's frames as captures, which a sensor of kind replay plays at the same pace.
+    """Save the sensor's frames as captures. A sensor of kind replay plays them at the same pace.
 
     Example: facegate sensor record morning --seconds 20
     """

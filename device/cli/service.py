@@ -7,7 +7,6 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from device.cli.groups import group
 from device.cli.init import PortraitOption, obtain_model
 from device.cli.options import JsonOption, SiteOption
 from device.cli.output import report, tell, warn
@@ -16,7 +15,6 @@ from pipeline.errors import BadInput
 if TYPE_CHECKING:
     from device.service.machine import Step
 
-commands = group("Install the gate as a systemd service, or remove it.")
 
 DryRunOption = Annotated[bool, typer.Option("--dry-run", help="Say what would be done, and change nothing.")]
 RootOption = Annotated[
@@ -30,7 +28,6 @@ _NEXT = """Installed. Next:
   sudo usermod --append --groups facegate-spool USER    # for the scanner's software"""
 
 
-@commands.command()
 def install(
     choice: PortraitOption = None,
     dry_run: DryRunOption = False,
@@ -38,7 +35,7 @@ def install(
     site_folder: SiteOption = None,
     as_json: JsonOption = False,
 ) -> None:
-    """Add the user, groups, site, units and device rules, and start the gate.
+    """Install the service. It adds the user, groups, site, units and device rules, and starts the gate.
 
     A site that is there keeps its people and settings, so this also finishes an upgrade.
 
@@ -57,7 +54,6 @@ def install(
     _carry_out(steps, dry_run, _NEXT, as_json)
 
 
-@commands.command()
 def remove(dry_run: DryRunOption = False, root: RootOption = Path("/"), as_json: JsonOption = False) -> None:
     """Stop the gate, and delete its units and device rules. The site, users and groups stay.
 

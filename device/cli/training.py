@@ -34,7 +34,10 @@ def train(
     effort: Annotated[float, typer.Option(min=0.001, help="Scales the amount of data and of training.")] = 1.0,
     as_json: JsonOption = False,
 ) -> None:
-    """Learn a model bundle, from simulated heads or from a dataset."""
+    """Learn a model bundle, from simulation or from a dataset.
+
+    Example: facegate train bundle --dataset faces
+    """
     from pipeline.training.train import train as train_bundle
 
     with progress() as bars:
@@ -60,7 +63,10 @@ def simulate(
     seed: Seed = 0,
     as_json: JsonOption = False,
 ) -> None:
-    """Render a dataset of simulated people, for `facegate evaluate`."""
+    """Render a dataset of simulated people, to evaluate on.
+
+    Example: facegate simulate faces --head-model FaceXModel --skin-textures skins
+    """
     from pipeline.simulation.datasets import write_dataset
 
     with progress() as bars:

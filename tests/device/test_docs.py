@@ -1,3 +1,5 @@
+import re
+import shlex
 from pathlib import Path
 from typing import get_args
 
@@ -11,16 +13,14 @@ from device.daemon.hints import Hint
 from device.sensors.sensor import Trouble
 from device.settings import Settings
 
-DOCS = Path(__file__).parents[2] / "docs"
+ROOT = Path(__file__).parents[2]
+DOCS = ROOT / "docs"
 
 
 def commands(command, name="facegate"):
-    if not hasattr(command, "commands"):
-        return {name: command}
-    return {
-        path: leaf
-        for word, inner in command.commands.items()
-        for path, leaf in commands(inner, f"{name} {word}").items()
+    inner = getattr(command, "commands", {})
+    return {name: command} | {
+        path: each for word in inner for path, each in commands(inner[word], f"{name} {word}").items()
     }
 
 
@@ -40,6 +40,30 @@ def test_every_command_and_its_options_are_documented(name):
     manual = "".join(page.read_text() for page in DOCS.rglob("*.md"))
     options = [flag for parameter in COMMANDS[name].params for flag in parameter.opts if flag.startswith("--")]
     assert [words for words in [name, *options] if words not in manual] == []
+
+
+@pytest.mark.parametrize("name", COMMANDS)
+def test_every_help_text_has_an_example_that_parses(name):
+    words = shlex.split(COMMANDS[name].help.partition("Example: ")[2].partition("facegate")[2].split(" > ")[0])
+    path = name.split()[1:]
+    assert words and words[: len(path)] == path
+    command = COMMANDS[name]
+    command.make_parser(command.context_class(command)).parse_args(words[len(path) :])
+
+
+@pytest.mark.parametrize("name", COMMANDS)
+def test_every_summary_fits_the_list_of_commands(name):
+    assert not COMMANDS[name].get_short_help_str(60).endswith("...")
+
+
+@pytest.mark.parametrize("page", [ROOT / "README.md", *sorted(DOCS.rglob("*.md"))], ids=lambda page: page.stem)
+def test_every_link_leads_to_a_file_and_a_heading(page):
+    for path, anchor in re.findall(r"\]\((?!http)([^)#]*)#?([^)]*)\)", page.read_text()):
+        target = page.parent / path if path else page
+        assert target.exists()
+        if anchor:
+            headings = re.findall(r"^#+ (.*)", target.read_text(), re.MULTILINE)
+            assert anchor in [re.sub(r"[^\w -]", "", heading).lower().replace(" ", "-") for heading in headings]
 
 
 @pytest.mark.parametrize("key", list(keys(Settings)))
