@@ -1,7 +1,9 @@
 PYTHON ?= python3
 BIN := .venv/bin
+FACEGATE_TEST_DATA ?= ../shared/data
+DATA := $(FACEGATE_TEST_DATA)
 
-.PHONY: install demo test lint
+.PHONY: install demo test lint benchmark soak
 
 install: .venv/installed
 
@@ -14,10 +16,17 @@ demo: install
 	$(BIN)/facegate demo
 
 test: install
-	$(BIN)/pytest --numprocesses 2 --quiet
+	$(BIN)/pytest --numprocesses 2 --dist loadfile --quiet
 
 lint: install
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports
+
+benchmark: install
+	$(BIN)/python -m tests.benchmarks.side_by_side $(DATA)
+	$(BIN)/python -m tests.benchmarks.interfaces $(DATA)
+
+soak: install
+	$(BIN)/python -m tests.soak

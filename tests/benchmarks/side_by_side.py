@@ -1,6 +1,6 @@
 """facegate beside OpenCV's YuNet and SFace: the same 640 x 480 frames in turn, on one core, from a frame to its scores.
 
-python tests/benchmarks/side_by_side.py DATA [--seed N]
+python -m tests.benchmarks.side_by_side DATA [--seed N]
 """
 
 import argparse
@@ -14,8 +14,6 @@ from unittest.mock import patch
 
 import cv2
 import numpy as np
-import scenes
-from peer import Peer
 from threadpoolctl import threadpool_limits
 
 from pipeline import face, recognizer, shipped
@@ -28,6 +26,8 @@ from pipeline.portrait.network import PortraitNetwork
 from pipeline.portrait.prepare import prepare
 from pipeline.simulation.studio import Studio
 from pipeline.tracking import Tracker
+from tests.benchmarks import scenes
+from tests.benchmarks.peer import Peer
 
 PEOPLE, VISITS, ROOMS, FRAMES_A_SECOND = 60, 8, 12, 30
 STAGES = {
