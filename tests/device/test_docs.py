@@ -44,7 +44,7 @@ def test_every_command_and_its_options_are_documented(name):
 
 @pytest.mark.parametrize("name", COMMANDS)
 def test_every_help_text_has_an_example_that_parses(name):
-    words = shlex.split(COMMANDS[name].help.partition("Example: ")[2].partition("facegate")[2].split(" > ")[0])
+    words = shlex.split(COMMANDS[name].help.partition("Example: ")[2].partition("facegate ")[2].split(" > ")[0])
     path = name.split()[1:]
     assert words and words[: len(path)] == path
     command = COMMANDS[name]
