@@ -9,8 +9,9 @@ from pathlib import Path
 DAY_S = 86_400
 # Access hours are set to the minute, so a smaller step changes next to nothing.
 TOLERANCE_S = 60
-# Across a restart, a leap forward looks just like time switched off. A gate is seldom off for longer than this.
-LONGEST_OFF_DAYS = 30
+# Across a restart, a leap forward looks just like time switched off. A site may shut for a season, and a
+# clock that wakes in the wrong year is still caught.
+LONGEST_OFF_DAYS = 300
 # systemd-timesyncd touches this each time a server answers.
 _SYNCHRONISED = Path("/run/systemd/timesync/synchronized")
 _FRESH_SYNC_S = 300

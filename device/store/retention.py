@@ -29,7 +29,7 @@ class Upkeep:
     def tick(self, now_s: float, retention_days: int | None) -> int:
         """Takes the monotonic time. Returns how many people were newly marked for erasure."""
         passed_s = 0.0 if self._round_s is None else now_s - self._round_s
-        if self._round_s is not None and 0 <= passed_s < ROUND_S:
+        if self._round_s is not None and 0 <= passed_s < ROUND_S and not self._time.is_newly_vouched():
             return 0
         with self._store.writing():
             self._time.note()

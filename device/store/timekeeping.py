@@ -42,6 +42,11 @@ class Timekeeper:
             self._mark(trusted, stepped=True)
         return datetime.fromtimestamp(now.wall_s, UTC), believed
 
+    def is_newly_vouched(self) -> bool:
+        """Whether a time server agrees with a clock that would be doubted again once that word is stale."""
+        now = self._store.read_clock()
+        return now.vouched and bool(self._reason(replace(now, vouched=False)))
+
     def trust(self) -> None:
         """On an admin's word. Within the caller's transaction."""
         self._mark(self._store.read_clock())

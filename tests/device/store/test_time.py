@@ -29,7 +29,7 @@ def test_stepped_clock_refuses_only_the_scheduled_until_it_is_set_back(people, c
     assert refusals(people) == [None, None]
 
 
-@pytest.mark.parametrize(("off_s", "trusted"), [(-HOUR_S, False), (0, True), (20 * DAY_S, True), (400 * DAY_S, False)])
+@pytest.mark.parametrize(("off_s", "trusted"), [(-HOUR_S, False), (0, True), (99 * DAY_S, True), (365 * DAY_S, False)])
 def test_clock_after_a_restart(store, clock, off_s, trusted):
     clock.reboot(off_s)
     assert (Timekeeper(store).doubt() is None) == trusted
@@ -42,10 +42,12 @@ def test_restart_does_not_clear_a_jump_that_was_seen(store, clock):
     assert "jumped" in Timekeeper(store).doubt()
 
 
-def test_time_server_restores_trust_for_good(store, clock):
+def test_time_server_restores_trust_for_good_even_between_two_rounds(store, clock):
+    upkeep = Upkeep(store)
+    upkeep.tick(0, None)
     clock.step(-DAY_S)
     clock.now = replace(clock.now, vouched=True)
-    Upkeep(store).tick(0, None)
+    upkeep.tick(2, None)
     clock.now = replace(clock.now, vouched=False)
     assert Timekeeper(store).doubt() is None
 
