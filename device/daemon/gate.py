@@ -3,12 +3,13 @@
 import logging
 import math
 from collections.abc import Callable, Mapping
+from dataclasses import replace
 from datetime import datetime
 
 from device.daemon.guessing import ALARM_WINDOW_S, Alarm, Guessing
 from device.daemon.hints import HintPacer, hint_for, way_into
 from device.daemon.visit import REST_S, Claim, Trial, Visit
-from device.decision import Decision
+from device.decision import Decision, barred
 from device.door.messages import Topic
 from device.roster import Roster
 from device.settings import Mode, Settings
@@ -153,7 +154,12 @@ class Gate:
         self._announce(decision, self._guessing.count(decision, now_s))
 
     def _announce(self, decision: Decision, alarm: Alarm | None) -> None:
-        self._log.record(decision)  # If this fails, the door hears nothing.
+        with self.roster.store.writing():  # If this fails, the door hears nothing.
+            # The lock may have been held by an admin who was shutting this very person out.
+            admitted = decision.subject if decision.accepted else None
+            if admitted and (refusal := barred(self.roster.people.with_key(admitted.key), self._local_time())):
+                decision = replace(decision, accepted=False, reason=refusal)
+            self._log.record(decision)
         self._publish("decision", decision.public())
         log.info("%s: %s", decision.word, decision.reason)  # No name: an erasure cannot reach the system's journal.
         if alarm:

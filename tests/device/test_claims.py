@@ -6,6 +6,8 @@ import pytest
 
 from device.particulars import Particulars
 from device.schedule import parse_hours
+from device.store.database import open_store
+from device.store.people import People
 from pipeline.sighting import Problem
 from tests.device.rehearsal import Rehearsal
 
@@ -188,3 +190,15 @@ def test_locked_out_member_is_still_found_by_a_search(roster, face):
     fail(door, face, 5)
     door.show(face("a"))
     assert door.outcomes[-1] == "ada"
+
+
+def test_suspension_that_lands_while_the_gate_waits_to_log_an_accept_counts(door, site, face):
+    def suspend(statement):
+        if statement == "BEGIN IMMEDIATE":
+            with open_store(site) as admins:
+                People(admins).set_suspended("ada", True)
+
+    door.claim("ada")
+    door.people.store.db.set_trace_callback(suspend)
+    door.show(face("a"))
+    assert door.outcomes == ["suspended"]
