@@ -22,7 +22,7 @@ def check_particulars(roster: Roster, particulars: Particulars, *, replace: bool
     if member and member.captures and not replace and member.person not in roster.gallery:
         raise BadInput(
             f"'{member.person}' has no usable capture that new ones could be checked against. "
-            "Enrol them afresh with --replace."
+            "Enrol them afresh with `facegate enroll --replace`."
         )
     return member
 
@@ -64,6 +64,7 @@ def vet(
         )
     if not twin and (other := lookalike(gallery, templates, false_accept_rate, besides=person)):
         raise BadInput(
-            f"this face is already enrolled as '{other}'. If they really are two people, such as twins, add --twin."
+            f"this face is already enrolled as '{other}'. "
+            "If they really are two people, such as twins, use `facegate enroll --twin`."
         )
     return kept

@@ -8,11 +8,14 @@ from typing import Self
 from device.derivation import derive_again
 from device.setup import Setup
 from device.site import Site
+from device.store import withdrawals
 from device.store.database import open_store
 from device.store.enrolments import Enrolments
+from device.store.entries import latest_key
 from device.store.people import People
 from device.store.provenance import Provenance
 from device.store.store import OnProgress, Store
+from device.store.upholding import uphold
 from pipeline.errors import Fault
 from pipeline.template import Template
 
@@ -30,7 +33,7 @@ class Roster:
         self.provenance = Provenance(store)
         self.gallery = setup.recognizer.gallery(calibration=setup.calibration)
         self._on_progress = on_progress
-        self._revision = 0
+        self._revision = self._withdrawn_bytes = self._logged = 0
         self._in_gallery: dict[int, str] = {}
         self.refresh()
 
@@ -42,10 +45,11 @@ class Roster:
 
     def refresh(self) -> None:
         """Reads only the people who changed since the last time. If it fails, the next call goes over them again."""
-        if (latest := self.enrolments.latest_revision()) == self._revision:
-            return
-        if latest < self._revision:
+        if self.enrolments.latest_revision() < self._revision:
             raise Fault("the store was overwritten by an older copy while it was open.")
+        self._uphold_withdrawals()
+        if self.enrolments.latest_revision() == self._revision:
+            return
         revision, stale = self._read_changes(self._revision)
         if stale:
             derive_again(self.store, self.setup, stale, self._on_progress)
@@ -58,6 +62,14 @@ class Roster:
             person: self.enrolments.templates(self.people.get(person), self.setup.recognizer.model_hash)
             for person in islice(self._in_gallery.values(), most_people)
         }
+
+    def _uphold_withdrawals(self) -> None:
+        """Each is logged, so a store can lack one only if it is new to us, or the log has gone backwards."""
+        withdrawn_bytes, logged = withdrawals.size(self.store.site), latest_key(self.store)
+        if withdrawn_bytes != self._withdrawn_bytes or logged < self._logged:
+            uphold(self.store, withdrawals.read(self.store.site), "uphold")
+            logged = latest_key(self.store)
+        self._withdrawn_bytes, self._logged = withdrawn_bytes, logged
 
     def _read_changes(self, revision: int) -> tuple[int, list[int]]:
         """The revision reached, and the keys of those whose templates are stale."""

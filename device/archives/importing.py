@@ -9,7 +9,7 @@ from rich.progress import Progress
 
 from device.archives.archive import Archive
 from device.archives.exporting import Erasure, Item
-from device.archives.merging import carry_suspensions, has_withdrawn_face
+from device.archives.merging import carry_suspensions
 from device.bulk import in_turns
 from device.cores import on_every_core
 from device.particulars import differences
@@ -161,7 +161,7 @@ class Import:
     def _adopt(self, theirs: Member) -> Member:
         was_held = self._people.with_uid(theirs.uid)
         member = self._people.adopt(theirs.portable())
-        if member.captures and has_withdrawn_face(theirs):
+        if member.captures and theirs.declines_face:
             Enrolments(self._store).put(member, [])
         (self._outcome.updated if was_held else self._outcome.added).append(theirs.person)
         return member

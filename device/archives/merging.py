@@ -10,6 +10,7 @@ from device.store.enrolments import Enrolments
 from device.store.member import Member
 from device.store.people import People
 from device.store.store import Store
+from device.store.upholding import uphold
 from pipeline.errors import BadInput, Fault
 
 DAMAGE = Fault, sqlite3.DatabaseError
@@ -18,10 +19,6 @@ DAMAGE = Fault, sqlite3.DatabaseError
 def carry_suspensions(people: People, held: Member, theirs: Member, action: str) -> Member:
     """Apart from the rest of their record, so that no clash over a card can hold a suspension back."""
     return people.adopt(held.portable() | {"suspensions": theirs.suspensions, "lifted": theirs.lifted}, action)
-
-
-def has_withdrawn_face(member: Member) -> bool:
-    return member.card_only and not member.captures
 
 
 def merge_people(source: Store, target: Store) -> list[str]:
@@ -62,11 +59,10 @@ def merge_log(source: Store, target: Store) -> list[str]:
 def honour_withdrawals(site: Site, target: Store) -> None:
     """Then the target's own withdrawals hold all of them, ready for the next restore."""
     people, events = People(target), withdrawals.read(site)
-    for event, uid, detail in events:
-        if event == "erased":
-            people.erase_uid(uid, detail)
-        elif member := people.with_uid(uid):
-            people.adopt(member.portable() | {"lifted" if event == "resumed" else "suspensions": [detail]}, "restore")
+    uphold(target, events, "restore")
+    for kind, uid, detail in events:
+        if kind == "resumed" and (member := people.with_uid(uid)):
+            people.adopt(member.portable() | {"lifted": [detail]}, "restore")
     events += [("erased", uid, cause) for uid, cause in people.erasures().items()]
     for member in people.everyone():
         events += [("suspended", member.uid, suspension) for suspension in member.suspensions]
@@ -97,6 +93,6 @@ def _take(member: Member, source: Store, target: Store) -> list[str]:
     crops = []
     with suppress(*DAMAGE):
         crops = Enrolments(source).crops(member)
-    if crops or has_withdrawn_face(member):
+    if crops or not member.captures:
         Enrolments(target).put(taken, crops)
     return [f"captures of '{member.person}' cannot be read."] if len(crops) < member.captures else []

@@ -87,6 +87,8 @@ def _enrol(roster: Roster, row: Listed, faces: _Examined) -> Member:
     if faces.failure:
         raise faces.failure
     held = check_particulars(roster, row.particulars)
+    if held and held.declines_face:  # An old list must not bring back a face that they have had erased.
+        raise BadInput("they enter by card alone. Write card-only as their captures, or use `facegate enroll`.")
     stored = {crop.digest for crop in roster.enrolments.crops(held)} if held else set()
     names, crops, templates = zip(*faces.usable, strict=True)
     new = [index for index, crop in enumerate(crops) if crop.digest not in stored]

@@ -5,7 +5,7 @@ from contextlib import ExitStack, closing
 
 from device.private_files import make_folder, write_private
 from device.site import Site
-from device.store.key import Sealer, Tampered, WrongKey, key_source, read_key
+from device.store.key import Sealer, Tampered, WrongKey, in_use_file, key_source, mark_in_use, read_key
 from device.store.store import OnProgress, Store
 from pipeline.errors import Fault
 
@@ -49,9 +49,7 @@ def open_store(site: Site, key: bytes | None = None, on_progress: OnProgress | N
                 f"the store {file} was written by a newer facegate, and is left as it is. Upgrade this one."
             )
         if not applied.issuperset(MIGRATIONS):
-            from device.store.upgrade import upgrade
-
-            upgrade(site, db, "migrate", on_progress)
+            _migrate(site, db, on_progress)
         store = Store(site, db, Sealer(key or read_key(site)))
         try:
             store.recall(KEY_CHECK)
@@ -62,6 +60,18 @@ def open_store(site: Site, key: bytes | None = None, on_progress: OnProgress | N
             ) from None
         on_failure.pop_all()
     return store
+
+
+def _migrate(site: Site, db: sqlite3.Connection, on_progress: OnProgress | None) -> None:
+    from device.store.upgrade import upgrade
+
+    if in_use_file(site).exists() and not has_table(db, "state"):
+        raise Fault(
+            f"the store {site.store_file} is not encrypted, and this site's was. Use `facegate restore`. "
+            f"To go back to this one, with whoever was removed or suspended since, delete {in_use_file(site)}."
+        )
+    upgrade(site, db, "migrate", on_progress)
+    mark_in_use(site)
 
 
 def applied_migrations(db: sqlite3.Connection) -> set[str]:

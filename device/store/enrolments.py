@@ -81,7 +81,10 @@ class Enrolments:
     ) -> Member:
         """Replaces all their captures. Without templates, the next roster derives them."""
         with self._store.writing():
-            member = changed(self._people.get(member.person), captures=len(crops), usable_captures=len(crops))
+            held = self._people.get(member.person)
+            if held.captures and not crops:
+                self._store.withdrawn.append(("faceless", held.uid, str(held.edition)))
+            member = changed(held, captures=len(crops), usable_captures=len(crops))
             self._store.db.execute("DELETE FROM crops WHERE person_key = ?", [member.key])
             self._people.shred(member.key)
             salt = self._people.salt(member.key)

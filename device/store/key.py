@@ -56,6 +56,17 @@ def ensure_key(site: Site) -> bytes:
     return read_key(site)
 
 
+def in_use_file(site: Site) -> Path:
+    """There once people have been sealed on this site. From then on a plain store is an old one, or a forgery."""
+    return site.keys_folder / "in-use"
+
+
+def mark_in_use(site: Site) -> None:
+    if not in_use_file(site).exists():
+        make_folder(site.keys_folder)
+        write_private(in_use_file(site), b"")
+
+
 class Sealer:
     """A `place` says what a value is and whose, so that it opens nowhere else.
 

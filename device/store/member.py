@@ -53,5 +53,9 @@ class Member(Particulars):
         """For `enroll --next`."""
         return not self.captures and not self.card_only
 
+    @property
+    def declines_face(self) -> bool:
+        return self.card_only and not self.captures
+
     def portable(self) -> dict[str, Any]:
         return {name: value for name, value in vars(self).items() if name not in LOCAL_FIELDS}

@@ -6,8 +6,8 @@ from typing import Any
 
 from device.clock import rfc3339, utc_now
 from device.particulars import Particulars, differences
-from device.store import withdrawals
 from device.store.audit import AuditLog
+from device.store.key import mark_in_use
 from device.store.member import LOCAL_FIELDS, Member, random_id
 from device.store.records import Records
 from pipeline.errors import BadInput
@@ -53,8 +53,7 @@ class People(Records):
             held = self.get(person)
             if suspended:  # Even if they are already: a resume made on another gate has not seen this one.
                 return self._put(held, replace(held, suspensions=(*held.suspensions, random_id())), "suspend")
-            member = self._put(held, replace(held, lifted=_union(held.lifted, held.suspensions)), "resume")
-        return self._resumed(held, member)
+            return self._put(held, replace(held, lifted=_union(held.lifted, held.suspensions)), "resume")
 
     def adopt(self, portable: dict[str, Any], action: str = "import") -> Member:
         """Takes in another gate's record of a person, or a backup's."""
@@ -74,8 +73,7 @@ class People(Records):
             if namesake and namesake.uid != member.uid:
                 raise BadInput(f"'{member.person}' was enrolled here separately. Remove or keep that one.")
             self.check_card_is_free(member)
-            member = member if member == held else self._put(held, member, action)
-        return self._resumed(held, member)
+            return member if member == held else self._put(held, member, action)
 
     def mark_exported(self, members: Iterable[Member]) -> None:
         with self.store.writing():
@@ -96,7 +94,7 @@ class People(Records):
             member = self.with_uid(uid)
             digest = member and self.store.sealer.digest("person", member.person)
             if db.execute("INSERT OR IGNORE INTO erasures VALUES (?, ?, ?)", [uid, cause, digest]).rowcount:
-                withdrawals.note(self.store, "erased", uid, cause)
+                self.store.withdrawn.append(("erased", uid, cause))
             if member:
                 AuditLog(self.store).admin("remove", member, cause=cause)
                 AuditLog(self.store).blank_notes_on(member)
@@ -119,6 +117,7 @@ class People(Records):
             fields = differences(held, member)
             details |= {"changed": fields} if fields else {}  # Never their values: the log outlives an erasure.
         else:
+            mark_in_use(self.store.site)
             digest = self.store.sealer.digest("person", member.person)
             self.store.db.execute("UPDATE erasures SET person_digest = NULL WHERE person_digest = ?", [digest])
         if member.card_only != bool(held and held.card_only):
@@ -128,13 +127,9 @@ class People(Records):
         member = self.write(self.renewed(member))
         AuditLog(self.store).admin(action, member, **details)
         for suspension in set(member.suspensions).difference(held.suspensions if held else (), member.lifted):
-            withdrawals.note(self.store, "suspended", member.uid, suspension)
-        return member
-
-    def _resumed(self, held: Member | None, member: Member) -> Member:
-        """After the commit, so that a restore never acts on a resume that failed."""
+            self.store.withdrawn.append(("suspended", member.uid, suspension))
         for suspension in set(member.lifted).difference(held.lifted if held else ()):
-            withdrawals.note(self.store, "resumed", member.uid, suspension)
+            self.store.withdrawn.append(("resumed", member.uid, suspension))
         return member
 
 

@@ -8,6 +8,7 @@ from typing import Any, Self
 
 from device.clock import Reading, read_clock
 from device.site import Site
+from device.store import withdrawals
 from device.store.key import Sealer
 
 # A reader blocks the gate's next decision, so a long read is made in steps of this many rows.
@@ -22,6 +23,7 @@ class Store:
         self.db = db
         self.sealer = sealer
         self.read_clock: Callable[[], Reading] = read_clock
+        self.withdrawn: list[withdrawals.Event] = []  # in this transaction, to be noted once it has committed
 
     def __enter__(self) -> Self:
         return self
@@ -35,18 +37,22 @@ class Store:
     @contextmanager
     def writing(self) -> Iterator[None]:
         """All or nothing. It takes the write lock first: two that each began by reading could only deadlock."""
-        nested = self.db.in_transaction
+        nested, earlier = self.db.in_transaction, len(self.withdrawn)
         self.db.execute("SAVEPOINT inner" if nested else "BEGIN IMMEDIATE")
         try:
             yield
             self.db.execute("RELEASE inner" if nested else "COMMIT")
         except BaseException:
+            del self.withdrawn[earlier:]
             if not nested:
                 self.db.rollback()
             elif self.db.in_transaction:  # A full disk rolls everything back by itself.
                 self.db.execute("ROLLBACK TO inner")
                 self.db.execute("RELEASE inner")
             raise
+        if self.withdrawn and not nested:
+            withdrawals.note(self.site, self.withdrawn)
+            self.withdrawn.clear()
 
     def rows(self, query: str, *values: object) -> list[Any]:
         """All at once: a cursor left open would hold the read lock."""

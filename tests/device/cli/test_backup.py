@@ -107,6 +107,15 @@ def test_a_ruined_store_goes_only_by_consent_and_withdrawals_outlive_it(sealed, 
     assert standing(site) == {"ben": (True, 3)}
 
 
+def test_a_withdrawn_face_stays_erased_though_the_store_is_lost_until_it_is_given_again(sealed, facegate, site, backup):
+    facegate("enroll", "ada", "--consent", "form", "--card-only", "--replace")
+    site.store_file.unlink()
+    sealed("restore", backup)
+    assert standing(site) == {"ada": (False, 0), "ben": (False, 3)}
+    facegate("enroll", "ada", "--from", SAMPLES / "sample-a" / "00")
+    facegate("verify", "ada", SAMPLES / "sample-a" / "01")
+
+
 def test_a_damaged_capture_is_mended_and_the_rest_is_salvaged(sealed, facegate, site, backup, changed_since):
     alter(site, "UPDATE crops SET sealed = x'00' WHERE key = (SELECT min(key) FROM crops)")
     assert sealed("restore", backup, "--json").json()["left_out"] == []

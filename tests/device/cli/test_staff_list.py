@@ -57,6 +57,12 @@ def test_a_row_with_another_face_changes_nothing_of_the_person(load, roster):
     assert roster.people.everyone() == before
 
 
+def test_an_old_list_does_not_bring_back_a_withdrawn_face(load, facegate, roster):
+    facegate("enroll", "ada", "--consent", "form", "--card-only", "--replace")
+    assert "card alone" in load("ada,,1,form,,,,faces/sample-a/00", status=2)["bad_rows"][0]["cause"]
+    assert roster.people.get("ada").captures == 0
+
+
 def test_a_long_list_lets_the_gate_write_between_its_turns(load, store, monkeypatch):
     counts = []
     monkeypatch.setattr("device.bulk._TURN_S", 0)

@@ -13,7 +13,6 @@ from device.daemon import vitals
 from device.doctor import examine
 from device.door import ipc
 from device.door.requests import ClaimRequest, OpenRequest
-from device.store.database import open_store
 from device.store.people import People
 from pipeline import shipped
 
@@ -100,16 +99,19 @@ def test_gate_is_not_ready_again_until_a_write_succeeds(bench):
 
 
 @pytest.mark.parametrize("put_in_place", [os.replace, shutil.copyfile])
-def test_store_that_is_swapped_for_another_copy_has_the_say(bench, tmp_path, put_in_place):
+@pytest.mark.parametrize(("action", "reason"), [(["remove", "--yes"], "no_match"), (["suspend"], "suspended")])
+def test_old_copy_of_the_store_that_is_put_back_lets_nobody_back_in(bench, put_in_place, action, reason):
     with_ada = shutil.copy(bench.site.store_file, bench.site.root / "older.db")
-    with open_store(bench.site) as store:
-        People(store).remove("ada")
+    bench.cli("people", *action, "ada")
     bench.show("a")
     bench.hear(decision="reject")
     put_in_place(with_ada, bench.site.store_file)
-    bench.hear(status="ready")
+    for _ in range(3):  # It may open the store afresh first.
+        bench.hear(status="heartbeat", state="ready")
     bench.show("a")
-    assert bench.hear(decision="accept")["person"] == "ada"
+    assert bench.hear(mode="identify")["reason"] == reason
+    bench.show("b")
+    assert bench.hear(decision="accept")["person"] == "ben"
     assert bench.logged[-1].kind == "accept"
 
 

@@ -21,6 +21,7 @@ from device.store.database import MIGRATIONS, open_store
 from device.store.enrolments import Enrolments
 from device.store.migrations import migrations
 from device.store.people import People
+from pipeline.errors import Fault
 from pipeline.matching.attempt import decide
 
 RELEASED = Path(__file__).with_name("released.db")
@@ -84,6 +85,21 @@ def test_no_plain_text_is_left_even_in_pages_that_another_program_freed(old_site
     pieces = [blob[start : start + 24] for blob in blobs for start in range(1000, len(blob) - 24, 20_000)]
     traces = [b"adalberta", b"Quillfeather", b"vellum-52", (4711004711).to_bytes(5), *pieces]
     assert [trace for trace in traces if trace in held] == []
+
+
+def test_plain_store_is_taken_by_a_new_site_once_and_never_over_a_sealed_one(site):
+    shutil.copyfile(RELEASED, site.store_file)
+    open_store(site).close()
+    shutil.copyfile(RELEASED, site.store_file)
+    with pytest.raises(Fault, match="is not encrypted"):
+        open_store(site)
+    assert site.store_file.read_bytes() == RELEASED.read_bytes()
+
+
+def test_plain_store_is_refused_where_people_were_enrolled(site, people):
+    shutil.copyfile(RELEASED, site.store_file)
+    with pytest.raises(Fault, match="is not encrypted"):
+        open_store(site)
 
 
 def test_kill_during_the_migration_loses_nothing(old_site):
