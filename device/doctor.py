@@ -95,6 +95,8 @@ def _models(site: Site) -> Iterator[str]:
     setup = Setup.of(site, site.settings())
     if setup.recognizer.uncalibrated(setup.calibration):
         yield "the portrait model counts for nothing yet. Run `facegate calibrate`."
+    elif site.calibration_file.exists() and not setup.calibration:
+        yield "the calibration was made for other models, and is ignored. Run `facegate calibrate`."
 
 
 def _sensor(site: Site) -> Iterator[str]:

@@ -3,7 +3,7 @@
 import re
 from pathlib import Path
 from typing import Literal, Self
-from zoneinfo import ZoneInfo
+from zoneinfo import ZoneInfo, available_timezones
 
 from pydantic import BaseModel, ConfigDict, Field, field_validator, model_validator
 
@@ -112,6 +112,16 @@ class Settings(_Section):
     @classmethod
     def _in_any_case(cls, written: object) -> object:
         return written.lower() if isinstance(written, str) else written
+
+    @field_validator("time_zone", mode="before")
+    @classmethod
+    def _read_zone(cls, written: object) -> object:
+        if written is None:
+            return None
+        zones = {name.lower(): name for name in available_timezones()}
+        if str(written).lower() not in zones:
+            raise ValueError("write a name such as Europe/Paris, from `timedatectl list-timezones`")
+        return zones[str(written).lower()]
 
     @field_validator("retention_days", mode="before")
     @classmethod

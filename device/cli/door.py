@@ -113,12 +113,12 @@ def find_gate(site_folder: Path | None, pairing: Path | None) -> "tuple[Address,
     """Where to listen, and the gate's name."""
     from device.door.access import PairingFile
     from device.door.ipc import door_path
-    from device.site import Site
+    from device.site import SERVICE_SITE, Site
 
     if pairing:
         keys = PairingFile.read(pairing)
         return keys.for_decisions(), keys.gate
-    if site_folder is None:
+    if site_folder is None and not SERVICE_SITE.is_dir():
         raise BadInput("no gate is named. Pass --site FOLDER, or on another machine --pairing FILE.")
     site = Site.open(site_folder)
     settings = site.settings()

@@ -27,8 +27,8 @@ def test_a_rate_is_read_as_admins_write_it(site, written):
 
 
 def test_words_are_read_in_any_case(site):
-    settings = read(site, "mode: VERIFY\nretention_days: Never")
-    assert (settings.mode, settings.retention_days) == ("verify", None)
+    settings = read(site, "mode: VERIFY\nretention_days: Never\ntime_zone: europe/paris")
+    assert (settings.mode, settings.retention_days, settings.time_zone.key) == ("verify", None, "Europe/Paris")
 
 
 @given(st.integers(10_000, 1_000_000))
@@ -53,7 +53,7 @@ def test_a_rate_that_is_printed_can_be_pasted_back(one_in):
         ("false_accept_rate: 1 in 0", "1 in 100,000"),
         ("false_accept_rate:", "1 in 100,000"),
         ("door:\n  endpoint: tcp://gate.example:5555", "line 2.*IP address"),
-        ("time_zone: Paris", "line 1.*timezone"),
+        ("time_zone: Paris", "line 1.*such as Europe/Paris"),
         ("retention_days:", "days, or never"),
         ("retention_days: 3", "60"),
         ("groups:\n  hear: staff", "line 2.*unknown key"),
