@@ -12,7 +12,7 @@ from device.sensors.sensor import Frame, Trouble
 from device.sensors.spool_folder import Files, delete, is_kept, list_files
 from device.sensors.untrusted_path import UntrustedPath
 from pipeline.captures.capture import Capture
-from pipeline.captures.files import read_capture
+from pipeline.captures.files import files_of, read_capture
 from pipeline.captures.obj_file import is_obj, read_obj
 from pipeline.errors import BadInput
 
@@ -97,8 +97,9 @@ class Spool:
             if waiting.reported and is_mesh:
                 waiting.retry_s = math.inf  # Each try is slow, so the next waits until a file changes.
             return None
-        # First, so that no capture can ever be judged twice.
-        delete([*self._waiting.pop(stem).files, *(path for path in companions if path in self._others_since_s)])
+        # First, so that no capture can ever be judged twice. Some of its files may have come since the scan.
+        delete([*self._waiting.pop(stem).files, *files_of(stem)])
+        delete(path for path in companions if path in self._others_since_s)
         return Frame(content=capture, arrived_s=waiting.last_s)
 
     def _scan(self, now_s: float) -> None:

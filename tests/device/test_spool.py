@@ -69,6 +69,18 @@ def test_half_written_capture_is_waited_for_while_others_go_ahead(spool, folder,
     assert names(spool, 8.1) == ["slow"]
 
 
+def test_files_that_come_between_the_scan_and_the_reading_go_with_their_capture(spool, folder, monkeypatch):
+    def scanned_too_early(folder):
+        listed = spool_folder.list_files(folder)
+        drop(folder, "late")
+        return listed
+
+    shutil.copy(SAMPLES / "camera.yaml", folder / "late.camera.yaml")
+    monkeypatch.setattr("device.sensors.spool.list_files", scanned_too_early)
+    assert spool.take(1).content.name == "late"
+    assert left_in(folder) == ["camera.yaml"]
+
+
 def test_damaged_and_orphaned_files_are_logged_once_and_cleared(spool, folder, caplog):
     drop(folder, "damaged")
     (folder / f"damaged.{RANGE}").write_bytes(b"not a picture")

@@ -22,11 +22,15 @@ def sample(letter, numbers=(0, 1, 2)):
     return [SAMPLES / f"sample-{letter}" / f"0{number}" for number in numbers]
 
 
+def put(file, target):
+    """By a rename: a gate may take a file that is written in place before the copy has set its date."""
+    Path(shutil.copy2(file, target.with_name(".draft"))).replace(target)
+
+
 def drop(stem, spool, name):
-    shutil.copy(stem.parents[1] / "camera.yaml", spool / ".camera")
-    (spool / ".camera").replace(spool / "camera.yaml")
+    put(stem.parents[1] / "camera.yaml", spool / "camera.yaml")
     for file in sorted(stem.parent.glob(f"{stem.name}.*")):
-        shutil.copy2(file, spool / f"{name}{file.name.removeprefix(stem.name)}")
+        put(file, spool / f"{name}{file.name.removeprefix(stem.name)}")
 
 
 class Rig:
@@ -91,20 +95,25 @@ class Rig:
         self.drop(stems)
         return self.hear("decision")
 
-    def wait_for_empty_spool(self):
+    def wait_for_empty_spool(self, stems="*"):
         deadline = time.monotonic() + PATIENCE_S
-        while any(self.spool.glob("*.range.png")):
+        while any(self.spool.glob(f"{stems}.range.png")):
             assert time.monotonic() < deadline
-            time.sleep(0.02)
+            time.sleep(0.005)
 
     def wait_for_empty_zone(self):
         """Until the gate has said all that it will about the frames so far."""
         self.wait_for_empty_spool()
         time.sleep(2)
-        over = datetime.now(UTC)
-        self._door.subscribe(b"")  # A subscription is answered with a heartbeat.
-        while datetime.fromisoformat(self.hear("status", status="heartbeat")["time"]) < over:
-            pass
+        self.catch_up()
+
+    def catch_up(self):
+        """Hears all that the gate has said so far, and returns the heartbeat after it."""
+        now = datetime.now(UTC)
+        while True:
+            self._door.subscribe(b"")  # A subscription is answered with a heartbeat.
+            if datetime.fromisoformat((beat := self.hear("status", status="heartbeat"))["time"]) >= now:
+                return beat
 
     @property
     def outcomes(self):
