@@ -11,14 +11,34 @@ from pydantic_core import ErrorDetails
 
 from pipeline.errors import BadInput
 
-# Many times the fully commented gate.yaml, and parsed in well under a second.
+# Each is many times what a full gate.yaml has, and is parsed in well under a second.
 MAX_BYTES = 100_000
+MAX_VALUES = 1000
+MAX_LEVELS = 20
 
 Model = TypeVar("Model", bound=BaseModel)
 
 
+class _TooLarge(Exception):
+    pass
+
+
 class _TextLoader(yaml.BaseLoader):
     """Leaves values as text for the model to interpret: YAML itself reads 0365 as 245, 8:00 as 480 and no as false."""
+
+    _values = _levels = 0
+
+    def compose_node(self, parent: Any, index: Any) -> Any:
+        self._values += 1
+        self._levels += 1
+        if self._values > MAX_VALUES or self._levels > MAX_LEVELS:
+            raise _TooLarge(f"is over the limit of {MAX_VALUES:,} keys and values, or {MAX_LEVELS} levels of nesting")
+        is_alias = self.check_event(yaml.AliasEvent)
+        node = super().compose_node(parent, index)
+        if is_alias and not isinstance(node, yaml.ScalarNode):  # A dozen such lines can stand for terabytes.
+            raise _TooLarge("has an alias of a list or a section, and the limit is one value an alias")
+        self._levels -= 1
+        return node
 
     def construct_scalar(self, node: Any) -> Any:
         return None if node.style is None and node.value.lower() in ("", "~", "null") else node.value
@@ -61,8 +81,8 @@ def _parse(path: Path) -> tuple[yaml.Node | None, Any]:
         ) from None
     except yaml.YAMLError:
         raise BadInput(f"{path} is not plain text. Save it as UTF-8.") from None
-    except RecursionError:
-        raise BadInput(f"{path} is nested too deeply for settings. Is it the right file?") from None
+    except _TooLarge as excess:
+        raise BadInput(f"{path} {excess}. Is it the right file?") from None
 
 
 def _line_of(node: yaml.Node | None, location: Sequence[str | int]) -> int | None:

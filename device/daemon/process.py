@@ -1,5 +1,6 @@
 """The gate as a process: its lock, signals and clock."""
 
+import ctypes
 import os
 import resource
 import signal
@@ -21,6 +22,8 @@ from device.daemon.status import Status
 from device.door import ipc
 from device.locks import gate_lock
 from device.site import Site
+
+_M_ARENA_MAX = -8  # from malloc.h
 
 
 class _Signals:
@@ -49,6 +52,8 @@ def run_gate(site: Site) -> None:
     signals = _Signals()
     os.umask(0o077)
     resource.setrlimit(resource.RLIMIT_CORE, (0, 0))  # A core dump would hold faces, and the key.
+    # Or each idle socket thread reserves a heap of 64 MB, which leaves no room under a 1 GB limit on address space.
+    ctypes.CDLL(None).mallopt(_M_ARENA_MAX, 1)
     # A frame's arrays are too small to gain from a thread pool, and a pool spins while it waits.
     cv2.setNumThreads(1)
     with threadpool_limits(1), open_gate(site, signals.exit_if_wanted) as loop:

@@ -13,6 +13,8 @@ from pipeline.errors import BadInput
 
 # A pixel of 16-bit colour with alpha, not compressed at all, and a byte to spare for the file's headers.
 MAX_BYTES_A_PIXEL = 9
+# OpenCV cannot resample an image with a side of 32,767.
+MAX_SIDE_PX = 30_000
 JPEG_END = b"\xff\xd9"
 
 
@@ -30,6 +32,8 @@ def read_image(path: Path, max_megapixels: int, formats: tuple[str, ...]) -> Arr
         with warnings.catch_warnings(action="ignore"), Image.open(io.BytesIO(data), formats=formats) as image:
             if image.width * image.height > max_pixels:
                 raise too_large
+            if max(image.size) > MAX_SIDE_PX:
+                raise BadInput(f"{path} is over the limit of {MAX_SIDE_PX:,} pixels a side. Crop it or scale it down.")
             if image.format != "PNG":
                 if image.format == "JPEG" and data.endswith(bytes(4)) and not data.rstrip(b"\0").endswith(JPEG_END):
                     raise ValueError("space reserved but not yet written, which Pillow would decode as picture")

@@ -2,6 +2,7 @@
 
 import os
 import re
+from collections.abc import Iterable
 from pathlib import Path, PureWindowsPath
 
 import cv2
@@ -17,6 +18,10 @@ from pipeline.raster import draw_triangles
 
 # About 200,000 triangles, ten times a usual face scan. Such a file takes a second or two to read.
 MAX_MEGABYTES = 20
+# More than a scanner fits into that. Short lines, or polygons, could fit in enough to take gigabytes.
+MAX_LINES = 1_000_000
+MAX_TRIANGLES = 400_000
+MAX_MATERIAL_MEGABYTES = 0.1
 MAX_TEXTURES = 8
 MAX_TEXTURE_MEGAPIXELS = 25
 PIXEL_MM = 0.5
@@ -32,18 +37,23 @@ def is_obj(path: Path) -> bool:
 
 def read_obj(path: Path) -> tuple[Capture, list[Path]]:
     """The capture, and the material and texture files that went into it."""
-    text = _read_text(path)
+    text = _read_text(path, MAX_MEGABYTES)
+    if text.count("\n") > MAX_LINES or _has_too_many_triangles(text):
+        raise BadInput(
+            f"{path} is over the limit of {MAX_LINES:,} lines or {MAX_TRIANGLES:,} triangles. Export a coarser mesh."
+        )
     libraries = [_beside(path, name) for name in dict.fromkeys(_statements("mtllib", text)[:MAX_TEXTURES])]
     materials = {
         name: _beside(library, maps[0])
         for library in libraries
-        for name, block in _sections("newmtl", _read_text(library))
+        for name, block in _sections("newmtl", _read_text(library, MAX_MATERIAL_MEGABYTES))
         if (maps := _statements("map_Kd", block))
     }
     textures = list(dict.fromkeys(materials.values()))
     if not 1 <= len(textures) <= MAX_TEXTURES:
         raise BadInput(f"{path} has {len(textures)} textures. Export it with a material file, and 1 to {MAX_TEXTURES}.")
-    images = [read_image(texture, MAX_TEXTURE_MEGAPIXELS, ("PNG", "JPEG", "BMP")) for texture in textures]
+    # One at a time: together they could take over a gigabyte.
+    images = (read_image(texture, MAX_TEXTURE_MEGAPIXELS, ("PNG", "JPEG", "BMP")) for texture in textures)
     try:
         corners, places = _triangles(text, {name: textures.index(file) for name, file in materials.items()})
     except (IndexError, OverflowError, ValueError):
@@ -51,10 +61,19 @@ def read_obj(path: Path) -> tuple[Capture, list[Path]]:
     return _photograph(path, _in_millimetres(path, corners), places, images), libraries + textures
 
 
-def _read_text(path: Path) -> str:
+def _has_too_many_triangles(text: str) -> bool:
+    triangles = 0
+    for face in re.finditer(r"^[ \t]*f[ \t]([^#\n]*)", text, re.MULTILINE):
+        triangles += max(len(face[1].split(maxsplit=MAX_TRIANGLES + 2)) - 2, 1)
+        if triangles > MAX_TRIANGLES:
+            return True
+    return False
+
+
+def _read_text(path: Path, max_megabytes: float) -> str:
     try:
-        if path.stat().st_size > MAX_MEGABYTES * 1_000_000:
-            raise BadInput(f"{path} is over the limit of {MAX_MEGABYTES} MB. Export a coarser mesh.")
+        if path.stat().st_size > max_megabytes * 1_000_000:
+            raise BadInput(f"{path} is over the limit of {max_megabytes} MB. Export a coarser mesh.")
         return path.read_text(encoding="utf-8-sig", errors="surrogateescape")
     except OSError as error:
         raise BadInput(f"{path} cannot be read: {error.strerror}.") from None
@@ -82,8 +101,8 @@ def _beside(path: Path, written: str) -> Path:
 
 def _triangles(text: str, texture_of: dict[str, int]) -> tuple[Array, Array]:
     """For each corner of each triangle: x, y and z; and u, v and the number of its texture."""
-    vertices = np.array([line.split()[:3] for line in _statements("v", text)], float)
-    uv = np.array([line.split()[:2] for line in _statements("vt", text)], float)
+    vertices = np.array([line.split(maxsplit=3)[:3] for line in _statements("v", text)], float)
+    uv = np.array([line.split(maxsplit=2)[:2] for line in _statements("vt", text)], float)
     rows, faces = [], 0
     for material, block in _sections("usemtl", text):
         texture = texture_of.get(material, 0)
@@ -111,7 +130,7 @@ def _in_millimetres(path: Path, corners: Array) -> Array:
     raise BadInput(f"{path} is {size:.3g} units across, which is no head's size. Export it in millimetres or metres.")
 
 
-def _photograph(path: Path, corners_mm: Array, places: Array, images: list[Array]) -> Capture:
+def _photograph(path: Path, corners_mm: Array, places: Array, images: Iterable[Array]) -> Capture:
     points_mm = corners_mm * [1, -1, -1]  # An OBJ has y up, and z towards the viewer.
     points_mm = (points_mm - points_mm.min(axis=0) + [0, 0, SCANNER_NEAREST_MM]).astype(np.float32)
     width, height = (int(side_mm / PIXEL_MM) + 2 for side_mm in points_mm[:, :2].max(axis=0))

@@ -38,6 +38,10 @@ def test_values_mean_what_they_look_like(load):
     assert load("name: no\nzone: {near_mm: 0365}") == Gate(name="no", zone=Zone(near_mm=365))
 
 
+def test_alias_may_repeat_a_value(load):
+    assert load("floors: [&top 7, *top]").floors == [7, 7]
+
+
 def test_file_of_comments_gives_the_defaults(load):
     assert load("# nothing yet\n") == load("zone:\n") == Gate()
 
@@ -54,7 +58,9 @@ def test_file_of_comments_gives_the_defaults(load):
         ("zone:\n\tnear_mm: 300\n", "line 2: .* indented by spaces"),
         ("name:a", "a space after the colon"),
         (b"name: T\xfcr", "Save it as UTF-8"),
-        pytest.param("[" * 2000, "nested too deeply", id="deep"),
+        pytest.param("[" * 2000, "20 levels", id="deep"),
+        pytest.param("floors:\n" + "- 1\n" * 1000, "1,000 keys and values", id="long"),
+        ("floors: [&a [1, 2], *a]", "alias of a list"),
         pytest.param("#" * 200_000, "over 100 kB", id="large"),
     ],
 )

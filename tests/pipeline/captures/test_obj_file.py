@@ -7,6 +7,7 @@ from hypothesis import strategies as st
 from PIL import Image
 
 from pipeline.captures.files import find_captures, read_capture
+from pipeline.captures.images import encode_png
 from pipeline.captures.obj_file import MAX_MEGABYTES
 from pipeline.errors import BadInput
 from tests.meshes import RAMP, RAMP_FILES, TEXTURE
@@ -58,6 +59,8 @@ def test_each_material_brings_its_own_texture(tmp_path):
         (RAMP.replace("ramp.mtl", "../elsewhere.mtl"), "'elsewhere.mtl', which is missing"),
         (RAMP.replace("200", "20").replace("150", "15").replace("40", "4"), "20 units across"),
         (RAMP + "f 1/1 2/2 3/3\n" * 500, "tangle"),
+        (RAMP + "f" + " 1/1" * 400_001, "400,000 triangles"),
+        (RAMP + "\n" * 1_000_000, "1,000,000 lines"),
     ],
     ids=lambda value: value if len(value) < 50 else "",
 )
@@ -69,6 +72,11 @@ def test_unusable_mesh_is_explained(tmp_path, text, complaint):
 def test_oversized_mesh_is_refused_unread(tmp_path):
     with pytest.raises(BadInput, match=f"{MAX_MEGABYTES} MB"):
         read(tmp_path, obj=bytes(MAX_MEGABYTES * 1_000_000 + 1))
+
+
+def test_texture_too_long_to_resample_is_refused(tmp_path):
+    with pytest.raises(BadInput, match="30,000 pixels a side"):
+        read(tmp_path, png=encode_png(np.zeros((1, 40_000), np.uint8)))
 
 
 @given(st.integers(0, len(RAMP)), st.integers(0, 12), st.text("0123456789-/e. \nvft", max_size=6))
