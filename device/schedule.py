@@ -82,6 +82,8 @@ def shifts_in(hours: str) -> tuple[Shift, ...]:
         text = re.sub(pattern, plain, text)
     try:
         shifts = [shift for clause in text.split(";") for shift in _clause(clause.strip(" ,"))]
+        if re.search(r"(?:^|;)[^;\d]*[a-z][. ,]*;\D*\d", text):  # Mon; Wed 09:00-17:00 may mean both days.
+            raise ValueError("days without times come before some times. Join them by commas, or add 'all day'")
         if not shifts:
             raise ValueError("they are empty")
         if len({bool(shift.days) for shift in shifts}) > 1:

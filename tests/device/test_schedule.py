@@ -63,6 +63,7 @@ def test_hours_as_people_type_them(typed, meant):
     [
         *("9-5", "Mon 9:00-5:00", "1-5", "1-5pm", "9am-5", "08:00-08:00", "08:00-25:00", "08:60-10:00", "Mon 08:00"),
         *("", ";", "Mon 08:00-18:00 Tue", "T 08:00-18:00", "not Mon", "Mon; 08:00-18:00", "Mon-Fri " * 100),
+        *("Mon; Wed 09:00-17:00", "Mon|Wed|Fri 9am-5pm"),
     ],
 )
 def test_ambiguous_or_impossible_hours_are_refused(typed):
