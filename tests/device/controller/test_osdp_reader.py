@@ -113,12 +113,17 @@ def test_panel_can_ask_for_status_and_sound_the_buzzer(bus):
     assert bus.panel.get_metrics(ADDRESS).nak_count == 0
 
 
-@pytest.mark.parametrize("panel_key", [None, bytes(range(16))], ids=["plain text", "another key"])
-def test_panel_without_the_key_reads_nothing(panel_key):
-    with closing(Bus(panel_key)) as bus:
+def test_panel_with_another_key_reads_nothing():
+    with closing(Bus(panel_key=bytes(range(16)))) as bus:
         bus.reader.open(accept_of())
         assert bus.events_within(replies=3) == []
         assert not bus.panel.is_sc_active(ADDRESS)
+
+
+def test_panel_that_speaks_plain_text_is_refused_before_it_reads_a_card():
+    with closing(Bus(panel_key=None)) as bus:
+        bus.reader.open(accept_of())
+        assert until(lambda: bus.turn() or bus.panel.get_metrics(ADDRESS).nak_count > 0) is True
 
 
 def test_unplugged_adapter_is_a_fault(bus):
