@@ -37,11 +37,14 @@ class Tracker:
     def examine(self, capture: Capture, now_s: float) -> Sighting | None:
         self._alike = self._alike + 1 if self._view and self._view.is_in(capture) else 0
         self._skipped += 1
-        if self._alike >= FRESH_FRAMES > self._skipped and now_s - self._examined_s < LONGEST_SKIP_S:
+        is_due = self._skipped >= FRESH_FRAMES or now_s - self._examined_s >= LONGEST_SKIP_S
+        if self._alike >= FRESH_FRAMES and not is_due:
             return None
         sighting = self._recognizer.examine(capture, count_faces=False)
-        self._view = _Face(capture, sighting) if sighting and not sighting.problem else _Room(capture)
-        self._examined_s, self._skipped = now_s, 0
+        view = _Face(capture, sighting) if sighting and not sighting.problem else _Room(capture)
+        if isinstance(view, _Face) and isinstance(self._view, _Room):
+            self._alike = 0  # Nothing need move for a face to become usable, and its frames so far counted for nothing.
+        self._view, self._examined_s, self._skipped = view, now_s, 0
         return sighting
 
     def forget(self) -> None:
@@ -85,9 +88,8 @@ class _Room:
         if cells_mm.shape != self._cells_mm.shape:
             return False
         moved = (cv2.absdiff(cells_mm, self._cells_mm) > _MOVED_MM).view(np.uint8)
-        return not cv2.erode(
-            moved, np.ones((3, 3), np.uint8)
-        ).any()  # Edges and holes flicker, in thin lines and specks.
+        # Edges and holes flicker, in thin lines and specks.
+        return not cv2.erode(moved, np.ones((3, 3), np.uint8)).any()
 
 
 def _cells(capture: Capture) -> Array:

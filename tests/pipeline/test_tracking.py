@@ -45,6 +45,11 @@ def test_light_that_comes_on_is_noticed_within_a_quarter_of_a_second(recognizer)
     assert any(each and not each.problem for each in sightings)
 
 
+def test_face_that_becomes_usable_without_moving_gets_as_many_frames_as_a_newcomer(recognizer):
+    examined = seen(Tracker(recognizer), [DARK] * 10 + [ADA] * 14)
+    assert np.flatnonzero(examined).tolist() == [*range(8), *range(15, 23)]
+
+
 def test_forgetting_ends_the_skipping(recognizer):
     tracker = Tracker(recognizer)
     seen(tracker, [ADA] * 10)
