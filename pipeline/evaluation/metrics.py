@@ -17,16 +17,20 @@ class ErrorCurve(NamedTuple):
     false_reject_rates: Array
 
 
+def turning_points(genuine: Array) -> Array:
+    """The thresholds at which an error curve can turn, in order: at each genuine score, and just above it."""
+    steps = np.unique(genuine[genuine > -np.inf])
+    return np.stack([steps, np.nextafter(steps, np.inf)], axis=1).ravel()
+
+
 def error_curve(
     genuine: Array, impostor: Array, genuine_weights: Array | None = None, impostor_weights: Array | None = None
 ) -> ErrorCurve:
     """Needs a score of each kind. A weight says how many times its score counts."""
-    steps = np.unique(genuine[genuine > -np.inf])
-    # The curve turns only at a genuine score and just above it.
-    thresholds = np.stack([steps, np.nextafter(steps, np.inf)], axis=1).ravel()
+    thresholds = turning_points(genuine)
     rejected = _share_below(genuine, genuine_weights, thresholds)
     accepted = 1 - _share_below(impostor, impostor_weights, thresholds)
-    never_accepted = rejected[0] if steps.size else 1.0
+    never_accepted = rejected[0] if thresholds.size else 1.0
     return ErrorCurve(np.r_[1.0, accepted, 0.0], np.r_[never_accepted, rejected, 1.0])
 
 

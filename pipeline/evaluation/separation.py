@@ -1,9 +1,10 @@
 """How well a set of scores tells people apart, whatever the threshold."""
 
-from collections.abc import Callable
 from dataclasses import dataclass
+from functools import cache
 
 import numpy as np
+from scipy.sparse import csr_array
 
 from pipeline.arrays import Array
 from pipeline.evaluation import metrics
@@ -27,21 +28,35 @@ def member_ranks(pairing: Pairing, scores: Array) -> Array:
 def separation(trial: Trial, scores: Array) -> Separation:
     """`scores` are the trial's own, fused or of one channel."""
     everyone, index = np.unique(np.r_[trial.subjects, trial.people], return_inverse=True)
-    prober, claimed = np.meshgrid(index[: len(scores)], index[len(scores) :], indexing="ij", copy=False)
-    genuine, owner = scores[trial.is_genuine], prober[trial.is_genuine]
-    # Sorted once, since every resample searches them.
-    order = np.argsort(scores[~trial.is_genuine])
-    impostor, pretender, victim = (each[~trial.is_genuine][order] for each in (scores, prober, claimed))
+    prober, claimed = np.split(index, [len(scores)])
+    genuine, owner = scores[trial.is_genuine], prober[trial.is_member]
+    impostor, pretender, victims = _impostor_groups(scores, trial.is_genuine, prober, claimed, len(everyone))
 
-    def estimate(measure: Callable[[metrics.ErrorCurve], float]) -> Estimate | None:
-        def statistic(counts: Array) -> float | None:
-            weights = counts[owner], counts[pretender] * counts[victim]
-            return measure(metrics.error_curve(genuine, impostor, *weights)) if all(map(np.any, weights)) else None
-
-        return by_person(statistic, len(everyone))
+    @cache  # Both measures are given the same resamples.
+    def measures(*times_drawn: float) -> tuple[float | None, float | None]:
+        counts = np.array(times_drawn, float)
+        weights = counts[owner], counts[pretender] * (victims @ counts)
+        if not all(map(np.any, weights)):
+            return None, None
+        curve = metrics.error_curve(genuine, impostor, *weights)
+        return metrics.equal_error_rate(curve), metrics.area_under(curve)
 
     return Separation(
-        eer=estimate(metrics.equal_error_rate),
-        auc=estimate(metrics.area_under),
+        eer=by_person(lambda counts: measures(*counts.tolist())[0], len(everyone)),
+        auc=by_person(lambda counts: measures(*counts.tolist())[1], len(everyone)),
         rank_1=share(member_ranks(trial, scores) == 1, trial.subjects[trial.is_member]),
     )
+
+
+def _impostor_groups(
+    scores: Array, is_genuine: Array, prober: Array, claimed: Array, people: int
+) -> tuple[Array, Array, csr_array]:
+    """One prober's scores that no genuine score parts are all one to a curve, which leaves far fewer to resample.
+
+    For each such group, lowest first: one of its scores, its prober, and how many of its claims were to each person.
+    """
+    impostor = scores[~is_genuine]
+    pretender, victim = (each[~is_genuine] for each in np.meshgrid(prober, claimed, indexing="ij", copy=False))
+    place = np.searchsorted(metrics.turning_points(scores[is_genuine]), impostor, side="right")
+    _, first, group = np.unique(place * people + pretender, return_index=True, return_inverse=True)
+    return impostor[first], pretender[first], csr_array((np.ones(len(group)), (group, victim)), (len(first), people))
