@@ -25,12 +25,16 @@ _WAITING_A_CORE = 16
 _tools: Any  # Each worker process has its own.
 
 
+def usable_cores() -> int:
+    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+
+
 class Workers:
     """A context manager. Each worker calls `make_tools` once, so that models need not travel with every item."""
 
     def __init__(self, make_tools: Callable[[], Any], progress: Progress) -> None:
         self._progress = progress
-        cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+        cores = usable_cores()
         self._most_waiting = _WAITING_A_CORE * cores
         self._pool = ProcessPoolExecutor(cores, multiprocessing.get_context("spawn"), _start, (make_tools,))
 

@@ -1,6 +1,6 @@
 """Seeded jobs on every core. The results do not depend on how many cores there are."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 
 import numpy as np
 from numpy.random import Generator
@@ -15,11 +15,12 @@ def run_jobs(
     rng: Generator,
     progress: Progress,
     description: str,
-) -> list[Result]:
-    """The job is pickled once for each worker, so it may carry models."""
+) -> Iterator[Result]:
+    """In order, as they finish. The job is pickled once for each worker, so it may carry models."""
     seeds = rng.integers(2**63, size=len(items)).tolist()
     with Workers.sharing(job, progress) as workers:
-        return workers.map(_run_seeded, list(zip(items, seeds, strict=True)), description)
+        results = workers.stream(_run_seeded, zip(items, seeds, strict=True))
+        yield from progress.track(results, total=len(items), description=description)
 
 
 def _run_seeded(job: Callable[[Item, Generator], Result], seeded: tuple[Item, int]) -> Result:

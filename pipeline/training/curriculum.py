@@ -1,7 +1,8 @@
 """The networks, in the order in which they depend on each other. An effort of 1 suits two cores."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from functools import partial
+from itertools import chain
 
 import numpy as np
 import torch
@@ -10,6 +11,7 @@ from rich.progress import Progress
 
 from pipeline.arrays import Array
 from pipeline.bundle import Bundle
+from pipeline.errors import BadInput
 from pipeline.frontal import APPEARANCE_PLANES, SHAPE_PLANES
 from pipeline.locator import Locator
 from pipeline.simulation.jobs import run_jobs
@@ -17,12 +19,14 @@ from pipeline.simulation.mean_face import mean_face
 from pipeline.simulation.studio import Studio
 from pipeline.training import examples, objectives
 from pipeline.training.bunches import gather_bunches
+from pipeline.training.columns import joined_on_disk
 from pipeline.training.descent import Lesson, teach
 from pipeline.training.finishing import both_ways, in_bytes
 from pipeline.training.networks import EmbeddingNetwork, LocatorNetwork, to_onnx
 
 # How many to simulate, and how many of them make a job.
 _SCENES, _PEOPLE, _SHEETS = (12_000, 40), (4_000, 8), (3_500, 10)
+_FACES_A_SHEET = 3  # in what the liveness network is shown
 # How many examples each network is shown.
 _SHOWINGS = {"locator": 250_000, "shape": 250_000, "appearance": 250_000, "landmarks": 200_000, "liveness": 150_000}
 
@@ -33,31 +37,32 @@ def train_networks(studio: Studio, rng: Generator, effort: float, progress: Prog
     bundle.put_array("mean-range.npy", mean.range_mm)
     bundle.put_array("mean-landmarks.npy", mean.landmarks_mm)
 
-    def simulate(job: Callable[..., list[Array]], amount: tuple[int, int], what: str) -> list[Array]:
+    def simulate(job: Callable[..., list[Array]], amount: tuple[int, int], what: str) -> Iterator[list[Array]]:
         count, a_job = amount
-        batches = run_jobs(job, [a_job] * max(round(count * effort / a_job), 1), rng, progress, f"Simulating {what}")
-        return [np.concatenate(column) for column in zip(*batches, strict=True)]
+        return run_jobs(job, [a_job] * max(round(count * effort / a_job), 1), rng, progress, f"Simulating {what}")
 
     def learn(*lessons: Lesson) -> None:
         teach({lesson: round(_SHOWINGS[lesson.name] * effort) for lesson in lessons}, progress)
         for lesson in lessons:
             bundle.files[f"{lesson.name}.onnx"] = _finished(lesson)
 
-    learn(objectives.locator(*simulate(partial(examples.scenes, studio), _SCENES, "scenes")))
+    learn(objectives.locator(*joined_on_disk(simulate(partial(examples.scenes, studio), _SCENES, "scenes"))))
 
     faces = partial(examples.faces, studio, Locator(bundle["locator.onnx"]), mean)
-    planes, landmarks_px, visible, people = simulate(faces, _PEOPLE, "faces")
+    if not (registered := joined_on_disk(simulate(faces, _PEOPLE, "faces"))):
+        raise BadInput(f"at an effort of {effort:g} the locator learns too little to find a face. Try 0.02 or more.")
+    planes, landmarks_px, visible, people = registered
     people = np.unique(people, return_inverse=True)[1]
     bundle.put_array("bunches.npy", gather_bunches(planes, landmarks_px, visible, mean))
 
-    (paper,) = simulate(partial(examples.sheets, studio, mean), _SHEETS, "prints")
-    skin = planes[np.flatnonzero(visible.all(axis=1))[: 3 * len(paper)]]
-    live = np.arange(len(skin) + len(paper)) < len(skin)
+    (paper,) = joined_on_disk(simulate(partial(examples.sheets, studio, mean), _SHEETS, "prints"))
+    skin = np.flatnonzero(visible.all(axis=1))[: _FACES_A_SHEET * len(paper)]
+    (surfaces,) = joined_on_disk([each[None, SHAPE_PLANES]] for each in chain((planes[row] for row in skin), paper))
     learn(
         objectives.shape(planes[:, SHAPE_PLANES], people),
         objectives.appearance(planes[:, APPEARANCE_PLANES], people),
         objectives.landmarks(planes, landmarks_px, visible),
-        objectives.liveness(np.concatenate([skin, paper])[:, SHAPE_PLANES], live),
+        objectives.liveness(surfaces, live=np.arange(len(surfaces)) < len(skin)),
     )
     return bundle
 

@@ -1,6 +1,5 @@
 """The loop that fits any of the networks, on a GPU if there is one."""
 
-import os
 from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
@@ -11,6 +10,7 @@ from rich.progress import Progress
 from torch import Tensor, nn
 
 from pipeline.arrays import Array
+from pipeline.workers import usable_cores
 
 DEVICE = torch.device("cuda" if torch.cuda.is_available() else "cpu")
 # Half-width floats triple the pace where the processor has them, and crawl where it has not.
@@ -49,7 +49,7 @@ def teach(showings: dict[Lesson, int], progress: Progress) -> None:
 
 
 def _descend(lesson: Lesson, showings: int, seed: int, progress: Progress, abandoned: Event) -> None:
-    torch.set_num_threads(max(len(os.sched_getaffinity(0)) // _AT_ONCE, 1))
+    torch.set_num_threads(max(usable_cores() // _AT_ONCE, 1))
     chance = torch.Generator(DEVICE).manual_seed(seed)
     model = nn.ModuleList([lesson.network, lesson.scaffold]).to(DEVICE, memory_format=torch.channels_last).train()
     data = [torch.from_numpy(column).to(DEVICE) for column in lesson.columns]

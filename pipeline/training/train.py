@@ -75,7 +75,7 @@ def project_simulated(
 ) -> None:
     sizes = [_PEOPLE_A_SITE] * max(round(_SITES * share), _HELD_OUT_EVERY)
     sites = run_jobs(partial(simulated_site, studio, Describer(bundle)), sizes, rng, progress, "Describing people")
-    learning, held_out = _split(sites)
+    learning, held_out = _split(list(sites))
     fit_projections(bundle, learning, held_out, lda)
 
 
@@ -83,7 +83,7 @@ def _project_dataset(bundle: Bundle, folder: Path, rng: Generator, progress: Pro
     """The networks need tens of thousands of labelled faces, so they stay. Gives the number of people used."""
     dataset = Dataset.open(folder)
     stems = [[dataset.captures[name] for name in names] for names in by_person(dataset.captures).values()]
-    people = run_jobs(partial(_describe_files, Describer(bundle)), stems, rng, progress, "Describing people")
+    people = list(run_jobs(partial(_describe_files, Describer(bundle)), stems, rng, progress, "Describing people"))
     people = [people[index] for index in rng.permutation(len(people)) if len(people[index]) > 1]
     if len(people) < _LEAST_DATASET_PEOPLE:
         raise BadInput(
