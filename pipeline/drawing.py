@@ -5,6 +5,7 @@ import numpy as np
 
 from pipeline.arrays import Array
 from pipeline.captures.capture import Capture
+from pipeline.resampling import DISPLAY_GAMMA
 from pipeline.sighting import Landmarks, Sighting
 
 PANEL_HEIGHT_PX = 288
@@ -52,7 +53,7 @@ def describe(sighting: Sighting) -> str:
 def _exposed(image: Array) -> Array:
     """Stretched to be seen, however dark it was. Sixteen bits are taken as linear, and given a display's gamma."""
     brightness = np.clip(image.astype(np.float32) / max(float(np.percentile(image, 99.5)), 1e-6), 0, 1)
-    shown = (255 * brightness ** (1 / 2.2 if image.dtype == np.uint16 else 1)).astype(np.uint8)
+    shown = (255 * brightness ** (1 / DISPLAY_GAMMA if image.dtype == np.uint16 else 1)).astype(np.uint8)
     return shown if shown.ndim == 3 else np.dstack([shown] * 3)
 
 

@@ -43,7 +43,7 @@ class FaceFinder:
     def __init__(self, bundle: Bundle, cues: Cues = "both") -> None:
         self._locator = Locator(bundle["locator.onnx"])
         self.mean = bundle.mean_face
-        self._landmarker = Landmarker(bundle["landmarks.onnx"], bundle.array("bunches.npy"), self.mean, cues)
+        self._landmarker = Landmarker(bundle, cues)
 
     def nearest(self, capture: Capture, *, count_faces: bool = False) -> Face | None:
         """Unless faces are to be counted, the search ends at the first."""

@@ -20,6 +20,7 @@ INNER_FACE = np.hypot(X_MM / 52, Y_MM / 62) < 1
 # Of FrontalFace.planes. Neither network sees the other's evidence.
 SHAPE_PLANES, APPEARANCE_PLANES = slice(0, 2), slice(1, 3)
 _PLANE_GAINS, _PLANE_ZEROS = np.array([[4, 255, 150], [128, 0, 0]], np.float32)[..., None, None]
+_MOST_REMAPPED = 2**15 - 2  # OpenCV's limit on the side of an image
 
 
 def to_pixels(points_mm: Array) -> Array:
@@ -34,6 +35,8 @@ def sample(image: Array, pixels: Array) -> Array:
     """An image's values between its pixels, at a list of (x, y)."""
     if len(pixels) == 0:
         return image[0, :0]
+    if len(pixels) > _MOST_REMAPPED:
+        return np.concatenate([sample(image, half) for half in np.array_split(pixels, 2)])
     x, y = np.ascontiguousarray(pixels.T, np.float32)[:, None]
     return cv2.remap(image, x, y, cv2.INTER_LINEAR, borderMode=cv2.BORDER_REPLICATE)[0]
 

@@ -6,11 +6,15 @@ import cv2
 import numpy as np
 
 from pipeline.arrays import Array, unit
+from pipeline.bundle import Bundle
 from pipeline.cues import Cues
-from pipeline.frontal import PIXEL_MM, FrontalFace, MeanFace, to_pixels
+from pipeline.frontal import PIXEL_MM, FrontalFace, to_pixels
 from pipeline.gabor import ORIENTATIONS, JetField
 from pipeline.inference import Network
+from pipeline.sighting import LANDMARK_NAMES
 
+# Two rows: the first and the second landmark of each of the 55 pairs.
+PAIRS = np.array(np.triu_indices(len(LANDMARK_NAMES), 1))
 _MODALITIES: dict[Cues, list[int]] = {"both": [0, 1], "jets": [0, 1], "range": [0], "portrait": [1]}
 
 
@@ -24,6 +28,9 @@ class _Search:
 _GUIDED = _Search(steps_px=(1, 1), first_reach=1, spread_mm=2.6)
 _UNGUIDED = _Search(steps_px=(3, 2, 1), first_reach=4, spread_mm=7.0)
 _PULL = 0.03
+# The first values of a jet. Their waves repeat within a coarse step, so coarse rounds leave them out.
+_FINEST_WAVES = 2 * ORIENTATIONS
+_CENTRE = 4  # of the last round's 3 x 3 pixels
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)
@@ -31,6 +38,16 @@ class FrontalLandmarks:
     pixels: Array
     confidence: Array
     visible: Array
+
+    @property
+    def quality(self) -> float:
+        """Of features that are taken at the landmarks, from 0 to 1."""
+        return float(self.confidence.mean())
+
+    @property
+    def visible_pairs(self) -> Array:
+        first, second = self.visible[PAIRS]
+        return first & second
 
 
 def jet_fields(face: FrontalFace) -> tuple[JetField, JetField]:
@@ -44,13 +61,12 @@ def as_directions(jets: Array) -> Array:
 
 
 class Landmarker:
-    def __init__(self, network: bytes, bunches: Array, mean: MeanFace, cues: Cues = "both") -> None:
-        """Bunches are complex jets, by modality, landmark and example."""
-        self._network = Network(network)
-        self._mean_px = to_pixels(mean.landmarks_mm)
+    def __init__(self, bundle: Bundle, cues: Cues) -> None:
+        self._network = Network(bundle["landmarks.onnx"])
+        self._mean_px = to_pixels(bundle.mean_face.landmarks_mm)
         self._cues = cues
-        # The finest waves repeat within a coarse step, so coarse rounds leave them out.
-        self._bunches = {first: as_directions(bunches[..., first:]).mT.copy() for first in (0, 2 * ORIENTATIONS)}
+        bunches = bundle.array("bunches.npy")  # complex jets, by modality, landmark and example
+        self._bunches = {first: as_directions(bunches[..., first:]).mT.copy() for first in (0, _FINEST_WAVES)}
 
     def find(self, face: FrontalFace, fields: tuple[JetField, JetField]) -> FrontalLandmarks:
         answer = self._network(face.planes)
@@ -59,13 +75,13 @@ class Landmarker:
         for step_px in search.steps_px:
             offsets = (np.indices((2 * reach + 1,) * 2)[::-1].reshape(2, -1).T - reach) * step_px
             tried_px = best_px[:, None] + offsets
-            similarity = self._similarity(fields, tried_px, 0 if step_px == 1 else 2 * ORIENTATIONS)
+            similarity = self._similarity(fields, tried_px, 0 if step_px == 1 else _FINEST_WAVES)
             strayed = np.square(tried_px - start_px[:, None]).sum(axis=2) * (PIXEL_MM / search.spread_mm) ** 2
             merit = similarity - _PULL * strayed
             best_px, reach = best_px + offsets[merit.argmax(axis=1)], 1
         in_view = 1 / (1 + np.exp(-np.clip(answer[:, 2], -20, 20)))
         return FrontalLandmarks(
-            pixels=(tried_px[:, 4] + _summit(merit.reshape(-1, 3, 3))).astype(np.float32),
+            pixels=(tried_px[:, _CENTRE] + _summit(merit.reshape(-1, 3, 3))).astype(np.float32),
             confidence=np.clip(similarity.max(axis=1), 0, 1) * in_view,
             visible=in_view > 0.5,
         )

@@ -20,13 +20,14 @@ from pipeline.matching.calibration import CALIBRATION_FILE, SFACE, Calibration
 from pipeline.matching.gallery import Gallery
 from pipeline.methods import METHODS, PORTRAIT_NETWORK, gate_method
 from pipeline.portrait.network import PortraitNetwork
-from pipeline.sighting import NOSE_TIP, Landmarks, Sighting
+from pipeline.sighting import LANDMARK_NAMES, NOSE_TIP, Landmarks, Sighting
 from pipeline.template import Template
 
 # Raise this with any change to the code that makes stored templates stale.
 _EXTRACTION_VERSION = 2
 # The whole head, so that a later model finds all that it may need in a stored crop.
 _CROP_REACH_MM = 150.0
+_CROP_CENTRE_MM = np.array([0, -15, 30], np.float32)  # in the face's axes: above the nose tip, and behind it
 
 
 class Recognizer:
@@ -82,7 +83,7 @@ class Recognizer:
         points_mm = face.pose.to_camera(face.landmarks_mm)
         pixels = capture.camera.project(points_mm)
         return Sighting(
-            crop=capture.around(face.pose.to_camera(np.array([0, -15, 30], np.float32)), _CROP_REACH_MM),
+            crop=capture.around(face.pose.to_camera(_CROP_CENTRE_MM), _CROP_REACH_MM),
             faces_in_view=face.faces_in_view,
             distance_mm=float(points_mm[NOSE_TIP, 2]) if capture.camera.measures_distance else None,
             turn_degrees=face.turn_degrees,
@@ -99,8 +100,7 @@ class Recognizer:
         features, quality = extract_all(self._extractors, face)
         embeddings = {name: embed(features[name]) for name, embed in self._embedders.items()}
         if self._portrait_network and PORTRAIT_NETWORK in self._names:
-            five_px = np.vstack([portrait_px[:4].reshape(2, 2, 2).mean(axis=1), portrait_px[[NOSE_TIP, -2, -1]]])
-            embedding = self._portrait_network.embed(face.capture.portrait, five_px)
+            embedding = self._portrait_network.embed(face.capture.portrait, _five_points(portrait_px))
             embeddings[PORTRAIT_NETWORK] = embedding
             quality[PORTRAIT_NETWORK] = _portrait_quality(face) if embedding.any() else 0.0
         return Template(embeddings=embeddings, quality=quality)
@@ -108,6 +108,13 @@ class Recognizer:
 
 def _without_portrait(capture: Capture) -> Capture:
     return replace(capture, portrait=np.full(capture.range_mm.shape, 128, np.uint8))
+
+
+def _five_points(landmarks_px: Array) -> Array:
+    """What portrait networks are aligned by: the eyes' centres, the nose tip and the mouth's corners."""
+    at = dict(zip(LANDMARK_NAMES, landmarks_px, strict=True))
+    eyes = [(at[f"{side}_eye_outer"] + at[f"{side}_eye_inner"]) / 2 for side in ("left", "right")]
+    return np.array([*eyes, at["nose_tip"], at["mouth_left"], at["mouth_right"]])
 
 
 def _portrait_quality(face: Face) -> float:

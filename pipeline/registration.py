@@ -23,6 +23,9 @@ from pipeline.resampling import despike, fill_holes, grey_portrait, resample_ran
 
 # The frontal grid's corners, turned any way, lie within this of the nose tip.
 FACE_REACH_MM = 115.0
+# Of the nose tip. Outside these lie a raised hand, the ears and the room; most of the face lies at the last.
+_BEFORE_MM, _BEHIND_MM, _CHEEKS_BEHIND_MM = 80, 140, 30
+_FITTED_RADIUS_MM = 85  # seen from the front; _RIGIDITY is 0 beyond
 # Each round of ICP ignores points further than this from the mean face: wide to pull in, then narrow to shed hair.
 _ICP_REACH_MM = (25.0, 20.0, 16.0, 14.0, 14.0)
 # Brow, nose and cheekbones keep their shape; the mouth and jaw only steady the fit.
@@ -35,7 +38,9 @@ _RIGIDITY = (
 _SKIN_REACH_MM = 30.0
 # Holds still what the points leave undetermined: three turns, then three shifts.
 _DAMPING = np.diag([2000.0] * 3 + [1.0] * 3)
-_CORNERS = np.array([[0], [1], [COLUMNS + 3], [COLUMNS + 4]])
+# Points are summed on the grid with a border, where those at its edge can leave their shares.
+_PADDED_ROWS, _PADDED_COLUMNS = ROWS + 3, COLUMNS + 3
+_CORNERS = np.array([[0], [1], [_PADDED_COLUMNS], [_PADDED_COLUMNS + 1]])  # of a cell there, as steps in a flat index
 
 
 @dataclass(frozen=True, eq=False)
@@ -61,9 +66,9 @@ def rotation_towards(direction: Array) -> Array:
 def register(capture: Capture, rough: Pose, mean: MeanFace) -> tuple[Pose, FrontalFace]:
     near = capture.around(rough.origin_mm, FACE_REACH_MM)
     z_mm = float(rough.origin_mm[2])
-    within = (near.range_mm > max(z_mm - 80, 0)) & (near.range_mm < z_mm + 140)
+    within = (near.range_mm > max(z_mm - _BEFORE_MM, 0)) & (near.range_mm < z_mm + _BEHIND_MM)
     range_mm, noise_mm = despike(cv2.copyTo(near.range_mm, within.view(np.uint8)))
-    zoom = np.array(near.camera.pixel_mm_at(z_mm + 30)) / PIXEL_MM
+    zoom = np.array(near.camera.pixel_mm_at(z_mm + _CHEEKS_BEHIND_MM)) / PIXEL_MM
     range_mm = resample_range(range_mm, *zoom)
     grid: Array = np.indices(range_mm.shape, np.float32)
     cloud_mm = np.moveaxis(near.camera.resampled(*zoom.tolist()).unproject(grid[1], grid[0], range_mm), 2, 0)
@@ -97,7 +102,7 @@ def _in_face(pose: Pose, points_mm: Array) -> Array:
 
 def _fit(points_mm: Array, pose: Pose, mean: MeanFace) -> Pose:
     """Point-to-plane ICP. The mean face is a height map, so each point's partner is simply the one behind it."""
-    points_mm = points_mm.compress(np.hypot(*_in_face(pose, points_mm)[:2]) < 85, axis=1)
+    points_mm = points_mm.compress(np.hypot(*_in_face(pose, points_mm)[:2]) < _FITTED_RADIUS_MM, axis=1)
     if points_mm.size == 0:
         return pose
     for reach_mm in _ICP_REACH_MM:
@@ -106,6 +111,7 @@ def _fit(points_mm: Array, pose: Pose, mean: MeanFace) -> Pose:
         partner_mm, nx, ny, nz = sample(mean.surface, pixels).T.copy()
         gaps_mm = (z - partner_mm) * nz
         weights = sample(_RIGIDITY, pixels) * np.square(np.maximum(1 - np.square(gaps_mm / reach_mm), 0))
+        # How each gap changes with three turns and three shifts, and last the change that would close it.
         terms = np.array([y * nz - z * ny, z * nx - x * nz, x * ny - y * nx, nx, ny, nz, -gaps_mm])
         equations = (terms[:6] * weights) @ terms.T
         step = cv2.solve(equations[:, :6] + _DAMPING, equations[:, 6:].astype(float))[1].ravel()
@@ -123,11 +129,11 @@ def _relief(points_mm: Array, mean: MeanFace) -> tuple[Array, Array]:
     x, y, heights_mm = x[skin], y[skin], heights_mm[skin]
     left, top = np.floor(x), np.floor(y)
     dx, dy = x - left, y - top
-    index = ((top * (COLUMNS + 3) + left).astype(np.intp) + _CORNERS).ravel()
+    index = ((top * _PADDED_COLUMNS + left).astype(np.intp) + _CORNERS).ravel()
     shares = (np.array([1 - dy, dy])[:, None] * np.array([1 - dx, dx])).reshape(4, -1)
     weight, total = (
-        np.bincount(index, each.ravel(), (ROWS + 3) * (COLUMNS + 3))
-        .reshape(ROWS + 3, -1)[1:-2, 1:-2]
+        np.bincount(index, each.ravel(), _PADDED_ROWS * _PADDED_COLUMNS)
+        .reshape(_PADDED_ROWS, -1)[1:-2, 1:-2]
         .astype(np.float32)
         for each in (shares, shares * heights_mm)
     )

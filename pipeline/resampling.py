@@ -7,6 +7,8 @@ from pipeline.arrays import Array
 
 # Further than this from its neighbours' median, a pixel is a stray: the worst sensor's steps are 8 mm.
 _SPIKE_MM = 12.0
+# What an 8-bit portrait is taken to be encoded with, as photographs are. A 16-bit one is taken to be linear.
+DISPLAY_GAMMA = 2.2
 
 
 def despike(range_mm: Array) -> tuple[Array, float]:
@@ -42,4 +44,4 @@ def grey_portrait(portrait: Array) -> Array:
     """From 0 to 1 with a display's gamma. Sensors give 8 bits with that gamma already, and 16 bits without."""
     grey = cv2.cvtColor(portrait, cv2.COLOR_RGB2GRAY) if portrait.ndim == 3 else portrait
     levels = grey.astype(np.float32) / np.iinfo(portrait.dtype).max
-    return levels if portrait.dtype == np.uint8 else levels ** np.float32(1 / 2.2)
+    return levels if portrait.dtype == np.uint8 else levels ** np.float32(1 / DISPLAY_GAMMA)

@@ -7,18 +7,15 @@ from pipeline.channels.channel import Channel
 from pipeline.face import Face
 from pipeline.frontal import PIXEL_MM
 from pipeline.geodesics import geodesic_distances
-from pipeline.sighting import LANDMARK_NAMES
-
-_FROM, _TO = np.triu_indices(len(LANDMARK_NAMES), 1)
+from pipeline.landmarks import PAIRS
 
 
 def distances(face: Face) -> tuple[Array, float]:
-    landmarks, points_mm = face.landmarks, face.landmarks_mm
-    geodesic_mm = geodesic_distances(face.frontal.smooth_range_mm, PIXEL_MM, landmarks.pixels)[_FROM, _TO]
-    straight_mm = np.linalg.norm(points_mm[_FROM] - points_mm[_TO], axis=1)
+    landmarks, (start_mm, end_mm) = face.landmarks, face.landmarks_mm[PAIRS]
+    geodesic_mm = geodesic_distances(face.frontal.smooth_range_mm, PIXEL_MM, landmarks.pixels)[*PAIRS]
+    straight_mm = np.linalg.norm(start_mm - end_mm, axis=1)
     features = np.stack([geodesic_mm, straight_mm, geodesic_mm / np.maximum(straight_mm, PIXEL_MM)])
-    in_view = landmarks.visible[_FROM] & landmarks.visible[_TO]
-    return np.where(in_view, features, np.nan).ravel(), float(landmarks.confidence.mean())
+    return np.where(landmarks.visible_pairs, features, np.nan).ravel(), landmarks.quality
 
 
 DISTANCES = Channel(

@@ -14,7 +14,7 @@ def _magnitudes(image: Array, landmarks: FrontalLandmarks) -> tuple[Array, float
     """On the image at half size, so the waves are 12 to 48 mm long. Cheap depth holds little but noise below that."""
     magnitudes = np.abs(JetField(cv2.pyrDown(image)).at(landmarks.pixels / 2))
     # The root evens out the magnitudes' long tail, as LDA assumes.
-    return np.where(landmarks.visible[:, None], np.sqrt(magnitudes), np.nan).ravel(), float(landmarks.confidence.mean())
+    return np.where(landmarks.visible[:, None], np.sqrt(magnitudes), np.nan).ravel(), landmarks.quality
 
 
 def range_jets(face: Face) -> tuple[Array, float]:

@@ -21,13 +21,13 @@ _OVAL = _coarse(np.hypot(X_MM / 62, Y_MM / 74)) < 1
 
 
 def _range_pixels(face: Face) -> tuple[Array, float]:
-    return _coarse(face.frontal.range_mm)[_OVAL], float(face.landmarks.confidence.mean())
+    return _coarse(face.frontal.range_mm)[_OVAL], face.landmarks.quality
 
 
 def _portrait_pixels(face: Face) -> tuple[Array, float]:
     """At one brightness and contrast, since both depend on the light."""
     pixels = _coarse(face.frontal.portrait)[_OVAL]
-    return unit(pixels - pixels.mean()), float(face.landmarks.confidence.mean())
+    return unit(pixels - pixels.mean()), face.landmarks.quality
 
 
 EIGENFACES = Channel(

@@ -8,7 +8,6 @@ import cv2
 import numpy as np
 
 from pipeline.arrays import Array, unit
-from pipeline.captures.camera import Camera, Pinhole
 from pipeline.captures.capture import Capture
 
 # The coarsest that the gate is built for.
@@ -57,13 +56,8 @@ def _halved(capture: Capture) -> Capture:
     range_mm = capture.range_mm[::2, ::2]
     width, height = np.rint(capture.portrait_scale * range_mm.shape[::-1]).astype(int)
     portrait = cv2.resize(capture.portrait, (width, height), interpolation=cv2.INTER_AREA)
-    return replace(capture, range_mm=range_mm.copy(), portrait=portrait, camera=_halved_camera(capture.camera))
-
-
-def _halved_camera(camera: Camera) -> Camera:
-    if isinstance(camera, Pinhole):
-        return Pinhole(fx=camera.fx / 2, fy=camera.fy / 2, cx=camera.cx / 2, cy=camera.cy / 2)
-    return replace(camera, pixel_mm=camera.pixel_mm * 2, cx=camera.cx / 2, cy=camera.cy / 2)
+    camera = capture.camera.cropped(-0.5, -0.5).resampled(0.5, 0.5)  # The first pixel's centre stays where it was.
+    return replace(capture, range_mm=range_mm.copy(), portrait=portrait, camera=camera)
 
 
 def _side_lit(capture: Capture) -> Capture:

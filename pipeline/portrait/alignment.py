@@ -4,6 +4,7 @@ import cv2
 import numpy as np
 
 from pipeline.arrays import Array
+from pipeline.resampling import DISPLAY_GAMMA
 
 SIDE_PX = 112
 # ArcFace's template as x + iy: eye centres, nose tip, mouth corners, the image's left first.
@@ -15,9 +16,6 @@ METERED = np.s_[40:100, 32:80]
 # The lit skin, taken as the upper quartile there, is brought to this level. On real infrared faces 120 to 170 did
 # equally well; 210 clipped highlights and did worse.
 SKIN_LEVEL = 140.0
-# The networks learnt from photographs. An 8-bit portrait is taken to be encoded as they are, and a 16-bit one to be
-# linear. A wrong guess costs little: exponents from 0.45 to 1 all gave under 0.05% EER on the same faces.
-DISPLAY_GAMMA = 2.2
 
 
 def aligned_face(portrait: Array, five_points_px: Array) -> Array | None:
@@ -31,6 +29,7 @@ def aligned_face(portrait: Array, five_points_px: Array) -> Array | None:
     step = np.vdot(centred, centred) / agreement
     face = _resample(portrait, step, points.mean() - step * TEMPLATE_PX.mean())
     if portrait.dtype == np.uint16:
+        # The networks learnt from photographs. Exponents from 0.45 to 1 all gave under 0.05% EER on real faces.
         face **= 1 / DISPLAY_GAMMA
     # One gain for all colours, set by the brightest, so that the hue of the skin survives unclipped.
     levels = np.sort(np.maximum.reduce(cv2.split(face[METERED])), axis=None)

@@ -10,7 +10,6 @@ from pipeline.errors import BadInput
 from pipeline.sighting import NOSE_TIP
 
 # Upstream's vertex numbers. The parts left out (irises behind the cornea, lashes, tear film) never show.
-FACE = range(9409)
 SKIN = range(11248)
 MOUTH = (range(11248, 13294), range(14062, 17039))
 EYE_SOCKETS = range(13294, 14062)

@@ -5,11 +5,13 @@ from numpy.random import Generator
 from scipy.ndimage import map_coordinates
 
 from pipeline.arrays import Array
+from pipeline.sighting import LANDMARK_NAMES
 from pipeline.simulation.atlas import Tile
 from pipeline.simulation.fields import log_uniform, noise
 from pipeline.simulation.mesh import Mesh, sheet
 
 _GRID = 61
+_NOSE = [LANDMARK_NAMES.index(name) for name in ("nasion", "nose_tip", "nose_right", "subnasale")]
 
 
 def behind_paper(rng: Generator, head_mm: Array, landmarks_mm: Array) -> tuple[Array, Mesh]:
@@ -17,7 +19,7 @@ def behind_paper(rng: Generator, head_mm: Array, landmarks_mm: Array) -> tuple[A
     half_mm = rng.uniform([65, 85], [110, 150])
     y_mm, x_mm = np.mgrid[-1 : 1 : _GRID * 1j, -1 : 1 : _GRID * 1j] * half_mm[::-1, None, None]
     z_mm = _bend(rng, x_mm, y_mm)
-    nasion_mm, tip_mm, wing_mm, base_mm = landmarks_mm[[4, 5, 7, 8]]
+    nasion_mm, tip_mm, wing_mm, base_mm = landmarks_mm[_NOSE]
     has_hole = rng.random() < 0.8
     z_mm += wing_mm[2] + rng.uniform(-12, 6) if has_hole else tip_mm[2] - rng.uniform(0, 10)
     if rng.random() < 0.2:

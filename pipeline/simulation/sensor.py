@@ -7,6 +7,7 @@ import numpy as np
 from numpy.random import Generator
 
 from pipeline.arrays import Array
+from pipeline.resampling import DISPLAY_GAMMA
 from pipeline.simulation.fields import blur, log_uniform, noise
 
 # A step in range this large between neighbours is an object's edge, not a slope.
@@ -153,4 +154,4 @@ def expose_portrait(rng: Generator, sensor: Sensor, radiance: Array) -> Array:
     if sensor.infrared:
         return np.minimum(radiance * rng.uniform(3000, 15000), 65535).astype(np.uint16)
     exposure = log_uniform(rng, *sensor.exposure)
-    return (np.minimum(radiance * exposure, 1) ** (1 / 2.2) * 255).astype(np.uint8)
+    return (np.minimum(radiance * exposure, 1) ** (1 / DISPLAY_GAMMA) * 255).astype(np.uint8)

@@ -9,6 +9,7 @@ from scipy.interpolate import RBFInterpolator
 
 from pipeline.arrays import Array
 from pipeline.errors import BadInput
+from pipeline.resampling import DISPLAY_GAMMA
 from pipeline.simulation.atlas import SIDE, X_MM, Y_MM, on_face
 from pipeline.simulation.fields import blur, noise, ramp
 from pipeline.simulation.head_model import HeadModel
@@ -42,7 +43,7 @@ def _lay_on_head(template: Path, head: HeadModel) -> Array:
     face = cv2.remap(blur(photograph, 1.2), source[..., 0], source[..., 1], cv2.INTER_LINEAR)
     erased = ((np.abs(X_MM) < 66) & (np.abs(Y_MM + 52) < 10)).astype(np.uint8)
     cv2.fillPoly(erased, list(np.rint(on_face(head.mean_mm[_EYES])).astype(np.int32)), 1)
-    light = 2.2 * np.log(cv2.inpaint(face, erased, 3, cv2.INPAINT_TELEA).astype(np.float32) + 8)
+    light = DISPLAY_GAMMA * np.log(cv2.inpaint(face, erased, 3, cv2.INPAINT_TELEA).astype(np.float32) + 8)
     cheeks = (np.abs(np.abs(X_MM) - 35) < 12) & (np.abs(Y_MM) < 12)
     return (light - np.median(light[cheeks], axis=0)) * _FACE_OVAL
 

@@ -27,7 +27,8 @@ def size_of(pair: Pair) -> tuple[int, int]:
 class Rectifier:
     def __init__(self, rig: Rig, size: tuple[int, int]) -> None:
         off_centre = np.abs(rig.left.matrix[:2, 2] / size - 0.5).max()
-        if size != rig.size if rig.size else off_centre > _MOST_OFF_CENTRE:
+        is_calibrated_size = size == rig.size if rig.size else off_centre <= _MOST_OFF_CENTRE
+        if not is_calibrated_size:
             raise BadInput(
                 f"the cameras give {size[0]} x {size[1]}, but were calibrated at another size. "
                 "Set the sensor's width and height in gate.yaml, or run `facegate sensor calibrate`."
@@ -48,9 +49,8 @@ class Rectifier:
     def __call__(self, pair: Pair) -> Pair:
         """The left image keeps its colour, for the portrait."""
         left, right = pair[::-1] if self._crossed else pair
-        return cv2.remap(left, *self._maps[0], cv2.INTER_LINEAR), cv2.remap(
-            grey(right), *self._maps[1], cv2.INTER_LINEAR
-        )
+        left_map, right_map = self._maps
+        return cv2.remap(left, *left_map, cv2.INTER_LINEAR), cv2.remap(grey(right), *right_map, cv2.INTER_LINEAR)
 
 
 def row_error_px(rectified: Pair) -> float | None:

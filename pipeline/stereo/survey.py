@@ -53,9 +53,8 @@ class Survey:
         tilted = self._tilt_degrees(view) >= _LEAST_TILT_DEGREES
         # Past the wanted number only what is still lacking is taken, which bounds the time that the fit takes.
         fills_gap = corners[self._corners < _LEAST_CORNERS_A_PLACE].any() or (tilted and self._tilted < _TILTED_VIEWS)
-        if min(moves_px, default=np.inf) < _LEAST_MOVE * self._size[0] or not (
-            fills_gap or len(self.views) < WANTED_VIEWS
-        ):
+        is_repeat = min(moves_px, default=np.inf) < _LEAST_MOVE * self._size[0]
+        if is_repeat or (len(self.views) >= WANTED_VIEWS and not fills_gap):
             return False
         self.views.append(view)
         self._outlines_px.append(outline_px)

@@ -9,8 +9,9 @@ import numpy as np
 from numpy.random import Generator
 
 from pipeline.arrays import Array
+from pipeline.bands import SCALE_TOLERANCE, band_at
 from pipeline.frontal import MeanFace, to_pixels
-from pipeline.locator import SCALE_TOLERANCE, Locator, band_at
+from pipeline.locator import Locator
 from pipeline.registration import Pose, register, rotation_towards
 from pipeline.sighting import NOSE_TIP
 from pipeline.simulation.outfit import Cover

@@ -21,6 +21,11 @@ class Projection:
     mean: Array  # float32, features
     matrix: Array  # float32, features x dimensions
 
+    @classmethod
+    def after_standardising(cls, mean: Array, gain: Array, directions: Array) -> Self:
+        """Of raw features, from directions among the standardised ones."""
+        return cls(mean.astype(np.float32), (gain[:, None] * directions).astype(np.float32))
+
     def __call__(self, features: Array) -> Array:
         return (features - self.mean) @ self.matrix
 
@@ -92,4 +97,4 @@ def regularised_lda(features: Array, labels: Array, dimensions: int, shrinkage: 
         raise BadInput("no feature differs between these people. Check that each has captures of their own.")
     if basis is not None:
         directions = basis @ directions
-    return Projection(mean.astype(np.float32), (gain[:, None] * directions).astype(np.float32))
+    return Projection.after_standardising(mean, gain, directions)

@@ -16,7 +16,7 @@ def whitened_pca(features: Array, dimensions: int) -> Projection:
     mean = standardise(features)[1]
     centred = features - mean
     axes = _principal_axes(centred, dimensions)
-    return _in_features(mean, np.ones_like(mean), axes / (centred @ axes).std(axis=0, ddof=1))
+    return Projection.after_standardising(mean, np.ones_like(mean), axes / (centred @ axes).std(axis=0, ddof=1))
 
 
 def pca_lda(features: Array, labels: Array, dimensions: int, components: int) -> Projection:
@@ -26,7 +26,7 @@ def pca_lda(features: Array, labels: Array, dimensions: int, components: int) ->
     """
     standard, mean, gain = standardise(features)
     axes = _principal_axes(standard, max(min(components, (len(labels) - len(np.unique(labels))) // 2), 1))
-    return _in_features(mean, gain, axes @ regularised_lda(standard @ axes, labels, dimensions, shrinkage=0).matrix)
+    return Projection.after_standardising(mean, gain, _lda_within(axes, standard, labels, dimensions))
 
 
 def null_space_lda(features: Array, labels: Array, dimensions: int) -> Projection:
@@ -41,7 +41,7 @@ def null_space_lda(features: Array, labels: Array, dimensions: int) -> Projectio
     wanted = min(dimensions, scatter.people - 1)
     still = np.linalg.qr(directions[:, : max(int(np.count_nonzero(shares < NEGLIGIBLE)), wanted)])[0]
     apart = eigh(still.T @ scatter.between @ still)[1][:, ::-1][:, :wanted]
-    return _in_features(mean, gain, span @ still @ apart)
+    return Projection.after_standardising(mean, gain, span @ still @ apart)
 
 
 def direct_lda(features: Array, labels: Array, dimensions: int) -> Projection:
@@ -49,7 +49,11 @@ def direct_lda(features: Array, labels: Array, dimensions: int) -> Projection:
     standard, mean, gain = standardise(features)
     means = np.stack([standard[labels == person].mean(axis=0) for person in np.unique(labels)])
     span = _principal_axes(means, len(means))
-    return _in_features(mean, gain, span @ regularised_lda(standard @ span, labels, dimensions, shrinkage=0).matrix)
+    return Projection.after_standardising(mean, gain, _lda_within(span, standard, labels, dimensions))
+
+
+def _lda_within(axes: Array, features: Array, labels: Array, dimensions: int) -> Array:
+    return axes @ regularised_lda(features @ axes, labels, dimensions, shrinkage=0).matrix
 
 
 def _principal_axes(centred: Array, most: int) -> Array:
@@ -62,7 +66,3 @@ def _principal_axes(centred: Array, most: int) -> Array:
         raise BadInput("no feature differs between these captures. Give at least two people, with their own captures.")
     variances, axes = variances[real][::-1], axes[:, real][:, ::-1]
     return centred.T @ axes / np.sqrt(variances) if wide else axes
-
-
-def _in_features(mean: Array, gain: Array, directions: Array) -> Projection:
-    return Projection(mean.astype(np.float32), (gain[:, None] * directions).astype(np.float32))

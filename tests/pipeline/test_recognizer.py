@@ -15,6 +15,7 @@ from pipeline.captures.files import find_captures, read_capture
 from pipeline.matching.attempt import decide
 from pipeline.matching.enrolment import flaw
 from pipeline.recognizer import Recognizer
+from pipeline.registration import Pose, register
 from pipeline.sighting import NOSE_TIP, Problem
 from pipeline.simulation.sensor import CHEAP_DEPTH, SCANNER
 from pipeline.simulation.studio import Sitting
@@ -86,6 +87,19 @@ def test_wall_or_noise_is_never_a_usable_face(recognizer, rows, columns, z_mm, n
         )
     )
     assert seen is None or seen.problem
+
+
+def test_pixels_wider_than_a_head_show_no_face(recognizer):
+    range_mm, camera = np.full((6, 6), 1400, np.float32), Pinhole(fx=5, fy=5, cx=3, cy=3)
+    blank = np.zeros((6, 6), np.uint8)
+    assert recognizer.examine(Capture(name="coarse", range_mm=range_mm, portrait=blank, camera=camera)) is None
+
+
+def test_surface_that_fills_the_view_from_a_hand_away_is_registered():
+    wall_mm, camera = np.full((720, 720), 140, np.float32), Pinhole(fx=360, fy=360, cx=360, cy=360)
+    close = Capture(name="close", range_mm=wall_mm, portrait=wall_mm.astype(np.uint8), camera=camera)
+    _, frontal = register(close, Pose(np.eye(3), np.array([0, 0, 140.0])), Bundle.load(shipped.MODELS).mean_face)
+    assert frontal.measured.mean() > 0.3
 
 
 @pytest.mark.parametrize("level", [0, 128, 255])

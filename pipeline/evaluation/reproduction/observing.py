@@ -28,8 +28,7 @@ class Observer:
     def __init__(self, bundle: Bundle) -> None:
         self.bundle = bundle
         self._describer = Describer(bundle)
-        parts = bundle["landmarks.onnx"], bundle.array("bunches.npy"), bundle.mean_face
-        self._landmarkers = {cues: Landmarker(*parts, cues) for cues in CUES}
+        self._landmarkers = {cues: Landmarker(bundle, cues) for cues in CUES}
 
     def observe(self, capture: tuple[Path, bool]) -> Observation:
         """Of a capture's path, and whether to try each way of finding its landmarks."""

@@ -3,7 +3,7 @@ import pytest
 
 from pipeline.errors import BadInput
 from pipeline.sighting import NOSE_TIP
-from pipeline.simulation.head_model import FACE, load_head_model
+from pipeline.simulation.head_model import load_head_model
 from pipeline.simulation.sensor import Sensor, random_sensor
 from pipeline.simulation.studio import Sitting, random_sitting
 
@@ -29,7 +29,7 @@ def test_perfect_sensor_measures_the_nose_where_it_is(studio, orthographic):
 
 def test_upstream_folder_gives_the_same_head_as_the_packed_model(studio, test_data):
     packed, upstream = studio.population.head, load_head_model(test_data / "head-model" / "upstream-sample")
-    face = slice(FACE.stop)
+    face = slice(9409)  # upstream's vertices of the face
     assert np.allclose(upstream.mean_mm[face], packed.mean_mm[face], atol=0.01)
     assert np.allclose(upstream.identities[0, face], packed.identities[0, face], atol=0.02)
     assert np.allclose(upstream.expressions["jawOpen"][face], packed.expressions["jawOpen"][face], atol=0.05)
