@@ -21,10 +21,8 @@ _LOOSE_FILES = "*.json", "*.yaml", "withdrawals", "run/*.lock", "run/stat.sock"
 
 
 def group_id(role: str, group: str) -> int:
-    if group.isdecimal() and int(group) < 2**32 - 1:
-        return int(group)
     try:
-        return grp.getgrnam(group).gr_gid
+        return int(group) if group.isdecimal() and int(group) < 2**32 - 1 else grp.getgrnam(group).gr_gid
     except (KeyError, ValueError):
         raise BadInput(f"groups.{role} in gate.yaml is {group!r}, and there is no such group. Add it first.") from None
 

@@ -41,6 +41,7 @@ class _TextLoader(yaml.BaseLoader):
         return node
 
     def construct_scalar(self, node: Any) -> Any:
+        node.value.encode()  # Fails on an escape for half a character, which no path or name can hold.
         return None if node.style is None and node.value.lower() in ("", "~", "null") else node.value
 
     def construct_mapping(self, node: yaml.MappingNode, deep: bool = False) -> dict[Hashable, Any]:
@@ -81,6 +82,8 @@ def _parse(path: Path) -> tuple[yaml.Node | None, Any]:
         ) from None
     except yaml.YAMLError:
         raise BadInput(f"{path} is not plain text. Save it as UTF-8.") from None
+    except (ValueError, OverflowError):
+        raise BadInput(f"{path} has an escape or directive that means nothing. Quote values by ', not \".") from None
     except _TooLarge as excess:
         raise BadInput(f"{path} {excess}. Is it the right file?") from None
 

@@ -5,10 +5,8 @@ import logging
 from device.daemon.faults import Notice
 from device.daemon.fittings import changed_keys
 from device.daemon.loop import Loop
-from device.daemon.vitals import STORE_ERRORS
 from device.site import Site
 from device.store.audit import log_action
-from pipeline.errors import BadInput
 
 log = logging.getLogger(__name__)
 
@@ -21,7 +19,7 @@ def reload(site: Site, loop: Loop, now_s: float) -> None:
         changed = " ".join(changed_keys(fittings.settings, settings))
         log_action(site, "reload", changed=changed)
         fittings.refit(settings)
-    except (BadInput, *STORE_ERRORS) as refusal:
+    except Exception as refusal:  # No file, however strange, may stop the gate.
         way_out = "Mend that and reload again: the gate may not start with this file."
         status.warn(Notice.SETTINGS_REFUSED, f"the old settings stay in force: {refusal} {way_out}")
         status.metrics.reloads.labels("refused").inc()

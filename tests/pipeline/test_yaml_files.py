@@ -60,6 +60,8 @@ def test_file_of_comments_gives_the_defaults(load):
         (b"name: T\xfcr", "Save it as UTF-8"),
         pytest.param("[" * 2000, "20 levels", id="deep"),
         pytest.param("floors:\n" + "- 1\n" * 1000, "1,000 keys and values", id="long"),
+        (r'name: "\U99999999"', "an escape"),
+        (r'name: "\ud800"', "an escape"),
         ("floors: [&a [1, 2], *a]", "alias of a list"),
         pytest.param("#" * 200_000, "over 100 kB", id="large"),
     ],

@@ -21,6 +21,7 @@ def test_reload_takes_effect_and_is_logged_and_a_bad_one_changes_nothing(bench):
         ("mdoe: identify", "mdoe"),
         ("", "empty"),
         ("groups:\n  door: no-such-group", "no such group"),
+        ("groups:\n  door: " + "9" * 5000, "no such group"),
         ("sensor:\n  kind: replay\n  folder: nowhere", "not a folder"),
     ]:
         bench.reload(text)
