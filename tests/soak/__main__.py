@@ -1,0 +1,55 @@
+"""The soak trials, a line each. docs/soak.md says what they try."""
+
+import argparse
+import gc
+import multiprocessing
+import sys
+import time
+
+from threadpoolctl import threadpool_limits
+
+from tests.soak import endurance, kills, mutations, outages, oversize, spellings
+from tests.soak.tally import Tally
+
+TRIALS = {
+    "kills": kills,
+    "outages": outages,
+    "endurance": endurance,
+    "mutations": mutations,
+    "oversize": oversize,
+    "spellings": spellings,
+}
+
+
+def run_trial(name, size):
+    tally, began_s = Tally(), time.monotonic()
+    with tally.case("the trial stopped"):
+        TRIALS[name].run(size or TRIALS[name].FULL_SIZE, tally)
+    print(f"{name}, {time.monotonic() - began_s:.0f} s: {tally}", flush=True)
+    sys.exit(bool(tally.breaches))
+
+
+def side_by_side(names, size):
+    """Whether all held."""
+    trials = [multiprocessing.get_context("fork").Process(target=run_trial, args=(name, size)) for name in names]
+    for trial in trials:
+        trial.start()
+    for trial in trials:
+        trial.join()
+    return all(trial.exitcode == 0 for trial in trials)
+
+
+def main():
+    parser = argparse.ArgumentParser(prog="python -m tests.soak", description=__doc__)
+    parser.add_argument("trial", nargs="?", choices=TRIALS, help="left out, all of them")
+    parser.add_argument("size", nargs="?", type=int, help="left out, the full size")
+    wanted = parser.parse_args()
+    threadpool_limits(1)
+    gc.freeze()  # Or each forked command would spend longer on copying pages than on its work.
+    # The one that is timed goes first, alone.
+    rounds = [[wanted.trial]] if wanted.trial else [["oversize"], [name for name in TRIALS if name != "oversize"]]
+    held = [side_by_side(names, wanted.size) for names in rounds]
+    sys.exit(not all(held))
+
+
+main()
