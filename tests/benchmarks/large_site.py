@@ -24,7 +24,7 @@ ENROLLED_CAPTURES = 3
 FRAMES_AN_ATTEMPT = 2
 PEOPLE_A_JOB = 50
 # Training draws on no seed of this form.
-SEED = (0, 2)
+SEED = (1, 2)
 
 
 @cache
@@ -54,7 +54,7 @@ def simulate(studio, members, visitors, strangers):
     plans += [(0, FRAMES_AN_ATTEMPT)] * (strangers // PEOPLE_A_JOB)
     with Progress() as progress:
         jobs = run_jobs(partial(people, studio), plans, np.random.default_rng(SEED), progress, "Simulating")
-    return [person for job in jobs for person in job]
+        return [person for job in jobs for person in job]
 
 
 def report(everyone, members, visitors):
