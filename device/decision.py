@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 from datetime import datetime
 from typing import TYPE_CHECKING, Self
 
-from device.schedule import is_within
+from device.enrolment.hours import is_within
 from device.store.member import Member
 
 if TYPE_CHECKING:

@@ -15,9 +15,9 @@ from device.door.pairings import read_pairings
 from device.locks import is_running
 from device.permissions import misarranged
 from device.private_files import Access
+from device.recognition.setup import Setup
 from device.sensors.choice import open_sensor, stereo_cameras
 from device.sensors.untrusted_path import UntrustedPath
-from device.setup import Setup
 from device.site import Site
 from device.store.audit import AuditLog
 from device.store.database import open_store

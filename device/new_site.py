@@ -1,8 +1,8 @@
 """Making a site."""
 
-from device import portrait_model
 from device.permissions import arrange
 from device.private_files import write_private
+from device.recognition import portrait_model
 from device.site import Site
 from device.store.database import create_store, open_store
 from pipeline import shipped

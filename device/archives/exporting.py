@@ -9,9 +9,9 @@ from pydantic import BaseModel, ConfigDict, Field, RootModel, model_validator
 from rich.progress import Progress
 
 from device.archives.archive import Label, write_archive
-from device.bulk import in_turns
 from device.clock import utc_now
 from device.store.audit import AuditLog
+from device.store.bulk import in_turns
 from device.store.enrolments import Enrolments
 from device.store.member import Member
 from device.store.people import People

@@ -10,12 +10,12 @@ from rich.progress import Progress
 from device.archives.archive import Archive
 from device.archives.exporting import Erasure, Item
 from device.archives.merging import carry_suspensions
-from device.bulk import in_turns
-from device.cores import on_every_core
-from device.particulars import differences
-from device.roster import Roster
-from device.setup import Setup
+from device.enrolment.particulars import differences
+from device.recognition.roster import Roster
+from device.recognition.setup import Setup
+from device.recognition.workers import on_every_core
 from device.store.audit import AuditLog
+from device.store.bulk import in_turns
 from device.store.crops import Crop
 from device.store.enrolments import Enrolments
 from device.store.member import Member

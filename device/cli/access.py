@@ -25,8 +25,9 @@ HoursOption = Annotated[
 
 def read_fields(**typed: str | None) -> dict[str, Any]:
     """Those that were given. An empty one is an error: a script's unset variable must not lift a limit."""
-    from device.particulars import parse_card
-    from device.schedule import parse_date, parse_hours
+    from device.enrolment.dates import parse_date
+    from device.enrolment.hours import parse_hours
+    from device.enrolment.particulars import parse_card
 
     parsers: dict[str, Callable[[str], object]]
     parsers = {"name": str, "card": parse_card, "starts": parse_date, "until": parse_date, "hours": parse_hours}

@@ -7,7 +7,7 @@ from functools import cache, partial
 from pathlib import Path
 
 from device.cli.output import progress, warn
-from device.roster import Roster
+from device.recognition.roster import Roster
 from device.site import Site
 from pipeline.captures.files import find_captures, read_capture
 from pipeline.errors import BadInput

@@ -58,7 +58,7 @@ def claim(
     from device.door.access import PairingFile, ask
     from device.door.ipc import control_path
     from device.door.requests import ClaimRequest
-    from device.particulars import check_card, check_person
+    from device.enrolment.particulars import check_card, check_person
     from device.site import Site
 
     if (person is None) == (card is None):
@@ -88,7 +88,7 @@ def open_door(
     from device.door.access import ask
     from device.door.ipc import open_path
     from device.door.requests import OpenRequest
-    from device.particulars import LONGEST_TEXT
+    from device.enrolment.particulars import LONGEST_TEXT
     from device.site import Site
     from device.store.audit import acting_user
 

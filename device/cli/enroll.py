@@ -14,8 +14,8 @@ from device.cli.records import people_of
 from pipeline.errors import BadInput
 
 if TYPE_CHECKING:
-    from device.particulars import Particulars
-    from device.roster import Roster
+    from device.enrolment.particulars import Particulars
+    from device.recognition.roster import Roster
     from device.site import Site
     from device.store.member import Member
     from device.store.people import People
@@ -49,7 +49,7 @@ def enroll(
 
     Example: facegate enroll ada --consent "form 17" --name "Ada Lovelace" --card 4711
     """
-    from device.particulars import Particulars
+    from device.enrolment.particulars import Particulars
 
     more = more or []
     if take_next and captures and person is not None:
@@ -106,7 +106,7 @@ def _with_face(
     site: "Site", particulars: "Particulars", captures: list[Path], *, twin: bool, replace: bool
 ) -> "Member":
     from device.cli.captures import open_roster, usable_sightings
-    from device.enrolment import check_faces, check_particulars
+    from device.enrolment.checks import check_faces, check_particulars
     from pipeline.matching.enrolment import flaw
 
     with open_roster(site) as roster:
@@ -121,11 +121,11 @@ def _with_face(
 
 
 def _from_sensor(site: "Site", roster: "Roster", person: str, *, twin: bool, replace: bool) -> list["Sighting"]:
-    from device.enrolment import check_faces
+    from device.enrolment.checks import check_faces
+    from device.enrolment.sitting import LONGEST_SITTING_S, WANTED_CAPTURES, take_sitting
     from device.kiosk.enrolling import sitting_screen
     from device.sensors.choice import open_sensor
     from device.sensors.loan import borrow
-    from device.sitting import LONGEST_SITTING_S, WANTED_CAPTURES, take_sitting
 
     sensor = open_sensor(site, roster.setup.settings.sensor)
     with borrow(site, sensor, "enrolment", LONGEST_SITTING_S + ANSWER_WAIT_S):

@@ -42,8 +42,8 @@ def evaluate(
     Example: facegate evaluate faces --report report.html
     """
     from device.cli.results import result_file
+    from device.recognition.setup import Setup
     from device.settings import spell_rate
-    from device.setup import Setup
     from pipeline.captures.dataset import Dataset
     from pipeline.evaluation import protocol
     from pipeline.evaluation.degrade import Degradation
@@ -108,7 +108,7 @@ def _check_request(methods: Sequence[str], scores: Path | None, report: Path | N
 
 
 def _worker_recognizer(site: Path | None, methods: Sequence[str], cues: Cues) -> "Recognizer":
-    from device.setup import Setup
+    from device.recognition.setup import Setup
 
     logging.disable(logging.WARNING)  # The command has given these warnings once already.
     return Setup.load(site, methods, cues).recognizer

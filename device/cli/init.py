@@ -55,7 +55,7 @@ def portrait_model(
     Example: facegate portrait-model face_recognition_sface_2021dec.onnx
     """
     from device.cli.captures import open_roster
-    from device.portrait_model import install
+    from device.recognition.portrait_model import install
     from device.site import Site
     from device.store.audit import log_action
 
@@ -73,7 +73,7 @@ def portrait_model(
 
 
 def obtain_model(choice: str | None, command: str) -> bytes | None:
-    from device.portrait_model import obtain
+    from device.recognition.portrait_model import obtain
 
     if choice is not None:
         return obtain(choice)

@@ -26,7 +26,7 @@ def inspect(
     Example: facegate inspect scans/ada/01
     """
     from device.cli.results import check_destination, result_file
-    from device.setup import Setup
+    from device.recognition.setup import Setup
     from pipeline.captures.files import find_captures, read_capture
     from pipeline.captures.images import encode_png
     from pipeline.drawing import describe, draw_sighting

@@ -47,7 +47,7 @@ def log(
     Example: facegate log --kind reject --since 2030-06-01 --csv
     """
     from device.cli.log_output import print_csv, print_json, print_text, rows
-    from device.moments import parse_moment
+    from device.cli.moments import parse_moment
     from device.store.entries import Selection
 
     filtered = any(option is not None for option in (person, kind, since, until, last))

@@ -35,7 +35,7 @@ def show(
         member = people.get(person)
         held = record(member) | history(people.store, member, whole=whole or folder is not None)
         if folder is not None:
-            from device.disclosure import disclose
+            from device.store.disclosure import disclose
 
             disclose(people.store, member, held, folder)
             tell(f"Wrote {folder}. It is not encrypted: hand it over, then delete it.")

@@ -5,9 +5,9 @@ from contextlib import ExitStack
 
 from device.daemon.faults import Outage, OutOfService
 from device.daemon.vitals import StoreWatch, check_pages, check_writable
-from device.roster import Roster
+from device.recognition.roster import Roster
+from device.recognition.setup import Setup, revision
 from device.settings import Settings
-from device.setup import Setup, revision
 from device.site import Site
 from device.store.audit import AuditLog
 from device.store.database import open_store

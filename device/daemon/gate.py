@@ -11,7 +11,7 @@ from device.daemon.hints import HintPacer, hint_for, way_into
 from device.daemon.visit import REST_S, Claim, Trial, Visit
 from device.decision import Decision, barred
 from device.door.messages import Topic
-from device.roster import Roster
+from device.recognition.roster import Roster
 from device.settings import Mode, Settings
 from device.store.audit import AuditLog
 from device.store.member import Member

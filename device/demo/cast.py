@@ -5,9 +5,9 @@ from pathlib import Path
 
 import numpy as np
 
-from device.enrolment import check_faces
-from device.particulars import Particulars
-from device.roster import Roster
+from device.enrolment.checks import check_faces
+from device.enrolment.particulars import Particulars
+from device.recognition.roster import Roster
 from pipeline.captures.files import find_captures, read_capture
 from pipeline.captures.images import encode_png
 from pipeline.drawing import draw_sighting

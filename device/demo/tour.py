@@ -18,7 +18,7 @@ from device.door.subscriber import Subscriber
 from device.kiosk.screen import DECISION_S
 from device.kiosk.server import KioskServer
 from device.new_site import create_site
-from device.roster import Roster
+from device.recognition.roster import Roster
 from device.site import Site
 from device.store.audit import AuditLog
 from pipeline.captures.files import files_of

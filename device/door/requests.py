@@ -9,7 +9,7 @@ from typing import Annotated, Self, TypeVar
 import zmq
 from pydantic import AfterValidator, BaseModel, ConfigDict, Field, ValidationError, model_validator
 
-from device.particulars import LARGEST_CARD, LONGEST_PERSON, LONGEST_TEXT
+from device.enrolment.particulars import LARGEST_CARD, LONGEST_PERSON, LONGEST_TEXT
 
 # Ample for the longest request with every character escaped. ZeroMQ hangs up on a larger frame.
 LARGEST_REQUEST_BYTES = 4096

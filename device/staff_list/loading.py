@@ -8,13 +8,13 @@ from pathlib import Path
 
 from rich.progress import Progress
 
-from device.bulk import in_turns
-from device.cores import on_every_core
-from device.enrolment import check_particulars, vet
-from device.particulars import differences
-from device.roster import Roster
-from device.setup import Setup
+from device.enrolment.checks import check_particulars, vet
+from device.enrolment.particulars import differences
+from device.recognition.roster import Roster
+from device.recognition.setup import Setup
+from device.recognition.workers import on_every_core
 from device.staff_list.reading import BadRow, Listed, read_staff_list
+from device.store.bulk import in_turns
 from device.store.crops import Crop
 from device.store.member import Member
 from device.store.people import People

@@ -9,8 +9,9 @@ from functools import lru_cache
 from pathlib import Path
 from typing import TypeVar
 
-from device.particulars import Particulars, parse_card
-from device.schedule import parse_date, parse_hours
+from device.enrolment.dates import parse_date
+from device.enrolment.hours import parse_hours
+from device.enrolment.particulars import Particulars, parse_card
 from pipeline.captures.tables import Row, read_rows
 from pipeline.errors import BadInput
 

@@ -10,7 +10,7 @@ from typing import NamedTuple
 from sqlite_utils import Database
 
 from device.clock import rfc3339, utc_now
-from device.particulars import Particulars
+from device.enrolment.particulars import Particulars
 from device.store.crops import Crop
 from device.store.key import Tampered
 from device.store.member import Member

@@ -4,7 +4,7 @@ import secrets
 from dataclasses import dataclass, field
 from typing import Any
 
-from device.particulars import Particulars
+from device.enrolment.particulars import Particulars
 from pipeline.errors import BadInput
 
 # What means something only on the site that wrote it.

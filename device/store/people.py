@@ -5,7 +5,7 @@ from dataclasses import replace
 from typing import Any
 
 from device.clock import rfc3339, utc_now
-from device.particulars import Particulars, differences
+from device.enrolment.particulars import Particulars, differences
 from device.store.audit import AuditLog
 from device.store.key import mark_in_use
 from device.store.member import LOCAL_FIELDS, Member, random_id

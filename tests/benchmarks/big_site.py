@@ -8,12 +8,12 @@ from pathlib import Path
 
 import numpy as np
 
-from device import portrait_model
 from device.decision import Decision
 from device.demo.tour import SAMPLES
+from device.enrolment.particulars import Particulars
 from device.new_site import create_site
-from device.particulars import Particulars
-from device.roster import Roster
+from device.recognition import portrait_model
+from device.recognition.roster import Roster
 from device.site import Site
 from device.store.audit import AuditLog
 from device.store.crops import Crop, sensor_kind

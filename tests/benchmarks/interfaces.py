@@ -15,9 +15,9 @@ from pathlib import Path
 import numpy as np
 from threadpoolctl import threadpool_limits
 
-from device import portrait_model
-from device.particulars import Particulars
-from device.roster import Roster
+from device.enrolment.particulars import Particulars
+from device.recognition import portrait_model
+from device.recognition.roster import Roster
 from pipeline.captures.files import write_capture
 from pipeline.matching.attempt import DEFAULT_FALSE_ACCEPT_RATE, Attempt
 from pipeline.simulation.studio import Studio

@@ -15,7 +15,7 @@ import numpy as np
 from threadpoolctl import threadpool_limits
 
 from device.cli.output import table
-from device.setup import Setup
+from device.recognition.setup import Setup
 from pipeline.captures.obj_file import read_obj
 from pipeline.matching.attempt import DEFAULT_FALSE_ACCEPT_RATE, decide
 from pipeline.simulation.sensor import CHEAP_DEPTH, SCANNER

@@ -4,10 +4,10 @@ from dataclasses import replace
 import pytest
 
 from device.demo.tour import SAMPLES
+from device.enrolment.particulars import Particulars
 from device.new_site import create_site
-from device.particulars import Particulars
-from device.roster import Roster
-from device.setup import Setup
+from device.recognition.roster import Roster
+from device.recognition.setup import Setup
 from device.site import Site
 from device.store.database import open_store
 from device.store.people import People

@@ -1,7 +1,7 @@
 import pytest
 
-from device.particulars import Particulars
-from device.roster import Roster
+from device.enrolment.particulars import Particulars
+from device.recognition.roster import Roster
 from device.site import Site
 from pipeline.captures.files import read_capture
 

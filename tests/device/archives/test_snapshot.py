@@ -1,7 +1,7 @@
 from rich.progress import Progress
 
 from device.archives.snapshot import snapshot
-from device.particulars import Particulars
+from device.enrolment.particulars import Particulars
 from device.site import Site
 from device.store.database import open_store
 from device.store.key import read_key

@@ -6,7 +6,7 @@ import sys
 import pytest
 
 from device.decision import Decision
-from device.particulars import Particulars
+from device.enrolment.particulars import Particulars
 from device.store.audit import AuditLog
 from device.store.timekeeping import Timekeeper
 

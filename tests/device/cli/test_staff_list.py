@@ -27,7 +27,7 @@ def test_good_rows_load_with_the_checks_of_enroll_and_a_second_run_changes_nothi
         "eve,,,f7,,,,card-only",
     ]
     with monkeypatch.context() as patch:
-        patch.setattr("device.cores.PEOPLE_FOR_WORKERS", 1)
+        patch.setattr("device.recognition.workers.PEOPLE_FOR_WORKERS", 1)
         first = load(*rows, status=2)
     causes = {4: "enrolled as 'ada'", 5: "more than one person", 6: "is not a capture", 8: "without a card"}
     assert [row["line"] for row in first["bad_rows"]] == list(causes)
@@ -65,7 +65,7 @@ def test_an_old_list_does_not_bring_back_a_withdrawn_face(load, facegate, roster
 
 def test_a_long_list_lets_the_gate_write_between_its_turns(load, store, monkeypatch):
     counts = []
-    monkeypatch.setattr("device.bulk._TURN_S", 0)
-    monkeypatch.setattr("device.bulk.time.sleep", lambda _: counts.append(People(store).count()))
+    monkeypatch.setattr("device.store.bulk._TURN_S", 0)
+    monkeypatch.setattr("device.store.bulk.time.sleep", lambda _: counts.append(People(store).count()))
     load("ada,,,f,,,,", "ben,,,f,,,,", "cleo,,,f,,,,")
     assert counts == [1, 2, 3]

@@ -10,7 +10,7 @@ from device.daemon import enquiry
 from device.daemon.supervisor import Supervisor
 from device.door import ipc
 from device.door.requests import ClaimRequest, OpenRequest
-from device.particulars import Particulars
+from device.enrolment.particulars import Particulars
 
 
 def test_reload_takes_effect_and_is_logged_and_a_bad_one_changes_nothing(bench):

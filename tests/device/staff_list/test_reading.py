@@ -5,7 +5,7 @@ import pytest
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
-from device.particulars import Particulars
+from device.enrolment.particulars import Particulars
 from device.staff_list.reading import read_staff_list
 from pipeline.errors import BadInput
 

@@ -7,9 +7,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 from hypothesis.extra import numpy as arrays
 
-from device import cores, derivation
-from device.particulars import Particulars
-from device.roster import Roster
+from device.enrolment.particulars import Particulars
+from device.recognition import derivation, workers
+from device.recognition.roster import Roster
 from device.store.crops import Crop
 from device.store.database import open_store
 from device.store.template_bytes import from_bytes, to_bytes
@@ -95,7 +95,7 @@ def test_older_copy_written_over_an_open_store_is_a_fault(site, roster, tmp_path
 def test_new_models_derive_templates_again_from_the_crops(
     store, roster, bundled, face, monkeypatch, people_for_workers
 ):
-    monkeypatch.setattr(cores, "PEOPLE_FOR_WORKERS", people_for_workers)
+    monkeypatch.setattr(workers, "PEOPLE_FOR_WORKERS", people_for_workers)
     outdate(store)
     assert recognised(Roster(store, bundled), face, "abc") == ["ada", "ben", None]
     assert store.rows("SELECT DISTINCT model_hash FROM templates") == [(bundled.recognizer.model_hash,)]

@@ -5,7 +5,7 @@ from datetime import datetime
 import pytest
 
 from device.decision import Decision
-from device.particulars import Particulars
+from device.enrolment.particulars import Particulars
 from pipeline.errors import BadInput
 
 NOW = datetime(2030, 6, 3, 12)

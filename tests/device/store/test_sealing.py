@@ -4,9 +4,9 @@ import stat
 import pytest
 
 from device.decision import Decision
+from device.enrolment.particulars import Particulars
 from device.new_site import create_site
-from device.particulars import Particulars
-from device.roster import Roster
+from device.recognition.roster import Roster
 from device.store.audit import AuditLog
 from device.store.crops import Crop
 from device.store.database import NewerStore, open_store

@@ -15,7 +15,7 @@ from pathlib import Path
 import pytest
 from sqlite_utils import Database
 
-from device.roster import Roster
+from device.recognition.roster import Roster
 from device.store.audit import AuditLog
 from device.store.database import MIGRATIONS, open_store
 from device.store.enrolments import Enrolments

@@ -10,7 +10,7 @@ from typing import Self
 
 from pydantic import ValidationError
 
-from device import portrait_model
+from device.recognition import portrait_model
 from device.settings import Settings
 from device.site import Site
 from pipeline import shipped

@@ -4,7 +4,7 @@ import logging
 from collections.abc import Sequence
 from itertools import islice
 
-from device.setup import Setup
+from device.recognition.setup import Setup
 from device.store.enrolments import Enrolments
 from device.store.member import Member
 from device.store.records import Records
@@ -22,7 +22,7 @@ PEOPLE_A_BATCH = 8
 
 def derive_again(store: Store, setup: Setup, keys: Sequence[int], on_progress: OnProgress | None) -> None:
     """Each batch is saved as it is done. The slow part is outside the transaction, so nobody is locked out."""
-    from device.cores import on_every_core  # Most gates never need it, nor the memory that it takes.
+    from device.recognition.workers import on_every_core  # Most gates never need it, nor the memory that it takes.
 
     log.info("Deriving templates from the stored captures. People: %d.", len(keys))
     enrolments = Enrolments(store)

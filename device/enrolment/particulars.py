@@ -4,7 +4,7 @@ import re
 from dataclasses import dataclass
 from datetime import date
 
-from device.schedule import shifts_in
+from device.enrolment.hours import shifts_in
 from pipeline.errors import BadInput
 
 LONGEST_PERSON = 64

@@ -5,9 +5,9 @@ import time
 from collections.abc import Callable
 
 from device.daemon.hints import Hint, way_into
+from device.recognition.setup import Setup
 from device.sensors.sensor import ENDED, Sensor
 from device.settings import Zone
-from device.setup import Setup
 from pipeline.captures.capture import Capture
 from pipeline.errors import BadInput, Fault
 from pipeline.matching.enrolment import flaw

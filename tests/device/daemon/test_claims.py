@@ -4,12 +4,12 @@ from zoneinfo import ZoneInfo
 
 import pytest
 
-from device.particulars import Particulars
-from device.schedule import parse_hours
+from device.enrolment.hours import parse_hours
+from device.enrolment.particulars import Particulars
 from device.store.database import open_store
 from device.store.people import People
 from pipeline.sighting import Problem
-from tests.device.rehearsal import Rehearsal
+from tests.device.daemon.rehearsal import Rehearsal
 
 
 @pytest.fixture

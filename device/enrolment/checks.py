@@ -3,8 +3,8 @@
 import logging
 from collections.abc import Sequence
 
-from device.particulars import Particulars
-from device.roster import Roster
+from device.enrolment.particulars import Particulars
+from device.recognition.roster import Roster
 from device.store.member import Member
 from pipeline.errors import BadInput
 from pipeline.matching.enrolment import doubtful, lookalike, odd_ones_out, resembles

@@ -7,7 +7,7 @@ from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
 from pipeline.sighting import Problem
-from tests.device.rehearsal import Rehearsal
+from tests.device.daemon.rehearsal import Rehearsal
 
 
 @pytest.fixture

@@ -5,9 +5,9 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from device.particulars import Particulars
+from device.enrolment.particulars import Particulars
 from pipeline.captures.camera import Orthographic
-from tests.device.rehearsal import Rehearsal
+from tests.device.daemon.rehearsal import Rehearsal
 
 CHANGES = {
     "infrared": lambda crop: replace(crop, portrait=crop.portrait[..., 0].astype(np.uint16)),

@@ -4,7 +4,7 @@ import re
 from datetime import date, datetime, time, timedelta
 
 from device.clock import rfc3339, utc_now
-from device.schedule import parse_date
+from device.enrolment.dates import parse_date
 from pipeline.errors import BadInput
 
 _UNITS = {"s": "seconds", "m": "minutes", "h": "hours", "d": "days", "w": "weeks"}

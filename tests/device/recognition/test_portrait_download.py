@@ -5,8 +5,8 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 import pytest
 
-from device import portrait_download
-from device.portrait_download import download
+from device.recognition import portrait_download
+from device.recognition.portrait_download import download
 from pipeline.errors import BadInput
 
 MODEL = bytes(range(256)) * 1000

@@ -41,7 +41,7 @@ def obtain(choice: str | None) -> bytes | None:
     if choice and choice.lower() == "none":
         return None
     # A running gate has no use for onnx or an HTTP client.
-    from device.portrait_download import download
+    from device.recognition.portrait_download import download
     from pipeline.portrait.prepare import prepare
 
     with tempfile.TemporaryDirectory() as scratch:

@@ -6,8 +6,8 @@ from typing import TypeVar
 
 from rich.progress import Progress
 
+from device.recognition.setup import Setup
 from device.settings import Settings
-from device.setup import Setup
 from device.site import Site
 from pipeline.errors import Fault
 from pipeline.recognizer import Recognizer

@@ -5,9 +5,9 @@ from dataclasses import replace
 import pytest
 
 from device.demo.tour import SAMPLES
+from device.enrolment.sitting import take_sitting
 from device.sensors.spool import Spool
 from device.settings import Settings
-from device.sitting import take_sitting
 from pipeline.captures.files import files_of
 from pipeline.errors import BadInput
 

@@ -1,8 +1,8 @@
-"""Dates and weekly hours, as people type them. Whatever could be meant in two ways is refused."""
+"""Weekly hours, as people type them. Whatever could be meant in two ways is refused."""
 
 import re
 from collections.abc import Sequence
-from datetime import datetime, time
+from datetime import datetime
 from functools import lru_cache
 from itertools import groupby
 from typing import NamedTuple
@@ -10,9 +10,9 @@ from typing import NamedTuple
 from pipeline.errors import BadInput
 
 LONGEST_HOURS = 400  # Twice what seven days of two shifts need.
-_LONGEST_DATE = 40
 _DAY_MIN = 24 * 60
 _WEEK = ("monday", "tuesday", "wednesday", "thursday", "friday", "saturday", "sunday")
+# Other spellings, each with the plain one that it is read as.
 _WORDS = {
     r"[\u2010-\u2015\u2212]|\b(?:to|through|thru|till|until)\b": "-",
     r"\bweekdays?\b": "mon-fri",
@@ -24,7 +24,9 @@ _WORDS = {
     r"\band\b|[&/+]": ",",
     r" ?- ?": "-",
 }
+# Its groups: the hour, the minute, and the a or p of am and pm.
 _TIME = r"(\d\d?)(?:[:.h]?(\d\d)(?::00)?|h)? ?(?:([ap])\.?m\b\.?)?"
+# A day or a range of days (groups 1 and 2), or a span of time (3 to 5, and 6 to 8).
 _PIECE = re.compile(rf"[ ,;:]*(?:([a-z]{{2,9}})\b\.?(?:-([a-z]{{2,9}})\b\.?)?|{_TIME}-{_TIME}(?![\d:.]))", re.ASCII)
 _FORM = 'Write them as in "Mon-Fri 08:00-18:00; Sat 22:00-06:00".'
 
@@ -33,27 +35,6 @@ class Shift(NamedTuple):
     days: tuple[int, ...]  # on which it begins; Monday is 0
     start_min: int
     end_min: int  # at or before the start: on the next day
-
-
-def parse_date(text: str) -> str:
-    """As 2027-03-04."""
-    from dateutil import parser
-
-    text = text.strip()
-    unreadable = BadInput(f"'{text[:_LONGEST_DATE]}' is not a whole date. Write it as YYYY-MM-DD, without a time.")
-    if len(text) > _LONGEST_DATE or not re.search(r"(?:19|2\d|99)\d\d", text):
-        raise unreadable
-    try:
-        # A part that is left out shows as a difference between the defaults.
-        moment, other = (parser.parse(text, default=datetime(2000 + 4 * n, 1 + 2 * n, 1 + n)) for n in (0, 1))
-        day_first = moment if re.match(r"\D*\d{4}", text) else parser.parse(text, dayfirst=True)
-    except (ValueError, ArithmeticError):
-        raise unreadable from None
-    if moment != other or moment.time() != time():
-        raise unreadable
-    if day_first != moment:
-        raise BadInput(f"'{text}' could be {day_first:%d %B} or {moment:%d %B}. Write it as YYYY-MM-DD.")
-    return moment.date().isoformat()
 
 
 def parse_hours(text: str) -> str | None:

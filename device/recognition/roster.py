@@ -5,8 +5,8 @@ from contextlib import contextmanager
 from itertools import islice
 from typing import Self
 
-from device.derivation import derive_again
-from device.setup import Setup
+from device.recognition.derivation import derive_again
+from device.recognition.setup import Setup
 from device.site import Site
 from device.store import withdrawals
 from device.store.database import open_store

@@ -10,7 +10,7 @@ from device.sensors import camera, freezing, video
 from device.sensors.camera import Camera
 from device.sensors.video import Cameras, pairs
 from pipeline.errors import Fault
-from tests.device import faulty_camera
+from tests.device.sensors import faulty_camera
 from tests.stereo_studio import write_video
 
 
@@ -37,7 +37,7 @@ class Bench:
 
 @pytest.fixture
 def bench(tmp_path, monkeypatch):
-    monkeypatch.setenv("PYTHONPATH", str(Path(__file__).parents[2]))
+    monkeypatch.setenv("PYTHONPATH", str(Path(__file__).parents[3]))
     monkeypatch.setattr(camera, "RETRY_S", 0)
     monkeypatch.setattr(freezing, "LONGEST_REPEAT_S", 0.3)
     made = Bench(tmp_path / "orders")
