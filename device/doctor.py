@@ -1,6 +1,5 @@
 """Everything that can be found wrong with a site, each with its way out."""
 
-import os
 import sqlite3
 import stat
 from collections.abc import Callable, Iterator
@@ -9,7 +8,8 @@ from typing import Literal, NamedTuple
 from device.archives.last_backup import backup_warning
 from device.clock import utc_now
 from device.daemon.enquiry import enquire, summary
-from device.daemon.vitals import check_pages, check_writable, diagnose, free_bytes
+from device.daemon.faults import Outage, diagnose
+from device.daemon.store_health import check_pages, check_writable, free_bytes
 from device.door import ipc
 from device.door.pairings import read_pairings
 from device.locks import is_running
@@ -30,6 +30,8 @@ from pipeline.stereo.rig import read_rig
 
 # Room for the log to reach its bound.
 AMPLE_FREE_MB = 200
+# The gate's other reasons to pause, such as an enrolment, are in order.
+_FAULTS = {*Outage, "sensor_fault", "sensor_frozen"}
 _MEND = "Run `sudo facegate permissions`."
 
 
@@ -64,8 +66,10 @@ def _permissions(site: Site) -> Iterator[str]:
         raise Fault(f"any user can change what is in {site.root}. Run `chmod o-w` on it.")
     for path, wanted in misarranged(site, site.settings()):
         found = Access.of(path.lstat())
-        gates_share = found.mode >> (6 if found.uid == wanted.uid else 3 if found.gid == wanted.gid else 0)
-        if not gates_share & os.R_OK:
+        gates_read_bit = (
+            stat.S_IRUSR if found.uid == wanted.uid else stat.S_IRGRP if found.gid == wanted.gid else stat.S_IROTH
+        )
+        if not found.mode & gates_read_bit:
             raise Fault(f"the gate cannot open {path}. {_MEND}")
         # What an admin has made in a shared folder is theirs, and yet the gate's to use.
         if found.mode != wanted.mode or (wanted.mode & stat.S_IRWXG and found.gid != wanted.gid):
@@ -125,7 +129,7 @@ def _door(site: Site) -> Iterator[str]:
 def _gate(site: Site) -> Iterator[str]:
     answer = enquire(site)
     yield from answer["warnings"].values()
-    if answer["state"] == "stalled" or (answer["reason"] or "").endswith(("fault", "full", "frozen")):
+    if answer["state"] == "stalled" or answer["reason"] in _FAULTS:
         raise Fault(summary(answer))
     if answer["state"] != "ready":
         yield summary(answer)

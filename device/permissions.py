@@ -28,12 +28,12 @@ def group_id(role: str, group: str) -> int:
 
 
 def group_ids(groups: "Groups") -> dict[str, int]:
-    """Of those that are named, by their key."""
+    """The gid of each group that gate.yaml names, by its role."""
     return {role: group_id(role, group) for role, group in groups if group}
 
 
 def make_working_folders(site: Site) -> None:
-    """Those that are missing, for the group of the site's folder."""
+    """spool/ and run/, if they are missing. They get the group of the site's folder."""
     root = Access.of(site.root.stat())
     for folder, mode in (site.spool_folder, _SPOOL_MODE), (site.run_folder, _RUN_MODE):
         if not folder.is_dir():
@@ -66,7 +66,7 @@ def grant(site: Site, path: Path, access: Access) -> None:
 
 
 def misarranged(site: Site, settings: "Settings") -> list[tuple[Path, Access]]:
-    """What is not as it should be, with how that is."""
+    """Each path whose owner, group or mode is wrong, with those that it should have."""
     wrong = []
     for path, wanted in _plan(site, settings):
         with suppress(FileNotFoundError):

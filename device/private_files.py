@@ -38,7 +38,7 @@ class Access(NamedTuple):
 
 def set_access(path: Path, access: Access) -> None:
     """Never through a link, by which root could be led to give away some other file."""
-    with _opened(path, os.O_PATH | os.O_NOFOLLOW) as descriptor:
+    with open_descriptor(path, os.O_PATH | os.O_NOFOLLOW) as descriptor:
         found, itself = os.fstat(descriptor), Path(f"/proc/self/fd/{descriptor}")
         if stat.S_ISLNK(found.st_mode):
             return
@@ -66,8 +66,7 @@ def drafting(path: Path) -> Iterator[IO[bytes]]:
             Path(draft.name).replace(path)
         finally:
             Path(draft.name).unlink(missing_ok=True)
-    with _opened(path.parent, os.O_RDONLY) as folder:
-        os.fsync(folder)
+    sync_folder(path.parent)
 
 
 def write_private(path: Path, content: bytes) -> None:
@@ -81,8 +80,14 @@ def make_folder(path: Path) -> None:
         adopt(path)
 
 
+def sync_folder(folder: Path) -> None:
+    """A new name in it then outlasts a power cut."""
+    with open_descriptor(folder, os.O_RDONLY) as descriptor:
+        os.fsync(descriptor)
+
+
 @contextmanager
-def _opened(path: Path, flags: int) -> Iterator[int]:
+def open_descriptor(path: Path, flags: int) -> Iterator[int]:
     descriptor = os.open(path, flags)
     try:
         yield descriptor

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, Self
 
-from device.archives.switch import settle
+from device.archives.switch import finish_interrupted_restore
 from pipeline import shipped
 from pipeline.errors import BadInput
 
@@ -15,6 +15,7 @@ if TYPE_CHECKING:
 
 # Where `facegate service install` makes the site.
 SERVICE_SITE = Path("/var/lib/facegate")
+# All that a file with no text may hold, in UTF-8 or UTF-16.
 _BLANKS = codecs.BOM_UTF8 + codecs.BOM_UTF16 + b"\0 \t\r\n"
 
 
@@ -28,7 +29,7 @@ class Site:
         if folder is None and not SERVICE_SITE.is_dir():
             raise BadInput("no site is named. Pass --site FOLDER, or set FACEGATE_SITE.")
         root = (folder or SERVICE_SITE).absolute()
-        settle(root)
+        finish_interrupted_restore(root)
         return cls(root)
 
     @classmethod

@@ -27,7 +27,7 @@ class Erasure(BaseModel):
     erased: RandomId
 
 
-class Traveller(BaseModel):
+class ExportedPerson(BaseModel):
     """Spelled out here, so that a change to the store cannot change the format."""
 
     model_config = ConfigDict(strict=True)
@@ -59,26 +59,26 @@ class Traveller(BaseModel):
         return Member(**self.model_dump(), exported=True)
 
 
-class Item(RootModel[Erasure | Traveller]):
-    """Whichever comes next."""
+class ExportRecord(RootModel[Erasure | ExportedPerson]):
+    """An erasure or a person: whichever comes next in the file."""
 
 
 def export(people: People, persons: Sequence[str], path: Path, passphrase: str, progress: Progress) -> tuple[int, int]:
     """Everyone, if no person is named. Returns how many people and erasures it holds."""
     members = [people.get(person) for person in dict.fromkeys(persons)] or people.everyone()
     AuditLog(people.store).admin("export", members[0] if len(members) == 1 else None, people=len(members))
-    in_turns(people.store, lambda member: people.mark_exported([member]), members)
+    in_turns(people.store, people.mark_exported, members)
     # Someone whom this gate has long not seen may come to the other every day.
     erasures = [Erasure(erased=uid) for uid, cause in people.erasures().items() if cause == "request"]
-    records = itertools.chain(erasures, _travellers(people, progress.track(members, description="Exporting")))
+    records = itertools.chain(erasures, _records_of(people, progress.track(members, description="Exporting")))
     write_archive(path, passphrase, Label(kind="export", made=utc_now()), records)
     return len(members), len(erasures)
 
 
-def _travellers(people: People, members: Iterable[Member]) -> Iterator[Traveller | bytes]:
+def _records_of(people: People, members: Iterable[Member]) -> Iterator[ExportedPerson | bytes]:
     enrolments = Enrolments(people.store)
     for listed in members:
         crops = enrolments.crops(listed)
         if member := people.with_uid(listed.uid):  # They may have been suspended or erased since the list was made.
-            yield Traveller.model_validate(member.portable() | {"captures": len(crops)})
+            yield ExportedPerson.model_validate(member.portable() | {"captures": len(crops)})
             yield from (crop.packed for crop in crops)

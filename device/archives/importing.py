@@ -1,18 +1,17 @@
 """Taking in another gate's export. People are told apart by their random uid, never by a name or a card."""
 
 from collections.abc import Iterator
-from contextlib import suppress
 from dataclasses import dataclass, field
 from functools import cached_property
 
 from rich.progress import Progress
 
 from device.archives.archive import Archive
-from device.archives.exporting import Erasure, Item
+from device.archives.exporting import Erasure, ExportRecord
 from device.archives.merging import carry_suspensions
 from device.enrolment.particulars import differences
+from device.recognition.derivation import examine_crops
 from device.recognition.roster import Roster
-from device.recognition.setup import Setup
 from device.recognition.workers import on_every_core
 from device.store.audit import AuditLog
 from device.store.bulk import in_turns
@@ -21,8 +20,7 @@ from device.store.enrolments import Enrolments
 from device.store.member import Member
 from device.store.people import People
 from device.store.store import Store
-from pipeline.captures.packing import unpack
-from pipeline.errors import BadInput, Fault
+from pipeline.errors import BadInput
 from pipeline.matching.enrolment import lookalike, resembles
 from pipeline.recognizer import Recognizer
 from pipeline.template import Template
@@ -49,16 +47,16 @@ class Import:
         self._archive = archive
         self._progress = progress
         self._outcome = Imported()
-        self._travellers: dict[str, Member] = {}
+        self._exported: dict[str, Member] = {}
         self._erased: dict[str, str] = {}
         self._to_examine: set[str] = set()
 
     def run(self) -> Imported:
         erasures = self._read_through()
-        AuditLog(self._store).admin("import", people=len(self._travellers), erasures=len(erasures))
+        AuditLog(self._store).admin("import", people=len(self._exported), erasures=len(erasures))
         in_turns(self._store, self._erase, erasures)
         self._erased = self._people.erasures()
-        in_turns(self._store, self._take_record, self._progress.track(self._travellers.values(), description="People"))
+        in_turns(self._store, self._take_record, self._progress.track(self._exported.values(), description="People"))
         if count := len(self._to_examine):
             examined = on_every_core(self._store.site, self._roster.setup, _examine, self._packed_crops(), count)
             for member, faces in self._progress.track(examined, count, description="Faces"):
@@ -71,7 +69,7 @@ class Import:
     @cached_property
     def _roster(self) -> Roster:
         """Only when there are faces to check, so that suspensions and erasures arrive even with broken models."""
-        return Roster(self._store, Setup.of(self._store.site, self._store.site.settings()))
+        return Roster.of(self._store)
 
     def _read_through(self) -> list[str]:
         """Before anything is changed, since damage may lie at the very end."""
@@ -80,12 +78,12 @@ class Import:
             if isinstance(item, Erasure):
                 erasures.append(item.erased)
             else:
-                self._travellers[item.uid] = item
+                self._exported[item.uid] = item
         return erasures
 
     def _contents(self) -> Iterator[tuple[Erasure | Member, list[bytes]]]:
         self._archive.rewind()
-        for item in self._archive.descriptions(Item):
+        for item in self._archive.descriptions(ExportRecord):
             if isinstance(item.root, Erasure):
                 yield item.root, []
             else:
@@ -155,7 +153,7 @@ class Import:
             raise BadInput("their new captures do not match those here. Use `facegate enroll --replace` here too.")
         other = lookalike(gallery, templates, rate, besides=theirs.person)
         # Two who came together were told apart by the admin who enrolled them.
-        if other and self._people.get(other).uid not in self._travellers:
+        if other and self._people.get(other).uid not in self._exported:
             raise BadInput(f"this face is enrolled here as '{other}'. Twins must be exported together.")
 
     def _adopt(self, theirs: Member) -> Member:
@@ -176,10 +174,4 @@ class Import:
 
 def _examine(recognizer: Recognizer, item: tuple[Member, list[bytes]]) -> tuple[Member, Faces]:
     member, packed_crops = item
-    faces: Faces = []
-    for packed in packed_crops:
-        with suppress(Fault):  # A damaged crop shows no usable face.
-            crop = unpack(packed)
-            sighting = recognizer.examine(crop)
-            faces.append((Crop.of(crop), sighting.template if sighting and not sighting.problem else None))
-    return member, faces
+    return member, [(Crop.of(crop), template) for crop, template in examine_crops(recognizer, packed_crops)]

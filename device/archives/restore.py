@@ -61,7 +61,7 @@ def restore(site: Site, archive: Archive, agree_to_lose: Callable[[list[str]], N
                 AuditLog(store).admin("restore", made=made)
                 people = People(store).count()
             note_backup(draft, archive.label.made)
-            _spare_keys(site, draft, key)
+            _keep_present_keys(site, draft, key)
             replaced = _differing(site, draft)
             switch.commit(site.root)
             _arrange(site)
@@ -122,7 +122,7 @@ def _salvage(present: PresentStore, draft: Site, key: bytes) -> list[str]:
         return merge_people(present.store, store) + merge_log(present.store, store)
 
 
-def _spare_keys(site: Site, draft: Site, key: bytes) -> None:
+def _keep_present_keys(site: Site, draft: Site, key: bytes) -> None:
     if pairings_file(site).exists():  # The backup's may admit a controller that has been revoked since.
         pairings_file(draft).unlink(missing_ok=True)
     if own_key(site) == key:

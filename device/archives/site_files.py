@@ -32,7 +32,7 @@ def files_of(root: Path) -> list[Path]:
     # Unlike glob, iterdir does not pass over a folder that may not be read.
     folders = [root, *(root / name for name in ("keys", "models", "portrait") if (root / name).exists())]
     found = [root / "spool" / "camera.yaml", *(path for folder in folders for path in folder.iterdir())]
-    return sorted(path for path in found if _belongs(str(path.relative_to(root))) and path.is_file())
+    return sorted(path for path in found if _is_backed_up(str(path.relative_to(root))) and path.is_file())
 
 
 def file_records(path: Path, file: IO[bytes], advance: Advance) -> Iterator[bytes | FileEntry]:
@@ -52,7 +52,7 @@ def unpack_files(archive: Archive, folder: Path, advance: Advance) -> None:
         if count > MOST_FILES:
             raise archive.damaged(f"it holds more than the limit of {MOST_FILES} files")
         target = folder / entry.path
-        if not _belongs(entry.path) or target.exists():
+        if not _is_backed_up(entry.path) or target.exists():
             raise archive.damaged(f"{entry.path[:100]!r} is no file of a site, or comes twice")
         make_folder(target.parent)
         with drafting(target) as file:
@@ -62,7 +62,7 @@ def unpack_files(archive: Archive, folder: Path, advance: Advance) -> None:
                 raise archive.damaged(f"{entry.path} is longer than it is said to be")
 
 
-def _belongs(path: str) -> bool:
+def _is_backed_up(path: str) -> bool:
     anchored = Path("/", path)
     plain = _PLAIN_PATH.fullmatch(path) and len(os.fsencode(path)) <= _LONGEST_PATH_BYTES
     return bool(plain) and any(anchored.match(f"/{pattern}") for pattern in _PATTERNS)

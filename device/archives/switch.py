@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
-from device.private_files import make_folder
+from device.private_files import make_folder, open_descriptor, sync_folder
 from pipeline.errors import BadInput
 
 _DRAFT, _COMMITTED = ".restore-draft", ".restore-committed"
@@ -34,11 +34,11 @@ def commit(root: Path) -> None:
         if (root / file).is_dir():
             raise BadInput(f"{root / file} is a folder, where the backup has a file. Move it out of the site.")
     (root / _DRAFT).rename(root / _COMMITTED)
-    _sync(root)
+    sync_folder(root)
     _finish(root)
 
 
-def settle(root: Path) -> None:
+def finish_interrupted_restore(root: Path) -> None:
     """Completes a restore that was killed after its commit, or clears away one that was killed before."""
     if os.path.lexists(root / _COMMITTED):
         with _locked(root, fcntl.LOCK_EX):
@@ -61,7 +61,7 @@ def _finish(root: Path) -> None:
         # SQLite would play the old store's journal into the new one.
         (root / f"{file}-journal").unlink(missing_ok=True)
         (committed / file).replace(root / file)
-        _sync((root / file).parent)
+        sync_folder((root / file).parent)
     shutil.rmtree(committed)
 
 
@@ -71,20 +71,6 @@ def _files_in(folder: Path) -> list[Path]:
 
 @contextmanager
 def _locked(root: Path, how: int) -> Iterator[None]:
-    with _opened(root) as descriptor:
+    with open_descriptor(root, os.O_RDONLY) as descriptor:
         fcntl.flock(descriptor, how)
         yield
-
-
-def _sync(folder: Path) -> None:
-    with _opened(folder) as descriptor:
-        os.fsync(descriptor)
-
-
-@contextmanager
-def _opened(folder: Path) -> Iterator[int]:
-    descriptor = os.open(folder, os.O_RDONLY)
-    try:
-        yield descriptor
-    finally:
-        os.close(descriptor)

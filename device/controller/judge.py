@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from enum import StrEnum
 
 from device.controller.gate_clock import TOLERANCE_S, GateClock
-from device.controller.heard import Heard
+from device.controller.gate_message import GateMessage
 from device.door.messages import LIFETIME_S
 
 # A start that is older still would have to be replayed on time to be believed.
@@ -26,7 +26,7 @@ class Refusal(StrEnum):
 
 @dataclass(frozen=True)
 class Accept:
-    message: Heard
+    message: GateMessage
     expires_s: float  # on our own clock
 
 
@@ -45,7 +45,7 @@ class Judge:
     def hear(self, frames: list[bytes], now_s: float) -> Accept | Refusal | None:
         """None for a sound message that asks for nothing."""
         try:
-            message = Heard.from_gate(self._gate, frames)
+            message = GateMessage.from_gate(self._gate, frames)
         except ValueError:
             return Refusal.UNREADABLE
         if message is None:
@@ -60,7 +60,7 @@ class Judge:
             self._seq = message.seq
         return self._weigh(message, now_s) if message.decision == "accept" else None
 
-    def _weigh(self, accept: Heard, now_s: float) -> Accept | Refusal:
+    def _weigh(self, accept: GateMessage, now_s: float) -> Accept | Refusal:
         if accept.boot != self._boot or not self.clock.is_known(now_s):
             return Refusal.NO_HEARTBEAT
         sent_s = self.clock.local_s(accept.time.timestamp())

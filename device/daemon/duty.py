@@ -6,12 +6,12 @@ import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 
-from device.daemon.faults import Notice, Outage
-from device.daemon.footing import Footing
-from device.daemon.gate import Gate, Publish
-from device.daemon.guessing import Alarm, Guessing
+from device.daemon.faults import STORE_ERRORS, Alarm, Notice, Outage, diagnose
+from device.daemon.gate import Gate
+from device.daemon.guessing import Guessing
+from device.daemon.resources import Resources
 from device.daemon.status import Status
-from device.daemon.vitals import STORE_ERRORS, diagnose
+from device.door.messages import Publish
 from device.settings import Settings
 from device.site import Site
 from device.store.database import NewerStore
@@ -21,7 +21,7 @@ from pipeline.tracking import Tracker
 log = logging.getLogger(__name__)
 
 RETRY_S = 1.0
-# Tries that are slow to fail then take a quarter of the time at most.
+# The wait after a failed try grows by this many times its length, so that slow tries cannot keep a core busy.
 BACK_OFF = 4
 
 
@@ -35,13 +35,13 @@ class Duty:
         self._settings = settings
         self._status = status
         self._publish = publish
-        self._footing: Footing | None = None
+        self._resources: Resources | None = None
         self._guessing = Guessing()  # No fault or reload ends a lockout.
 
     def take_up(self, now_s: float, pulse: Callable[[], None]) -> None:
         began_s = time.monotonic()
         try:
-            self._footing = Footing(self._site, self._settings, pulse, self.outage)
+            self._resources = Resources(self._site, self._settings, pulse, self.outage)
         except NewerStore:
             raise  # Only another release can mend that.
         except Exception as error:
@@ -56,29 +56,29 @@ class Duty:
     def adopt(self, settings: Settings, now_s: float) -> None:
         self._settings = settings
         self.interrupt(now_s)
-        if self._footing:
-            self.gate = Gate(settings, self._footing.roster, self._publish, self._guessing)
-            self.tracker = Tracker(self._footing.roster.setup.recognizer)
+        if self._resources:
+            self.gate = Gate(settings, self._resources.roster, self._publish, self._guessing)
+            self.tracker = Tracker(self._resources.roster.setup.recognizer)
 
-    def fit_gate(self, now_s: float) -> Gate | None:
-        """The gate, if what it rests on is sound at this moment."""
-        if footing := self._footing:
+    def checked_gate(self, now_s: float) -> Gate | None:
+        """The gate, if its store and models are sound at this moment."""
+        if resources := self._resources:
             with self.surviving(now_s):
-                footing.watch.check()
-                if not footing.has_models_for(self._settings):
+                resources.watch.check()
+                if not resources.has_models_for(self._settings):
                     self.interrupt(now_s)
                     self.close()
                     self._status.enter("paused", "new_models")
                     return None
-                footing.roster.refresh()
+                resources.roster.refresh()
                 return self.gate
         return None
 
     def tend(self, now_s: float) -> None:
         """What must happen though nobody comes: an erased person leaves memory, and a fault comes to light."""
-        if (gate := self.fit_gate(now_s)) and self._footing:
+        if (gate := self.checked_gate(now_s)) and self._resources:
             with self.surviving(now_s):
-                if self._footing.upkeep.tick(now_s, self._settings.retention_days):
+                if self._resources.upkeep.tick(now_s, self._settings.retention_days):
                     self._status.alarm(Alarm.ERASURE_DUE, now_s)
                 self._status.warn(Notice.CLOCK_UNTRUSTED, Timekeeper(gate.roster.store).doubt())
                 self._status.metrics.people.set(len(gate.roster.gallery))
@@ -101,9 +101,9 @@ class Duty:
             self._status.alarm(Alarm.FAULT, now_s)
 
     def close(self) -> None:
-        footing, self._footing, self.gate, self.tracker = self._footing, None, None, None
-        if footing:
-            footing.close()
+        resources, self._resources, self.gate, self.tracker = self._resources, None, None, None
+        if resources:
+            resources.close()
 
     def _fail(self, error: Exception, now_s: float) -> None:
         self.close()

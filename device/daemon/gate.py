@@ -2,15 +2,15 @@
 
 import logging
 import math
-from collections.abc import Callable, Mapping
 from dataclasses import replace
 from datetime import datetime
 
-from device.daemon.guessing import ALARM_WINDOW_S, Alarm, Guessing
+from device.daemon.faults import Alarm
+from device.daemon.guessing import ALARM_WINDOW_S, Guessing
 from device.daemon.hints import HintPacer, hint_for, way_into
 from device.daemon.visit import REST_S, Claim, Trial, Visit
 from device.decision import Decision, barred
-from device.door.messages import Topic
+from device.door.messages import Publish
 from device.recognition.roster import Roster
 from device.settings import Mode, Settings
 from device.store.audit import AuditLog
@@ -23,8 +23,6 @@ from pipeline.sighting import Problem, Sighting
 
 log = logging.getLogger(__name__)
 
-Publish = Callable[[Topic, Mapping[str, object]], None]
-
 
 class Gate:
     def __init__(self, settings: Settings, roster: Roster, publish: Publish, guessing: Guessing) -> None:
@@ -36,7 +34,7 @@ class Gate:
         self._hints = HintPacer()
         self._visit: Visit | None = None
         self._claim: Claim | None = None
-        self._doubted_sensor_s = -math.inf
+        self._doubted_sensor_s = -math.inf  # when the last alarm of needs_recalibrating went out
         # Who was let in since the zone was last empty, and when: one face is now and then mistaken for two.
         self._admitted_s: dict[str, float] = {}
 

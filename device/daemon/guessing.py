@@ -1,22 +1,14 @@
 """Slowing down, or reporting, someone who keeps trying."""
 
 from collections import Counter, deque
-from enum import StrEnum
 
+from device.daemon.faults import Alarm
 from device.decision import Decision
 
 FAILURES_ALLOWED = 5
 LOCKOUT_S = 30.0
 # Five strangers in a day are ordinary; five in a minute are worth a look.
 ALARM_WINDOW_S = 60.0
-
-
-class Alarm(StrEnum):
-    LOCKED_OUT = "locked_out"
-    REPEATED_FAILURES = "repeated_failures"
-    NEEDS_RECALIBRATING = "needs_recalibrating"
-    ERASURE_DUE = "erasure_due"
-    FAULT = "fault"
 
 
 class Guessing:

@@ -1,6 +1,6 @@
 """The gate's frames: from its sensor, unless a command has borrowed that."""
 
-from device.daemon.doorbell import Doorbell
+from device.daemon.spool_watch import SpoolWatch
 from device.sensors.choice import open_sensor
 from device.sensors.loan import LoanWatch
 from device.sensors.sensor import Frame
@@ -14,7 +14,7 @@ _ON_LOAN = "a command has borrowed the sensor. The gate goes on when that ends."
 class Intake:
     def __init__(self, site: Site, settings: SensorSettings) -> None:
         self.pause: tuple[str, str] | None = None  # why no frames can come: the reason, and its explanation
-        self.doorbell = Doorbell(site.spool_folder if settings.kind == "spool" else None)
+        self.spool_watch = SpoolWatch(site.spool_folder if settings.kind == "spool" else None)
         self._sensor = open_sensor(site, settings)
         self._loan = LoanWatch(site)
 
@@ -46,5 +46,5 @@ class Intake:
         return is_borrowed
 
     def close(self) -> None:
-        self.doorbell.close()
+        self.spool_watch.close()
         self._sensor.close()

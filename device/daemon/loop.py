@@ -3,11 +3,11 @@
 import time
 from collections.abc import Callable
 
+from device.daemon.connections import Connections
 from device.daemon.duty import Duty
 from device.daemon.faults import Notice
-from device.daemon.fittings import Fittings
 from device.daemon.hints import hint_for
-from device.daemon.reception import Reception
+from device.daemon.request_handler import RequestHandler
 from device.daemon.status import Status
 from device.door.messages import HEARTBEAT_S
 from device.sensors.sensor import Frame
@@ -18,20 +18,21 @@ from pipeline.tracking import Tracker
 
 class Loop:
     def __init__(
-        self, site: Site, fittings: Fittings, duty: Duty, status: Status, heed_signals: Callable[[], None]
+        self, site: Site, connections: Connections, duty: Duty, status: Status, heed_signals: Callable[[], None]
     ) -> None:
-        self.fittings = fittings
+        self.connections = connections
         self.duty = duty
         self.status = status
         self._heed_signals = heed_signals
-        self._reception = Reception(site, duty, status, fittings.publish)
+        self._requests = RequestHandler(site, duty, status, connections.publish)
         self._turned_s = time.monotonic()
 
     def turn(self, now_s: float) -> bool:
         """Whether there was work, and so may be more."""
-        duty, wire, self._turned_s = self.duty, self.fittings.wire, now_s
+        duty, wire = self.duty, self.connections.wire
+        self._turned_s = now_s
         if not duty.gate and now_s >= duty.retry_s:
-            self.fittings.intake.close()  # What follows can outlast a driver's lease.
+            self.connections.intake.close()  # Loading can take so long that a camera's driver would give up on us.
             duty.take_up(now_s, self._pulse)
             return True  # It can take minutes, and no capture's age may be judged by the time before it.
         frame = None
@@ -39,7 +40,7 @@ class Loop:
             frame = self._next_frame(now_s)
         # After the sensor, so that whatever lay there already counts as older than a claim taken now.
         with duty.surviving(now_s):
-            wire.serve(lambda claim: self._reception.take_claim(claim, now_s), self._reception.take_open)
+            wire.serve(lambda claim: self._requests.take_claim(claim, now_s), self._requests.take_open)
         with duty.surviving(now_s):
             if frame and duty.tracker:
                 self._judge(frame, duty.tracker, now_s)
@@ -53,12 +54,12 @@ class Loop:
 
     def rest(self, now_s: float) -> None:
         """Until there may be work."""
-        doorbell = self.fittings.intake.doorbell
-        self.fittings.wire.wait(doorbell.wait_s(now_s), doorbell.descriptors)
+        spool_watch = self.connections.intake.spool_watch
+        self.connections.wire.wait(spool_watch.wait_s(now_s), spool_watch.descriptors)
 
     def _next_frame(self, now_s: float) -> Frame[Capture] | None:
-        intake = self.fittings.intake
-        intake.doorbell.listen(now_s)
+        intake = self.connections.intake
+        intake.spool_watch.listen(now_s)
         if not self.duty.gate:
             intake.discard_all(now_s)
             return None
@@ -73,12 +74,14 @@ class Loop:
     def _judge(self, frame: Frame[Capture], tracker: Tracker, now_s: float) -> None:
         with self.status.metrics.examine_s.time():
             sighting = tracker.examine(frame.content, frame.arrived_s)
-        gate = self.duty.fit_gate(now_s) if sighting else self.duty.gate
+        gate = self.duty.checked_gate(now_s) if sighting else self.duty.gate
         if gate and self.status.condition.state == "ready":
             gate.see(sighting, frame.arrived_s)
             self.status.metrics.latency_s.observe(time.monotonic() - frame.arrived_s)
         # Last, so that the screen never holds up a decision.
-        self.fittings.feed.show(frame.content, hint_for(self.fittings.settings.zone, sighting) if sighting else None)
+        self.connections.feed.show(
+            frame.content, hint_for(self.connections.settings.zone, sighting) if sighting else None
+        )
 
     def _pulse(self) -> None:
         """Called from within long work, such as deriving templates again."""
@@ -86,4 +89,4 @@ class Loop:
         now_s = time.monotonic()
         if self.status.condition.state == "ready" and now_s - self._turned_s >= HEARTBEAT_S:
             self.status.enter("paused", "new_models")
-        self.status.beat(now_s, self.fittings.wire.someone_joined())
+        self.status.beat(now_s, self.connections.wire.someone_joined())

@@ -12,9 +12,9 @@ from contextlib import closing, contextmanager
 import cv2
 from threadpoolctl import threadpool_limits
 
+from device.daemon.connections import Connections
 from device.daemon.duty import Duty
 from device.daemon.enquiry import answering
-from device.daemon.fittings import Fittings
 from device.daemon.loop import Loop
 from device.daemon.metrics import Metrics
 from device.daemon.reloading import reload
@@ -72,10 +72,10 @@ def open_gate(site: Site, heed_signals: Callable[[], None]) -> Iterator[Loop]:
     """Its sockets are served from now. The store and the models are loaded in its first turn."""
     settings, metrics = site.settings(), Metrics()
     ipc.checked(site.status_socket)
-    with gate_lock(site), closing(Fittings(site, settings, metrics)) as fittings:
-        status = Status(fittings.publish, metrics)
+    with gate_lock(site), closing(Connections(site, settings, metrics)) as connections:
+        status = Status(connections.publish, metrics)
         with (
-            answering(site, lambda: status.report() | fittings.settings.model_dump(include={"gate", "mode"})),
-            closing(Duty(site, settings, status, fittings.publish)) as duty,
+            answering(site, lambda: status.report() | connections.settings.model_dump(include={"gate", "mode"})),
+            closing(Duty(site, settings, status, connections.publish)) as duty,
         ):
-            yield Loop(site, fittings, duty, status, heed_signals)
+            yield Loop(site, connections, duty, status, heed_signals)

@@ -2,8 +2,8 @@
 
 import logging
 
+from device.daemon.connections import changed_keys
 from device.daemon.faults import Notice
-from device.daemon.fittings import changed_keys
 from device.daemon.loop import Loop
 from device.site import Site
 from device.store.audit import log_action
@@ -13,12 +13,12 @@ log = logging.getLogger(__name__)
 
 def reload(site: Site, loop: Loop, now_s: float) -> None:
     """Settings that cannot be read, logged or put to work leave the old ones in force."""
-    fittings, duty, status = loop.fittings, loop.duty, loop.status
+    connections, duty, status = loop.connections, loop.duty, loop.status
     try:
         settings = site.settings()
-        changed = " ".join(changed_keys(fittings.settings, settings))
+        changed = " ".join(changed_keys(connections.settings, settings))
         log_action(site, "reload", changed=changed)
-        fittings.refit(settings)
+        connections.reconfigure(settings)
     except Exception as refusal:  # No file, however strange, may stop the gate.
         way_out = "Mend that and reload again: the gate may not start with this file."
         status.warn(Notice.SETTINGS_REFUSED, f"the old settings stay in force: {refusal} {way_out}")

@@ -4,14 +4,12 @@ import logging
 import math
 import os
 import time
-from collections.abc import Callable, Mapping
 from typing import Literal, NamedTuple
 
-from device.daemon.faults import Notice
-from device.daemon.guessing import Alarm
+from device.daemon.faults import Alarm, Notice
 from device.daemon.metrics import Metrics
-from device.daemon.supervisor import Supervisor
-from device.door.messages import HEARTBEAT_S, Topic
+from device.daemon.systemd import SystemdNotifier
+from device.door.messages import HEARTBEAT_S, Publish
 
 log = logging.getLogger(__name__)
 
@@ -27,11 +25,11 @@ class Condition(NamedTuple):
 class Status:
     """The door hears nothing of a gate that is starting, so its first heartbeat can be waited for."""
 
-    def __init__(self, publish: Callable[[Topic, Mapping[str, object]], None], metrics: Metrics) -> None:
+    def __init__(self, publish: Publish, metrics: Metrics) -> None:
         self.condition = Condition("starting")
         self.metrics = metrics
         self._publish = publish
-        self._supervisor = Supervisor()
+        self._systemd = SystemdNotifier()
         self._warnings: dict[Notice, str] = {}
         self._started_s = self._worked_s = time.monotonic()
         self._beat_s = -math.inf
@@ -46,7 +44,7 @@ class Status:
         if (state, reason) != (before.state, before.reason):
             self.metrics.ready.set(state == "ready")
             self._publish("status", {"status": state} | self._reason())
-            self._supervisor.tell(state, words)
+            self._systemd.tell(state, words)
 
     def warn(self, notice: Notice, explanation: str | None) -> None:
         """None withdraws it."""
@@ -68,7 +66,7 @@ class Status:
     def beat(self, now_s: float, someone_joined: bool) -> None:
         """The sign that work goes on. A new subscriber gets a heartbeat at once, and so knows that it is served."""
         self._worked_s = now_s
-        self._supervisor.ping(now_s)
+        self._systemd.ping(now_s)
         if self.condition.state != "starting" and (someone_joined or self.is_due(now_s)):
             warnings = {"warnings": sorted(self._warnings)} if self._warnings else {}
             self._publish("status", {"status": "heartbeat", "state": self.condition.state} | self._reason() | warnings)

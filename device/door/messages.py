@@ -1,10 +1,11 @@
 """What the gate and whoever listens to it agree on."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from typing import Any, Literal
 
 Topic = Literal["decision", "hint", "status"]
 Message = dict[str, Any]
+Publish = Callable[[Topic, Mapping[str, object]], None]
 
 VERSION = 1
 HEARTBEAT_S = 2.0
@@ -13,6 +14,11 @@ SILENCE_S = 3 * HEARTBEAT_S
 LIFETIME_S = 2.0
 # The reason of the accept that `facegate open` asks for.
 MANUAL = "manual"
+
+
+def topic_frame(topic: Topic, gate: str) -> bytes:
+    """The last slash keeps a subscription to door1 from matching door10."""
+    return f"{topic}/{gate}/".encode()
 
 
 def describe(message: Mapping[str, Any]) -> str:

@@ -11,7 +11,7 @@ from zmq.auth.thread import ThreadAuthenticator
 from device.door.broadcast import broadcast_socket
 from device.door.messages import HEARTBEAT_S
 from device.door.pairings import NOBODY, Pairings, read_pairings
-from device.door.requests import Desk, reply_socket
+from device.door.responder import Responder, reply_socket
 from device.door.settings import DoorSettings
 from device.site import Site
 from pipeline.errors import Fault
@@ -42,7 +42,7 @@ class Ports:
             authenticator.start()
             held.callback(authenticator.stop)
             self.broadcast = held.enter_context(broadcast_socket(context))
-            self.claims = Desk(held.enter_context(reply_socket(context)), clock)
+            self.claims = Responder(held.enter_context(reply_socket(context)), clock)
             decisions, claims = door.network_endpoints(door.host)
             self._bind(self.broadcast, decisions)
             self._bind(self.claims.socket, claims)

@@ -13,9 +13,10 @@ import zmq
 from device.clock import rfc3339, utc_now
 from device.door import ipc
 from device.door.broadcast import broadcast_socket, has_newcomer
-from device.door.messages import LIFETIME_S, VERSION, Topic
+from device.door.messages import LIFETIME_S, VERSION, Topic, topic_frame
 from device.door.network import Network, Ports
-from device.door.requests import ClaimRequest, Desk, OpenRequest, reply_socket
+from device.door.requests import ClaimRequest, OpenRequest
+from device.door.responder import Responder, reply_socket
 from device.settings import Settings
 from device.site import Site
 
@@ -37,8 +38,8 @@ class Wire:
             self._network = None
             if settings.door.is_networked:
                 self._network = held.enter_context(closing(Network(site, settings.door, clock)))
-            self._claims = Desk(served(reply_socket(context), ipc.control_path(site)), clock)
-            self._orders = Desk(served(reply_socket(context), ipc.open_path(site)), clock)
+            self._claims = Responder(served(reply_socket(context), ipc.control_path(site)), clock)
+            self._orders = Responder(served(reply_socket(context), ipc.open_path(site)), clock)
             self._broadcast = served(broadcast_socket(context), ipc.door_path(site, settings))
             self.close = held.pop_all().close
 
@@ -58,12 +59,13 @@ class Wire:
             "time": rfc3339(now),
             "expires": rfc3339(now + timedelta(seconds=LIFETIME_S)),
         }
-        frames = [f"{topic}/{self._gate}/".encode(), json.dumps({**envelope, **fields}).encode()]
+        frames = [topic_frame(topic, self._gate), json.dumps({**envelope, **fields}).encode()]
         for socket in self._broadcasts():
             socket.send_multipart(frames)
 
     def someone_joined(self) -> bool:
-        return sum(map(has_newcomer, self._broadcasts())) > 0
+        joined = [has_newcomer(socket) for socket in self._broadcasts()]  # Each socket must be drained.
+        return any(joined)
 
     def serve(
         self, take_claim: Callable[[ClaimRequest], str | None], take_open: Callable[[OpenRequest], str | None]
@@ -76,8 +78,8 @@ class Wire:
 
     def wait(self, wait_s: float, descriptors: Sequence[int] = ()) -> None:
         """Ends early when a request comes, or one of the descriptors can be read."""
-        desks = [self._orders, self._claims, *([ports.claims] if (ports := self._ports()) else [])]
-        sources: list[zmq.Socket | int] = [*(desk.socket for desk in desks), *descriptors]
+        responders = [self._orders, self._claims, *([ports.claims] if (ports := self._ports()) else [])]
+        sources: list[zmq.Socket | int] = [*(each.socket for each in responders), *descriptors]
         zmq.zmq_poll([(source, zmq.POLLIN) for source in sources], round(wait_s * 1000))
 
     def _ports(self) -> Ports | None:

@@ -1,7 +1,7 @@
 """Deriving templates again from the stored crops, when the models have changed."""
 
 import logging
-from collections.abc import Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from itertools import islice
 
 from device.recognition.setup import Setup
@@ -9,6 +9,7 @@ from device.store.enrolments import Enrolments
 from device.store.member import Member
 from device.store.records import Records
 from device.store.store import OnProgress, Store
+from pipeline.captures.capture import Capture
 from pipeline.captures.packing import unpack
 from pipeline.errors import Fault
 from pipeline.recognizer import Recognizer
@@ -42,14 +43,17 @@ def derive_again(store: Store, setup: Setup, keys: Sequence[int], on_progress: O
         log.warning("people in whose captures no usable face is found now: %d. See `facegate people list`.", lost)
 
 
-def _derive(recognizer: Recognizer, work: tuple[Member, list[bytes]]) -> tuple[Member, list[Template]]:
-    member, packed_crops = work
-    templates = []
+def examine_crops(recognizer: Recognizer, packed_crops: Iterable[bytes]) -> Iterator[tuple[Capture, Template | None]]:
+    """Each crop that is not damaged, with its template if it shows a usable face."""
     for packed in packed_crops:
         try:
             crop = unpack(packed)
-        except Fault:  # One person's damaged capture must not shut everyone out. It counts as unusable.
+        except Fault:  # One person's damaged capture must not shut everyone out.
             continue
-        if (sighting := recognizer.examine(crop)) and not sighting.problem:
-            templates.append(sighting.template)
-    return member, templates
+        sighting = recognizer.examine(crop)
+        yield crop, sighting.template if sighting and not sighting.problem else None
+
+
+def _derive(recognizer: Recognizer, work: tuple[Member, list[bytes]]) -> tuple[Member, list[Template]]:
+    member, packed_crops = work
+    return member, [template for _, template in examine_crops(recognizer, packed_crops) if template]

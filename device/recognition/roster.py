@@ -38,10 +38,15 @@ class Roster:
         self.refresh()
 
     @classmethod
+    def of(cls, store: Store, on_progress: OnProgress | None = None) -> Self:
+        """With the models and settings of the store's site."""
+        return cls(store, Setup.of(store.site, store.site.settings()), on_progress)
+
+    @classmethod
     @contextmanager
     def open(cls, site: Site, on_progress: OnProgress | None = None) -> Iterator[Self]:
         with open_store(site, on_progress=on_progress) as store:
-            yield cls(store, Setup.of(site, site.settings()), on_progress)
+            yield cls.of(store, on_progress)
 
     def refresh(self) -> None:
         """Reads only the people who changed since the last time. If it fails, the next call goes over them again."""

@@ -10,6 +10,7 @@ from typing import Self
 
 from pydantic import ValidationError
 
+from device.file_stamp import FileStamp, file_stamp
 from device.recognition import portrait_model
 from device.settings import Settings
 from device.site import Site
@@ -22,7 +23,7 @@ from pipeline.recognizer import Recognizer
 
 log = logging.getLogger(__name__)
 
-Revision = frozenset[tuple[int, int] | None]
+Revision = frozenset[FileStamp]
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -70,15 +71,7 @@ def revision(site: Site) -> Revision:
     for folder in site.bundle_folder, site.portrait_folder:
         with suppress(FileNotFoundError):
             files += [entry for entry in os.scandir(folder) if not entry.name.startswith(".")]
-    return frozenset(_stamp(file) for file in files)
-
-
-def _stamp(file: os.DirEntry[str] | Path) -> tuple[int, int] | None:
-    try:
-        status = file.stat()
-    except FileNotFoundError:
-        return None
-    return status.st_ino, status.st_ctime_ns  # Unlike its date, a file's ctime cannot be put back.
+    return frozenset(map(file_stamp, files))
 
 
 def _calibration(site: Site, recognizer: Recognizer) -> Calibration | None:

@@ -21,7 +21,8 @@ def watch(sensor: Source[Content], seconds: float) -> Iterator[Frame[Content]]:
     deadline_s, seen = well_s + _FIRST_FRAME_WAIT_S, False
     while (now_s := time.monotonic()) < deadline_s and sensor.trouble != ENDED:
         if frame := sensor.take(now_s):
-            deadline_s, seen = deadline_s if seen else now_s + seconds, True
+            if not seen:
+                deadline_s, seen = now_s + seconds, True
             yield frame
         elif sensor.trouble in (None, STARTING):
             well_s = now_s

@@ -11,7 +11,6 @@ from rich.progress import Progress
 from device.enrolment.checks import check_particulars, vet
 from device.enrolment.particulars import differences
 from device.recognition.roster import Roster
-from device.recognition.setup import Setup
 from device.recognition.workers import on_every_core
 from device.staff_list.reading import BadRow, Listed, read_staff_list
 from device.store.bulk import in_turns
@@ -64,7 +63,7 @@ def load_staff_list(store: Store, path: Path, progress: Progress) -> Loaded:
     plain, with_faces = [row for row in rows if not row.captures], [row for row in rows if row.captures]
     in_turns(store, lambda row: load(row, partial(people.save, row.particulars, _ACTION)), plain)
     if with_faces:
-        roster = Roster(store, Setup.of(store.site, store.site.settings()))
+        roster = Roster.of(store)
         examined = on_every_core(store.site, roster.setup, _examine, with_faces, len(with_faces))
         for row, faces in zip(with_faces, examined, strict=True):
             roster.refresh()
@@ -77,7 +76,7 @@ def _count(loaded: Loaded, before: Member | None, after: Member) -> None:
     loaded.waiting += after.waiting
     if not before:
         loaded.added += 1
-    elif changed := differences(before, after) + ["captures"] * (after.captures != before.captures):
+    elif changed := differences(before, after) + (["captures"] if after.captures != before.captures else []):
         loaded.updated[after.person] = changed
     else:
         loaded.unchanged += 1

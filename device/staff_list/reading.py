@@ -6,12 +6,13 @@ import re
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import lru_cache
+from itertools import zip_longest
 from pathlib import Path
 from typing import TypeVar
 
 from device.enrolment.dates import parse_date
 from device.enrolment.hours import parse_hours
-from device.enrolment.particulars import Particulars, parse_card
+from device.enrolment.particulars import LONGEST_PERSON, Particulars, parse_card
 from pipeline.captures.tables import Row, read_rows
 from pipeline.errors import BadInput
 
@@ -63,7 +64,7 @@ def read_staff_list(path: Path) -> tuple[list[Listed], list[BadRow]]:
             _refuse_repeat(first_lines, "card", particulars.card, row.line)
             listed.append(Listed(line=row.line, particulars=particulars, captures=_captures(cells, path.parent)))
         except BadInput as cause:
-            bad.append(BadRow(line=row.line, person=cells["person"][:64], cause=str(cause)))
+            bad.append(BadRow(line=row.line, person=cells["person"][:LONGEST_PERSON], cause=str(cause)))
     return listed, bad
 
 
@@ -84,9 +85,7 @@ def _check_header(path: Path, header: list[str]) -> None:
 
 
 def _check_shape(header: list[str], row: Row, cells: dict[str, str]) -> None:
-    if any(cell and not heading for heading, cell in zip(header, row.cells, strict=False)) or any(
-        row.cells[len(header) :]
-    ):
+    if any(cell and not heading for heading, cell in zip_longest(header, row.cells)):
         raise BadInput("a cell has no heading. Name its column, or quote a value that holds the separator.")
     if len(row.cells) < len(header) and cells["from"] and not cells["until"] and any(header[len(row.cells) :]):
         raise BadInput("the row is short of cells, so its one date may be meant for until. Write every separator.")

@@ -91,7 +91,7 @@ class AuditLog:
         store.remember(_CHAINS, chains)
 
     def blank_notes_on(self, member: Member) -> None:
-        """Such as the reason for opening the door by hand. Within the caller's transaction."""
+        """Those that name them or their card, as the reason for an `open` may. Within the caller's transaction."""
         names = [word for word in re.findall(r"[^\W_]+", member.name or "") if len(word) >= _SHORTEST_NAME]
         words = [member.person, member.name, member.card, *names]
         choices = "|".join(re.escape(str(word)) for word in words if word is not None)

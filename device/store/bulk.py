@@ -8,12 +8,12 @@ from device.store.store import Store
 
 Item = TypeVar("Item")
 
-# SQLite has a writer that has waited this long try again every 25 ms, so the pause lets the gate in.
+# A gate that has waited one turn for the lock tries again every 25 ms, so the pause is sure to let it in.
 _TURN_S, _PAUSE_S = 0.08, 0.03
 
 
 def in_turns(store: Store, change: Callable[[Item], object], items: Iterable[Item]) -> None:
-    """Many changes to a transaction, since a commit costs more than a change, and short ones, for the gate's sake."""
+    """A commit costs more than a change, so each transaction takes many. It is kept short, since the gate waits."""
     items = iter(items)
     while True:
         with store.writing():

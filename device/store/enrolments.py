@@ -62,7 +62,7 @@ class Enrolments:
     ) -> Member:
         with self._store.writing():
             member = self._people.merged(particulars)
-            if _standing(member) != (_standing(to) if to else (0, 0)):
+            if _face_version(member) != (_face_version(to) if to else (0, 0)):
                 raise BadInput(
                     f"'{particulars.person}' was enrolled, changed or removed meanwhile. Run the command again."
                 )
@@ -71,7 +71,8 @@ class Enrolments:
             kept = self.crops(member) if member.captures and not replace else []
             known = self.templates(member, model_hash) if kept else []
             digests = {crop.digest for crop in kept}
-            new = {each[0].digest: each for each in zip(crops, templates, strict=True) if each[0].digest not in digests}
+            offered = zip(crops, templates, strict=True)
+            new = {crop.digest: (crop, template) for crop, template in offered if crop.digest not in digests}
             member = self._people.revise(member, "enroll", captures=len(new), **({"replace": True} if replace else {}))
             crops, templates = [crop for crop, _ in new.values()], [template for _, template in new.values()]
             return self.put(member, [*kept, *crops], [*known, *templates], model_hash if known or not kept else "")
@@ -115,7 +116,7 @@ class Enrolments:
         return []
 
     def latest_revision(self) -> int:
-        return self._store.rows("SELECT coalesce(max(revision), 0) FROM changes")[0][0]
+        return self._store.value("SELECT coalesce(max(revision), 0) FROM changes")
 
     def changes_after(self, revision: int, model_hash: str) -> Iterator[Change]:
         query = """SELECT revision, person_key, model_hash, pooled, salt FROM changes
@@ -156,7 +157,7 @@ class Enrolments:
         return self._people.write(changed(member, usable_captures=len(templates)) if model_hash else member)
 
 
-def _standing(member: Member) -> tuple[int, int]:
+def _face_version(member: Member) -> tuple[int, int]:
     """Differs once the face on record may have changed."""
     return member.key, member.edition if member.captures else 0
 

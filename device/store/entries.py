@@ -49,7 +49,7 @@ class Selection:
     def _condition(self) -> tuple[str, list[str]]:
         tests = {"subject = ?": self.subject, "time >= ?": self.since, "time < ?": self.before}
         chosen = {test: value for test, value in tests.items() if value is not None}
-        # + shuns the chains' index, by which every page would sort the whole kind again.
+        # The + keeps SQLite off the index on kind, with which each page would sort all entries of that kind again.
         kinds = f"+kind IN ({', '.join('?' * len(self.kinds))})" if self.kinds else "true"
         return " AND ".join([*chosen, kinds]), [*chosen.values(), *self.kinds]
 
@@ -84,4 +84,4 @@ def read_entry(store: Store, row: Sequence[Any]) -> Entry:
 
 
 def latest_key(store: Store) -> int:
-    return store.rows("SELECT coalesce(max(key), 0) FROM audit")[0][0]
+    return store.value("SELECT coalesce(max(key), 0) FROM audit")

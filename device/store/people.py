@@ -1,6 +1,5 @@
 """Changes to who is enrolled. Each is logged in the transaction that makes it."""
 
-from collections.abc import Iterable
 from dataclasses import replace
 from typing import Any
 
@@ -75,11 +74,10 @@ class People(Records):
             self.check_card_is_free(member)
             return member if member == held else self._put(held, member, action)
 
-    def mark_exported(self, members: Iterable[Member]) -> None:
+    def mark_exported(self, member: Member) -> None:
         with self.store.writing():
-            for member in members:
-                if (held := self.with_key(member.key)) and not held.exported:
-                    self.write(replace(held, exported=True))
+            if (held := self.with_key(member.key)) and not held.exported:
+                self.write(replace(held, exported=True))
 
     def remove(self, person: str, cause: str = "request") -> Member:
         with self.store.writing():

@@ -26,6 +26,7 @@ class Provenance:
         """How many people, of this one or of everyone, have captures, but none from a sensor like this one's."""
         portrait, focal_px = sensor_kind(capture)
         whose = _UNLIKE if person is None else "person_key = (SELECT key FROM people WHERE person_digest = :person)"
+        # The + keeps SQLite from scanning the whole index on person_key for the sake of DISTINCT.
         rows = self._store.db.execute(
             f"""SELECT count(*) FROM (SELECT DISTINCT +person_key AS whose FROM crops WHERE {whose}) WHERE NOT EXISTS (
                 SELECT 1 FROM crops WHERE person_key = whose

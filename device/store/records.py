@@ -21,7 +21,7 @@ class Records:
         self.store = store
 
     def count(self) -> int:
-        return self.store.rows("SELECT count(*) FROM people")[0][0]
+        return self.store.value("SELECT count(*) FROM people")
 
     def everyone(self) -> list[Member]:
         rows = self.store.paged(f"{_SEALED} WHERE key > ? ORDER BY key")
@@ -54,7 +54,7 @@ class Records:
 
     def warned(self) -> int:
         """How many are marked for erasure."""
-        return self.store.rows("SELECT count(*) FROM people WHERE warned_s >= 0")[0][0]
+        return self.store.value("SELECT count(*) FROM people WHERE warned_s >= 0")
 
     def where(self, condition: str, *values: object) -> list[Member]:
         rows = self.store.rows(f"{_SEALED} WHERE {condition}", *values)
@@ -88,7 +88,7 @@ class Records:
         return member
 
     def salt(self, key: int) -> bytes:
-        return self.store.rows("SELECT salt FROM salts WHERE person_key = ?", key)[0][0]
+        return self.store.value("SELECT salt FROM salts WHERE person_key = ?", key)
 
     def shred(self, key: int) -> None:
         """Nothing that was sealed for them so far can be read again, even with the site's key."""

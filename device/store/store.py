@@ -58,6 +58,10 @@ class Store:
         """All at once: a cursor left open would hold the read lock."""
         return self.db.execute(query, values).fetchall()
 
+    def value(self, query: str, *values: object) -> Any:
+        """The one column of the query's one row."""
+        return self.value(query, *values)
+
     def paged(self, query: str, *values: object, after: int = 0) -> Iterator[Any]:
         """The query's last parameter is where to go on from, and it is ordered by that, its first column."""
         while rows := self.rows(f"{query} LIMIT {PAGE_ROWS}", *values, after):

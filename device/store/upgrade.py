@@ -51,7 +51,7 @@ def _zero_free_pages(db: sqlite3.Connection) -> None:
 def _seal(store: Store, tables: Database, on_progress: OnProgress | None) -> None:
     store.remember(KEY_CHECK, True)
     AuditLog(store).begin()
-    [(latest,)] = store.rows("SELECT max(time) FROM plain_decisions")
+    latest = store.value("SELECT max(time) FROM plain_decisions")
     Timekeeper(store).begin(not_before_s=datetime.fromisoformat(latest).timestamp() if latest else 0)
     if people := list(tables.table("plain_people").rows):
         log.info("Encrypting the store, which holds %d people. This is done once.", len(people))

@@ -8,7 +8,7 @@ import typer
 from pydantic import BaseModel
 
 from device.cli.app import app
-from device.daemon.guessing import Alarm
+from device.daemon.faults import Alarm
 from device.daemon.hints import Hint
 from device.sensors.sensor import Trouble
 from device.settings import Settings

@@ -49,7 +49,7 @@ def test_killed_at_any_step_the_site_is_all_old_or_all_new(tmp_path):
     for step in itertools.count():
         write(root := Path(tmp_path, str(step)), OLD)
         killed = killed_at_step(root, step)
-        switch.settle(root)
+        switch.finish_interrupted_restore(root)
         seen.append([OLD, NEW | {"notes.txt": "mine"}].index(read(root)))
         if not killed:
             break

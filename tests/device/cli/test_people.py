@@ -75,7 +75,7 @@ def test_card_only_needs_a_card_and_with_replace_erases_the_face(facegate, roste
 
 
 def test_suspend_and_remove_remind_of_an_export(facegate, people):
-    people.mark_exported([people.get("ada")])
+    people.mark_exported(people.get("ada"))
     assert "exported" in facegate("people", "suspend", "ada").err
     assert "exported" in facegate("people", "remove", "ada", "--yes").err
     assert "exported" not in facegate("people", "suspend", "ben").err

@@ -4,7 +4,7 @@ import itertools
 import json
 from datetime import UTC, datetime, timedelta
 
-from device.controller.heard import Heard
+from device.controller.gate_message import GateMessage
 from device.controller.judge import Accept
 
 
@@ -30,4 +30,4 @@ class Stamps:
 
 
 def accept_of(expires_s=2.0, **changes):
-    return Accept(Heard.from_gate("main", Stamps().accept(0, **changes)), expires_s)
+    return Accept(GateMessage.from_gate("main", Stamps().accept(0, **changes)), expires_s)

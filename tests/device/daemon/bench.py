@@ -55,7 +55,7 @@ class Bench:
             answer = sender.submit(ask, path, request)
             while not answer.done():
                 self.loop.turn(self._now_s)
-                self.loop.fittings.wire.wait(0.01)
+                self.loop.connections.wire.wait(0.01)
             return answer.result()
 
     def reload(self, text):

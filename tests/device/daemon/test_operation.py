@@ -7,7 +7,7 @@ import pytest
 from prometheus_client.parser import text_string_to_metric_families
 
 from device.daemon import enquiry
-from device.daemon.supervisor import Supervisor
+from device.daemon.systemd import SystemdNotifier
 from device.door import ipc
 from device.door.requests import ClaimRequest, OpenRequest
 from device.enrolment.particulars import Particulars
@@ -77,7 +77,7 @@ def test_card_only_person_and_an_admin_open_the_door_though_the_sensor_is_dead(b
 
 def test_capture_wakes_a_resting_gate(bench):
     bench.turn()
-    descriptors = bench.loop.fittings.intake.doorbell.descriptors
+    descriptors = bench.loop.connections.intake.spool_watch.descriptors
     assert select.select(descriptors, [], [], 0)[0] == []
     bench.drop("a")
     assert select.select(descriptors, [], [], 0)[0] == descriptors != []
@@ -85,7 +85,7 @@ def test_capture_wakes_a_resting_gate(bench):
 
 def test_long_derivation_pings_the_watchdog(bench, monkeypatch):
     pings = []
-    monkeypatch.setattr(Supervisor, "ping", lambda _, now_s: pings.append(now_s))
+    monkeypatch.setattr(SystemdNotifier, "ping", lambda _, now_s: pings.append(now_s))
     bench.reload("extra_channels: [wavelets]")
     bench.turn()
     assert pings and bench.loop.status.condition.reason == "new_models"

@@ -9,7 +9,7 @@ from dataclasses import replace
 import pytest
 
 from device.clock import read_clock
-from device.daemon import vitals
+from device.daemon import store_health
 from device.doctor import examine
 from device.door import ipc
 from device.door.requests import ClaimRequest, OpenRequest
@@ -37,7 +37,7 @@ def moved_away(file):
 @contextmanager
 def full_disk(site):
     with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(vitals, "LEAST_FREE_BYTES", 2**62)
+        patch.setattr(store_health, "LEAST_FREE_BYTES", 2**62)
         yield
 
 

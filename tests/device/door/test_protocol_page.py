@@ -8,8 +8,7 @@ from unittest import mock
 import pytest
 import zmq
 
-from device.daemon.faults import Notice, Outage
-from device.daemon.guessing import Alarm
+from device.daemon.faults import Alarm, Notice, Outage
 from device.daemon.hints import Hint
 from device.sensors.sensor import Trouble
 from tests.device.controller.stamps import Stamps

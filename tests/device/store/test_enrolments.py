@@ -63,7 +63,7 @@ def test_newcomer_is_not_merged_with_someone_enrolled_meanwhile(roster, face):
 
 
 def test_enrolment_that_fails_midway_leaves_nothing_even_inside_a_bulk_add(store, roster, face):
-    entries = store.rows("SELECT count(*) FROM audit")[0][0]
+    entries = store.value("SELECT count(*) FROM audit")
     with store.writing():
         with pytest.raises(AttributeError):
             enrol(roster, "cleo", [replace(face("c"), template="not a template")])

@@ -21,7 +21,7 @@ from device.site import Site
 _SOCKET_SETTINGS = {"gate", "door", "groups", "metrics_port"}
 
 
-class Fittings:
+class Connections:
     def __init__(self, site: Site, settings: Settings, metrics: Metrics) -> None:
         self.settings = settings
         self._site = site
@@ -34,7 +34,7 @@ class Fittings:
         self.wire.publish(topic, fields)
         self._metrics.count(fields)
 
-    def refit(self, settings: Settings) -> None:
+    def reconfigure(self, settings: Settings) -> None:
         changed = changed_keys(self.settings, settings)
         group_ids(settings.groups)  # A mistyped group need not cost the controllers their connection.
         intake = Intake(self._site, settings.sensor) if "sensor" in changed else self.intake

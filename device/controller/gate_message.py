@@ -4,11 +4,11 @@ from typing import Self
 
 from pydantic import AwareDatetime, BaseModel, ConfigDict, Field
 
-from device.door.messages import VERSION
+from device.door.messages import VERSION, Topic, topic_frame
 from device.door.requests import Words
 
 
-class Heard(BaseModel):
+class GateMessage(BaseModel):
     """Fields that it does not know are ignored, so that a later gate may add some."""
 
     model_config = ConfigDict(frozen=True, strict=True)
@@ -29,6 +29,6 @@ class Heard(BaseModel):
     def from_gate(cls, gate: str, frames: list[bytes]) -> Self | None:
         """None if it is another gate's, or of another version. ValueError if it is no message at all."""
         topic, body = frames
-        heard = cls.model_validate_json(body)
-        kind = "decision" if heard.decision else "status" if heard.status else "hint"
-        return heard if (heard.v, heard.gate, topic) == (VERSION, gate, f"{kind}/{gate}/".encode()) else None
+        message = cls.model_validate_json(body)
+        kind: Topic = "decision" if message.decision else "status" if message.status else "hint"
+        return message if (message.v, message.gate, topic) == (VERSION, gate, topic_frame(kind, gate)) else None

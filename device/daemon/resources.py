@@ -4,7 +4,7 @@ from collections.abc import Callable
 from contextlib import ExitStack
 
 from device.daemon.faults import Outage, OutOfService
-from device.daemon.vitals import StoreWatch, check_pages, check_writable
+from device.daemon.store_health import StoreWatch, check_pages, check_writable
 from device.recognition.roster import Roster
 from device.recognition.setup import Setup, revision
 from device.settings import Settings
@@ -14,18 +14,18 @@ from device.store.database import open_store
 from device.store.retention import Upkeep
 from pipeline.errors import BadInput, Fault
 
-# A few times a second, on a slow board.
+# Of SQLite's virtual machine: a few pulses a second, on a slow board.
 _STEPS_A_PULSE = 100_000
 
 
-class Footing:
+class Resources:
     def __init__(self, site: Site, settings: Settings, pulse: Callable[[], None], after: Outage | None) -> None:
         """Can take minutes, and calls `pulse` as it gets on. `after` is the outage that this may end."""
         self._site = site
         check_writable(site)
         with ExitStack() as held:
             store = held.enter_context(open_store(site, on_progress=lambda *_: pulse()))
-            self.watch = StoreWatch(store, site)
+            self.watch = StoreWatch(store)
             if after is Outage.STORE_FAULT:
                 store.db.set_progress_handler(pulse, _STEPS_A_PULSE)
                 check_pages(store, with_crops=False)

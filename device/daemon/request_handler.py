@@ -2,16 +2,15 @@
 
 from device.daemon.duty import Duty
 from device.daemon.faults import Outage
-from device.daemon.gate import Publish
 from device.daemon.status import Status
 from device.decision import Decision
-from device.door.messages import MANUAL
+from device.door.messages import MANUAL, Publish
 from device.door.requests import ClaimRequest, OpenRequest
 from device.site import Site
 from device.store.audit import log_action
 
 
-class Reception:
+class RequestHandler:
     def __init__(self, site: Site, duty: Duty, status: Status, publish: Publish) -> None:
         self._site = site
         self._duty = duty
@@ -19,7 +18,7 @@ class Reception:
         self._publish = publish
 
     def take_claim(self, request: ClaimRequest, now_s: float) -> str | None:
-        if not (gate := self._duty.fit_gate(now_s)):
+        if not (gate := self._duty.checked_gate(now_s)):
             return "paused"
         people, by_card = gate.roster.people, request.card is not None
         member = people.find(request.person or "") if request.card is None else people.holder_of(request.card)

@@ -2,10 +2,10 @@
 
 import errno
 import os
-import sqlite3
 from pathlib import Path
 
-from device.daemon.faults import Outage, OutOfService
+from device.daemon.faults import RESTORE_ADVICE
+from device.file_stamp import file_stamp
 from device.site import Site
 from device.store.entries import latest_key
 from device.store.key import WrongKey
@@ -14,8 +14,6 @@ from pipeline.errors import Fault
 
 # Ample for one decision's journal.
 LEAST_FREE_BYTES = 256_000
-STORE_ERRORS = OutOfService, Fault, OSError, sqlite3.Error
-_RESTORE = "To bring it back from a backup, stop the gate and run `facegate restore`."
 
 
 def free_bytes(folder: Path) -> int:
@@ -27,7 +25,7 @@ def check_writable(site: Site) -> None:
     """Without writing, which would wear out a memory card."""
     file = site.store_file
     if not file.exists():
-        raise Fault(f"the store {file} is missing. {_RESTORE}")
+        raise Fault(f"the store {file} is missing. {RESTORE_ADVICE}")
     if free_bytes(file.parent) < LEAST_FREE_BYTES:
         raise OSError(errno.ENOSPC, "full")
     if not (os.access(file, os.W_OK) and os.access(file.parent, os.W_OK)):
@@ -41,38 +39,22 @@ def check_pages(store: Store, *, with_crops: bool) -> None:
     """No decision can be logged while a table is read. Crops are most of a store, and no decision needs them."""
     for (table,) in store.rows("SELECT name FROM sqlite_master WHERE type = 'table'"):
         if (with_crops or table != "crops") and store.rows("SELECT * FROM pragma_quick_check(?)", table) != [("ok",)]:
-            raise Fault(f"the store {store.site.store_file} is damaged. {_RESTORE}")
-
-
-def diagnose(error: Exception, site: Site) -> OutOfService:
-    code = getattr(error, "sqlite_errorcode", None)
-    if isinstance(error, OutOfService):
-        return error
-    if code == sqlite3.SQLITE_FULL or getattr(error, "errno", None) in (errno.ENOSPC, errno.EDQUOT):
-        return OutOfService(
-            Outage.DISK_FULL, f"the disk of {site.root} is full, so nothing can be logged. Free some space."
-        )
-    if isinstance(error, Fault):
-        return OutOfService(Outage.KEY_FAULT if isinstance(error, WrongKey) else Outage.STORE_FAULT, str(error))
-    if isinstance(error, STORE_ERRORS):
-        advice = "Stop the command that holds it." if code == sqlite3.SQLITE_BUSY else f"Check its disk. {_RESTORE}"
-        return OutOfService(Outage.STORE_FAULT, f"the store {site.store_file} failed: {error}. {advice}")
-    return OutOfService(Outage.FAULT, "facegate has a bug. Please report it, with the gate's log.")
+            raise Fault(f"the store {store.site.store_file} is damaged. {RESTORE_ADVICE}")
 
 
 class StoreWatch:
     """An open store reads from its cache, and would go on with a file that has been replaced or written over."""
 
-    def __init__(self, store: Store, site: Site) -> None:
+    def __init__(self, store: Store) -> None:
         self._store = store
-        self._site = site
-        self._inode = site.store_file.stat().st_ino
-        self._key = self._key_now()
+        self._site = store.site
+        self._inode = store.site.store_file.stat().st_ino
+        self._key_stamp = file_stamp(store.site.key_file)
         self._commits, self._written_ns = self._progress()
 
     def check(self) -> None:
         check_writable(self._site)
-        if self._key_now() != self._key:
+        if file_stamp(self._site.key_file) != self._key_stamp:
             raise WrongKey(f"the key {self._site.key_file} has changed or gone.")
         commits, written_ns = self._progress()
         is_overwritten = commits == self._commits and written_ns != self._written_ns
@@ -83,10 +65,6 @@ class StoreWatch:
             self._store.db.execute("PRAGMA shrink_memory")
             latest_key(self._store)
         self._commits, self._written_ns = commits, written_ns
-
-    def _key_now(self) -> tuple[int, int] | None:
-        file = self._site.key_file
-        return (file.stat().st_ino, file.stat().st_ctime_ns) if file.exists() else None
 
     def _progress(self) -> tuple[tuple[int, int], int]:
         """The commits of others and our own, and the file's date. Under one lock, so that no commit falls between."""

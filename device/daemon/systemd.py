@@ -11,7 +11,7 @@ PING_S = 0.5
 START_PATIENCE_US = 90_000_000
 
 
-class Supervisor:
+class SystemdNotifier:
     def __init__(self) -> None:
         self._address = os.environ.get("NOTIFY_SOCKET", "")
         self._has_started = False

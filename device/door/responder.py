@@ -1,0 +1,74 @@
+"""Answering requests on a socket, and refusing those that are malformed, stale or too many."""
+
+import math
+from collections import defaultdict, deque
+from collections.abc import Callable
+from contextlib import suppress
+from typing import TypeVar
+
+import zmq
+from pydantic import ValidationError
+
+from device.door.requests import REPLY_WAIT_S, ClaimRequest, OpenRequest, Reply
+
+# Ample for the longest request with every character escaped. ZeroMQ hangs up on a larger frame.
+LARGEST_REQUEST_BYTES = 4096
+# Faster than any queue of people. Each request can write to the log, which a stuck reader would otherwise flood.
+REQUESTS_ALLOWED = 20
+RATE_WINDOW_S = 10.0
+
+
+Request = TypeVar("Request", ClaimRequest, OpenRequest)
+
+
+def reply_socket(context: zmq.Context) -> zmq.Socket:
+    socket = context.socket(zmq.REP)
+    socket.setsockopt(zmq.LINGER, 0)
+    socket.setsockopt(zmq.MAXMSGSIZE, LARGEST_REQUEST_BYTES)
+    socket.setsockopt(zmq.RCVHWM, REQUESTS_ALLOWED)
+    return socket
+
+
+class Responder:
+    """Answers the requests that come to one socket."""
+
+    def __init__(self, socket: zmq.Socket, clock: Callable[[], float]) -> None:
+        self.socket = socket
+        self._clock = clock
+        # A request outlives its sender in the queue of a gate that has stalled. It is no older than this.
+        self._found_empty_s = clock()
+        self._taken_s: defaultdict[str, deque[float]] = defaultdict(lambda: deque([-math.inf], maxlen=REQUESTS_ALLOWED))
+
+    def serve(self, kind: type[Request], take: Callable[[Request], str | None]) -> None:
+        """Answers one request, if any is waiting. `take` returns why it refuses, or None."""
+        # Never a blocking recv(), even after poll(): it drops a message with no envelope, and waits for the next.
+        with suppress(zmq.Again):
+            self._answer(self.socket.recv_multipart(zmq.NOBLOCK, copy=False), kind, take)
+        looked_s = self._clock()
+        if not (self.socket.closed or self.socket.poll(0)):
+            self._found_empty_s = looked_s
+
+    def _answer(self, frames: list[zmq.Frame], kind: type[Request], take: Callable[[Request], str | None]) -> None:
+        refusal: str | None = "fault"
+        try:
+            request = kind.model_validate_json(frames[0].bytes if len(frames) == 1 else b"")
+        except ValidationError:
+            refusal = "bad_request"
+        else:
+            refusal = self._objection(self._sender_of(frames[0])) or take(request)
+        finally:
+            if not self.socket.closed:  # A revocation can close it while the claim is being taken.
+                self.socket.send_string(Reply(refusal=refusal).model_dump_json())
+
+    def _sender_of(self, frame: zmq.Frame) -> str:
+        """A controller is known by its key. Local senders count as one."""
+        return str(frame.get("User-Id")) if self.socket.mechanism == zmq.CURVE else ""
+
+    def _objection(self, sender: str) -> str | None:
+        now_s, taken_s = self._clock(), self._taken_s[sender]
+        if now_s - self._found_empty_s >= REPLY_WAIT_S:
+            return "too_late"
+        if now_s - taken_s[0] < RATE_WINDOW_S:
+            return "too_fast"
+        taken_s.append(now_s)
+        return None
