@@ -1,5 +1,7 @@
 import functools
+import tempfile
 from dataclasses import replace
+from pathlib import Path
 
 import pytest
 
@@ -13,6 +15,11 @@ from device.store.database import open_store
 from device.store.people import People
 from pipeline.captures.files import read_capture
 
+ADA_AND_BEN = [
+    Particulars(person=person, consent="form", name=f"{person.title()} Quillfeather", card=card)
+    for card, person in enumerate(["ada", "ben"], start=1)
+]
+
 
 @pytest.fixture(scope="session")
 def bundled():
@@ -25,6 +32,13 @@ def face(bundled):
     return functools.cache(
         lambda letter, number=0: bundled.recognizer.examine(read_capture(SAMPLES / f"sample-{letter}" / f"0{number}"))
     )
+
+
+@pytest.fixture
+def short_folder():
+    """pytest's own temporary folders are too deep for a socket's path."""
+    with tempfile.TemporaryDirectory() as folder:
+        yield Path(folder)
 
 
 @pytest.fixture
@@ -44,9 +58,8 @@ def store(site):
 def roster(store, bundled, face):
     """ada (sample-a, card 1) and ben (sample-b, card 2)."""
     made = Roster(store, bundled)
-    for card, person in enumerate(["ada", "ben"], start=1):
-        particulars = Particulars(person=person, consent="form", name=f"{person.title()} Quillfeather", card=card)
-        sightings = [face(person[0], number) for number in range(3)]
+    for particulars in ADA_AND_BEN:
+        sightings = [face(particulars.person[0], number) for number in range(3)]
         made.enrolments.add(particulars, sightings, bundled.recognizer.model_hash, to=None)
     made.refresh()
     return made
@@ -81,6 +94,6 @@ def clock(store):
 def people(store):
     """ada (card 1) and ben (card 2), who have no captures."""
     made = People(store)
-    for card, person in enumerate(["ada", "ben"], start=1):
-        made.save(Particulars(person=person, consent="form", name=f"{person.title()} Quillfeather", card=card))
+    for particulars in ADA_AND_BEN:
+        made.save(particulars)
     return made

@@ -9,7 +9,8 @@ import pytest
 import zmq
 
 from tests.device.door.protocol_page import CURVE_LINES, SCHEMA, SUBSCRIBER
-from tests.device.door.wiring import free_ports, until
+from tests.device.door.wiring import free_ports
+from tests.device.waiting import until
 from tests.end_to_end.rig import PATIENCE_S, sample
 
 

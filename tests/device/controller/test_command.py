@@ -6,7 +6,7 @@ import pytest
 from device.controller.command import Command
 from pipeline.errors import BadInput
 from tests.device.controller.stamps import accept_of
-from tests.device.door.wiring import until
+from tests.device.waiting import until
 
 
 @pytest.fixture

@@ -1,15 +1,13 @@
 """The controller on a real socket, with the test for its gate and its clock."""
 
-import tempfile
 from contextlib import closing
-from pathlib import Path
 
 import pytest
 import zmq
 
 from device.controller.controller import Controller
 from tests.device.controller.stamps import Stamps
-from tests.device.door.wiring import until
+from tests.device.waiting import until
 
 
 class Bench:
@@ -34,12 +32,12 @@ class Bench:
 
 
 @pytest.fixture
-def bench():
-    with tempfile.TemporaryDirectory() as folder, zmq.Context.instance().socket(zmq.XPUB) as socket:
+def bench(short_folder):
+    with zmq.Context.instance().socket(zmq.XPUB) as socket:
         socket.setsockopt(zmq.XPUB_VERBOSE, 1)
         socket.linger = 0
-        socket.bind(f"ipc://{folder}/door")
-        made = Bench(Path(folder, "door"), socket)
+        socket.bind(f"ipc://{short_folder}/door")
+        made = Bench(short_folder / "door", socket)
         with closing(made.controller):
             made.answer_its_subscription()
             yield made

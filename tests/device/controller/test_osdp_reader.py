@@ -13,7 +13,7 @@ from device.controller import wiegand
 from device.controller.osdp_reader import OsdpReader, read_key
 from pipeline.errors import BadInput, Fault
 from tests.device.controller.stamps import accept_of
-from tests.device.door.wiring import until
+from tests.device.waiting import until
 
 KEY = bytes.fromhex("8f3a51c7e0d9462bb1047c5d9ea2f638")
 ADDRESS = 5

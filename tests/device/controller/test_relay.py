@@ -14,7 +14,7 @@ from device.controller import controller
 from device.controller.relay import Relay
 from pipeline.errors import BadInput, Fault
 from tests.device.controller.stamps import accept_of
-from tests.device.door.wiring import until
+from tests.device.waiting import until
 
 
 @pytest.fixture

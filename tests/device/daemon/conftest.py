@@ -1,7 +1,5 @@
 import shutil
-import tempfile
 from contextlib import closing
-from pathlib import Path
 
 import pytest
 
@@ -11,10 +9,9 @@ from tests.device.daemon.bench import Bench
 
 
 @pytest.fixture
-def bench(site, roster):
+def bench(site, roster, short_folder):
     """A whole gate in this process, ready, with ada (sample-a, card 1) and ben (sample-b, card 2)."""
-    with tempfile.TemporaryDirectory() as folder:  # pytest's own are too deep for a socket's path.
-        short = Site(shutil.copytree(site.root, Path(folder) / "site"))
-        with open_gate(short, lambda: None) as loop, closing(Bench(short, loop)) as made:
-            made.hear(status="heartbeat", state="ready")
-            yield made
+    short = Site(shutil.copytree(site.root, short_folder / "site"))
+    with open_gate(short, lambda: None) as loop, closing(Bench(short, loop)) as made:
+        made.hear(status="heartbeat", state="ready")
+        yield made

@@ -1,6 +1,4 @@
-import tempfile
 from contextlib import ExitStack, closing
-from pathlib import Path
 
 import pytest
 import zmq
@@ -12,14 +10,12 @@ from tests.device.door.wiring import Wiring, free_ports
 
 
 @pytest.fixture
-def networked_site():
-    # pytest's own temporary folders are too deep for a socket's path.
-    with tempfile.TemporaryDirectory() as folder:
-        site = Site(Path(folder))
-        site.settings_file.write_text(f"door:\n  endpoint: tcp://127.0.0.1:{free_ports()}\n")
-        site.run_folder.mkdir()
-        create_store(site)
-        yield site
+def networked_site(short_folder):
+    site = Site(short_folder)
+    site.settings_file.write_text(f"door:\n  endpoint: tcp://127.0.0.1:{free_ports()}\n")
+    site.run_folder.mkdir()
+    create_store(site)
+    return site
 
 
 @pytest.fixture

@@ -10,7 +10,8 @@ from device.door.requests import ClaimRequest
 from device.door.settings import DoorSettings
 from device.door.wire import Wire
 from pipeline.errors import Fault
-from tests.device.door.wiring import Wiring, until
+from tests.device.door.wiring import Wiring
+from tests.device.waiting import until
 
 
 def pair(site, name):

@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 
 from device.door import ipc
 from device.door.requests import ClaimRequest
-from tests.device.door.wiring import until
+from tests.device.waiting import until
 
 JSON = st.recursive(
     st.none() | st.booleans() | st.integers() | st.floats() | st.text(),

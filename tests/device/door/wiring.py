@@ -2,15 +2,12 @@
 
 import json
 import socket
-import time
 from contextlib import suppress
 
 import zmq
 
 from device.door.wire import Wire
-
-# Only a failing test waits this long.
-PATIENCE_S = 30
+from tests.device.waiting import until
 
 
 def free_ports():
@@ -20,15 +17,6 @@ def free_ports():
             first.bind(("127.0.0.1", 0))
             second.bind(("127.0.0.1", first.getsockname()[1] + 1))
             return first.getsockname()[1]
-
-
-def until(step):
-    """Repeats `step` until it returns something."""
-    deadline = time.monotonic() + PATIENCE_S
-    while not (result := step()):
-        assert time.monotonic() < deadline
-        time.sleep(0.002)
-    return result
 
 
 class Wiring:

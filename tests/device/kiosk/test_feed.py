@@ -1,10 +1,7 @@
 import itertools
 import stat
-import tempfile
-import time
 from contextlib import closing
 from dataclasses import replace
-from pathlib import Path
 from types import SimpleNamespace
 
 import cv2
@@ -17,8 +14,7 @@ from device.kiosk.feed import Feed, Viewer
 from device.kiosk.stream import as_jpeg
 from device.settings import Zone
 from pipeline.sighting import Problem
-
-PATIENCE_S = 60
+from tests.device.waiting import until
 
 
 class Frame:
@@ -35,22 +31,20 @@ class Frame:
 
 
 @pytest.fixture
-def line():
+def line(short_folder):
     """A feed whose clock gains a second at each frame, until `ticks` is replaced."""
-    with tempfile.TemporaryDirectory() as folder, zmq.Context() as context:
-        line = SimpleNamespace(path=Path(folder) / "view.sock", ticks=itertools.count())
+    with zmq.Context() as context:
+        line = SimpleNamespace(path=short_folder / "view.sock", ticks=itertools.count())
         with closing(Feed(context, line.path, clock=lambda: next(line.ticks))) as line.feed:
             yield line
 
 
 def show_until(line, frame, condition):
-    deadline_s = time.monotonic() + PATIENCE_S
-    while not (result := condition()):
-        assert time.monotonic() < deadline_s
+    def show():
         frame.looks = 0
         line.feed.show(frame)
-        time.sleep(0.005)
-    return result
+
+    return until(lambda: condition() or show())
 
 
 def test_pixels_are_touched_only_while_someone_watches(line):

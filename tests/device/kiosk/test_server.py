@@ -2,11 +2,8 @@ import http.client
 import os
 import pwd
 import socket
-import tempfile
 import threading
-import time
 from contextlib import ExitStack, closing
-from pathlib import Path
 
 import pytest
 
@@ -15,18 +12,18 @@ from device.kiosk.server import MOST_CONNECTIONS, MOST_PAGES, KioskServer
 from device.kiosk.words import site_words_file
 from device.site import Site
 from pipeline.errors import BadInput
+from tests.device.waiting import until
+from tests.end_to_end.rig import PATIENCE_S
 
-PATIENCE_S = 60
 STRANGER_UID = 61234
 
 
 @pytest.fixture
-def site():
-    with tempfile.TemporaryDirectory() as folder:
-        site = Site(Path(folder))
-        site.settings_file.write_text("mode: identify\n")
-        site_words_file(site).write_text("out_of_service: <b>Fermé</b>\n", "utf-8")
-        yield site
+def site(short_folder):
+    site = Site(short_folder)
+    site.settings_file.write_text("mode: identify\n")
+    site_words_file(site).write_text("out_of_service: <b>Fermé</b>\n", "utf-8")
+    return site
 
 
 @pytest.fixture
@@ -49,13 +46,6 @@ def status(server, *arguments, **headers):
             return response.status
     except ConnectionError:
         return None
-
-
-def eventually(condition):
-    deadline_s = time.monotonic() + PATIENCE_S
-    while not condition():
-        assert time.monotonic() < deadline_s
-        time.sleep(0.05)
 
 
 def test_the_page_is_on_loopback_may_load_only_from_there_and_holds_words_as_text(server):
@@ -94,7 +84,7 @@ def test_open_pages_are_bounded_and_a_closed_one_frees_its_place(server):
         pages = [held.enter_context(ask(server, "/events")) for _ in range(MOST_PAGES)]
         assert all(b'"out_of_service"' in page.readline() for page in pages)
         assert status(server, "/events") == 503
-    eventually(lambda: status(server, "/events") == 200)
+    until(lambda: status(server, "/events") == 200)
 
 
 def test_connections_are_bounded_and_a_closed_one_frees_its_place(server, monkeypatch):
@@ -103,7 +93,7 @@ def test_connections_are_bounded_and_a_closed_one_frees_its_place(server, monkey
         for _ in range(MOST_CONNECTIONS):
             held.enter_context(socket.create_connection(server.server_address))
         assert status(server) is None
-    eventually(lambda: status(server) == 200)
+    until(lambda: status(server) == 200)
 
 
 @pytest.mark.skipif(os.geteuid() != 0, reason="only root can act as a second user")
