@@ -60,7 +60,7 @@ class Store:
 
     def value(self, query: str, *values: object) -> Any:
         """The one column of the query's one row."""
-        return self.value(query, *values)
+        return self.rows(query, *values)[0][0]
 
     def paged(self, query: str, *values: object, after: int = 0) -> Iterator[Any]:
         """The query's last parameter is where to go on from, and it is ordered by that, its first column."""
