@@ -23,9 +23,10 @@ class _Search:
     steps_px: tuple[int, ...]  # of each round
     first_reach: int  # in steps; later rounds look one step each way
     spread_mm: float  # at this distance from the start, a match must be better by _PULL
+    halving_noise_mm: float = np.inf  # Noise makes jets match in the wrong places, so this much halves the spread.
 
 
-_GUIDED = _Search(steps_px=(1, 1), first_reach=1, spread_mm=2.6)
+_GUIDED = _Search(steps_px=(1, 1), first_reach=1, spread_mm=2.6, halving_noise_mm=1.5)
 _UNGUIDED = _Search(steps_px=(3, 2, 1), first_reach=4, spread_mm=7.0)
 _PULL = 0.03
 # The first values of a jet. Their waves repeat within a coarse step, so coarse rounds leave them out.
@@ -71,12 +72,13 @@ class Landmarker:
     def find(self, face: FrontalFace, fields: tuple[JetField, JetField]) -> FrontalLandmarks:
         answer = self._network(face.planes)
         search, start_px = (_GUIDED, answer[:, :2]) if self._cues == "both" else (_UNGUIDED, self._mean_px)
+        spread_mm = search.spread_mm / (1 + face.noise_mm / search.halving_noise_mm)
         best_px, reach = np.rint(start_px), search.first_reach
         for step_px in search.steps_px:
             offsets = (np.indices((2 * reach + 1,) * 2)[::-1].reshape(2, -1).T - reach) * step_px
             tried_px = best_px[:, None] + offsets
             similarity = self._similarity(fields, tried_px, 0 if step_px == 1 else _FINEST_WAVES)
-            strayed = np.square(tried_px - start_px[:, None]).sum(axis=2) * (PIXEL_MM / search.spread_mm) ** 2
+            strayed = np.square(tried_px - start_px[:, None]).sum(axis=2) * (PIXEL_MM / spread_mm) ** 2
             merit = similarity - _PULL * strayed
             best_px, reach = best_px + offsets[merit.argmax(axis=1)], 1
         in_view = 1 / (1 + np.exp(-np.clip(answer[:, 2], -20, 20)))
