@@ -9,6 +9,7 @@ from pipeline.errors import BadInput, Fault
 
 _log = logging.getLogger(__name__)
 
+REJECTED = 1
 BAD_INPUT = 2
 FAULT = 3
 

@@ -10,11 +10,11 @@ from device.cli.confirm import confirm
 from device.cli.options import JsonOption, SiteOption
 from device.cli.output import progress, report, tell, warn
 from device.cli.passphrase import PassphraseOption, read_passphrase
+from device.cli.records import people_of
 from pipeline.errors import BadInput
 
 if TYPE_CHECKING:
     from device.archives.importing import Imported
-
 
 NewFile = Annotated[Path, typer.Argument(metavar="FILE", help="The sealed file to write. It must not exist yet.")]
 SealedFile = Annotated[Path, typer.Argument(metavar="FILE", help="The sealed file to read.")]
@@ -93,18 +93,15 @@ def export(
     """
     from device.archives import exporting
     from device.archives.archive import check_destination
-    from device.site import Site
-    from device.store.database import open_store
-    from device.store.people import People
 
-    with open_store(Site.open(site_folder)) as store:
+    with people_of(site_folder) as people:
         check_destination(file)
         passphrase = read_passphrase(passphrase_file, is_new=True)
         with progress() as shown:
-            people, erasures = exporting.export(People(store), persons or [], file, passphrase, shown)
+            exported, erasures = exporting.export(people, persons or [], file, passphrase, shown)
     report(
-        {"file": str(file), "people": people, "erasures": erasures},
-        f"Exported to {file}. People: {people:,}. Erasures: {erasures:,}.\n"
+        {"file": str(file), "people": exported, "erasures": erasures},
+        f"Exported to {file}. People: {exported:,}. Erasures: {erasures:,}.\n"
         "Load it at the other gate with `facegate import`, then delete it.",
         as_json,
     )
@@ -122,15 +119,13 @@ def import_people(
     """
     from device.archives.archive import open_archive
     from device.archives.importing import Import
-    from device.site import Site
-    from device.store.database import open_store
 
     if file.suffix.lower() == ".csv":
         raise BadInput(f"{file} is not an export. Load a staff list with `facegate people import`.")
-    with open_store(Site.open(site_folder)) as store:
+    with people_of(site_folder) as people:
         passphrase = read_passphrase(passphrase_file, is_new=False)
         with open_archive(file, passphrase, "export") as archive, progress() as shown:
-            imported = Import(store, archive, shown).run()
+            imported = Import(people.store, archive, shown).run()
     for person, clash in imported.clashes.items():
         tell(f"{person}: {clash}")
     report(asdict(imported), _describe(imported), as_json)

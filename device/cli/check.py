@@ -6,7 +6,8 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from device.cli.options import REJECTED, JsonOption, PersonArgument, SiteOption
+from device.cli import REJECTED
+from device.cli.options import JsonOption, PersonArgument, SiteOption
 from device.cli.output import report, warn
 
 if TYPE_CHECKING:

@@ -2,7 +2,7 @@
 
 import typer
 
-from device.cli.options import REJECTED
+from device.cli import REJECTED
 from device.cli.output import printable, tell
 from pipeline.errors import BadInput
 

@@ -1,14 +1,13 @@
 """facegate door, and door pair."""
 
 import shlex
-from collections.abc import Iterator
-from contextlib import contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
 import typer
 
 from device.cli.door import PairingOption, find_gate
+from device.cli.extras import needs_extra
 from device.cli.options import JsonOption, SiteOption, pass_site_on
 from device.cli.output import report, table, tell
 from device.clock import rfc3339, utc_now
@@ -63,12 +62,12 @@ def door(
 
     def make_output() -> "Output | None":
         if gpio is not None:
-            with _extra("gpio"):
+            with needs_extra("gpio", "--gpio"):
                 from device.controller.relay import Relay
 
                 return Relay(gpio, active_low, hold)
         if osdp and osdp_key:
-            with _extra("osdp"):
+            with needs_extra("osdp", "--osdp"):
                 from device.controller.osdp_reader import OsdpReader, read_key
 
                 key = read_key(osdp_key)
@@ -87,14 +86,6 @@ def door(
 
     tell(f"Listening to the gate '{gate}' on {address}.")
     run_controller(address, gate, make_output, tell_of)
-
-
-@contextmanager
-def _extra(name: str) -> Iterator[None]:
-    try:
-        yield
-    except ImportError as error:
-        raise BadInput(f"--{name} needs an extra ({error}). Add it: pip install 'facegate[{name}]'") from None
 
 
 def pair(

@@ -7,7 +7,8 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from device.cli.options import REJECTED, JsonOption, SiteOption
+from device.cli import REJECTED
+from device.cli.options import JsonOption, SiteOption
 from device.cli.output import report, say, say_json, tell
 from pipeline.errors import BadInput, Fault
 
@@ -44,7 +45,7 @@ def run(site_folder: SiteOption = None) -> None:
 
 def claim(
     person: Annotated[str | None, typer.Argument(metavar="PERSON", help="Who the visitor says they are.")] = None,
-    card: Annotated[int | None, typer.Option(metavar="NUMBER", help="Or the card that they showed.")] = None,
+    card: Annotated[str | None, typer.Option(metavar="NUMBER", help="Or the card that they showed.")] = None,
     site_folder: SiteOption = None,
     pairing: PairingOption = None,
     as_json: JsonOption = False,
@@ -58,16 +59,16 @@ def claim(
     from device.door.access import PairingFile, ask
     from device.door.ipc import control_path
     from device.door.requests import ClaimRequest
-    from device.enrolment.particulars import check_card, check_person
+    from device.enrolment.particulars import check_person, parse_card
     from device.site import Site
 
     if (person is None) == (card is None):
         raise BadInput("name either a PERSON or a --card NUMBER.")
     if person is not None:
         check_person(person)
-    check_card(card)
+    number = None if card is None else parse_card(card)
     address = PairingFile.read(pairing).for_claims() if pairing else control_path(Site.open(site_folder))
-    refusal = ask(address, ClaimRequest(person=person, card=card))
+    refusal = ask(address, ClaimRequest(person=person, card=number))
     if refusal == "unknown_person":
         unknown = f"is enrolled as '{person}'" if card is None else f"holds card {card}"
         raise BadInput(f"nobody {unknown}. See who is enrolled with `facegate people list`.")

@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, Annotated, Literal
 import typer
 
 from device.cli import output
+from device.cli.extras import check_report_extra
 from device.cli.options import JsonOption, SiteOption
 from pipeline.cues import Cues
 from pipeline.errors import BadInput
@@ -92,7 +93,7 @@ def evaluate(
 
 
 def _check_request(methods: Sequence[str], scores: Path | None, report: Path | None) -> None:
-    from device.cli.results import check_destination, check_report_extra
+    from device.cli.results import check_destination
     from pipeline.methods import METHODS
 
     if unknown := [name for name in methods if name not in METHODS]:

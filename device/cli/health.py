@@ -1,5 +1,6 @@
 """facegate status, doctor, metrics and permissions."""
 
+from contextlib import suppress
 from datetime import timedelta
 
 import typer
@@ -43,7 +44,13 @@ def doctor(site_folder: SiteOption = None, as_json: JsonOption = False) -> None:
     findings = [finding for name in CHECKS for finding in examine(site, name)]
     healthy = all(finding.verdict != "problem" for finding in findings)
     result = {"healthy": healthy, "findings": [finding._asdict() for finding in findings]}
-    report(result, table(("Check", "Verdict", ""), findings), as_json)
+    # One cause, such as a mistake in gate.yaml, can fail many checks. It is told once.
+    first_check = {finding.explanation: finding.check for finding in reversed(findings)}
+    rows = [
+        (check, verdict, f"as for {first_check[words]}" if words and first_check[words] != check else words)
+        for check, verdict, words in findings
+    ]
+    report(result, table(("Check", "Verdict", ""), rows), as_json)
     if not healthy:
         raise typer.Exit(FAULT)
 
@@ -71,8 +78,6 @@ def permissions(site_folder: SiteOption = None, as_json: JsonOption = False) -> 
 
     Example: sudo facegate permissions
     """
-    from contextlib import suppress
-
     from device.permissions import arrange, misarranged
     from device.site import Site
     from device.store.audit import log_action

@@ -12,11 +12,7 @@ _CHOICES = "An SFace or ArcFace-style ONNX file, or none to do without. Left out
 PortraitOption = Annotated[str | None, typer.Option("--portrait-model", metavar="FILE|none", help=_CHOICES)]
 
 
-def init(
-    choice: PortraitOption = None,
-    site_folder: SiteOption = None,
-    as_json: JsonOption = False,
-) -> None:
+def init(choice: PortraitOption = None, site_folder: SiteOption = None, as_json: JsonOption = False) -> None:
     """Make a site: the folder that holds one gate.
 
     Example: facegate init --site ~/gate

@@ -14,8 +14,6 @@ SiteOption = Annotated[
 JsonOption = Annotated[bool, typer.Option("--json", help="Print the result as JSON.")]
 PersonArgument = Annotated[str, typer.Argument(metavar="PERSON", help="The short name that the door hears.")]
 
-REJECTED = 1
-
 
 def pass_site_on(site: SiteOption = None) -> None:
     """A --site before the command reaches it as the variable does, so a --site after the command still wins."""

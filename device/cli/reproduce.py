@@ -8,6 +8,7 @@ from typing import Annotated
 import typer
 
 from device.cli import output
+from device.cli.extras import check_report_extra
 from device.cli.options import JsonOption
 from pipeline.errors import BadInput
 
@@ -21,7 +22,7 @@ def reproduce(
 
     Example: facegate reproduce faces
     """
-    from device.cli.results import check_destination, check_report_extra, in_columns, result_file, warn_of
+    from device.cli.results import check_destination, in_columns, result_file, warn_of
 
     check_report_extra("reproduce")
     from pipeline import shipped

@@ -3,7 +3,6 @@
 import os
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
-from importlib.util import find_spec
 from pathlib import Path
 from typing import TYPE_CHECKING, TextIO
 
@@ -38,11 +37,6 @@ def result_file(path: Path) -> Iterator[TextIO]:
             yield file
     except OSError as error:
         raise BadInput(f"{path} cannot be written: {error.strerror}.") from None
-
-
-def check_report_extra(asker: str) -> None:
-    if not (find_spec("jinja2") and find_spec("matplotlib")):
-        raise BadInput(f"{asker} needs jinja2 and matplotlib. Install facegate's `report` extra.")
 
 
 def warn_of(gaps: Sequence[str]) -> None:

@@ -9,7 +9,8 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from device.cli.options import REJECTED, JsonOption, SiteOption
+from device.cli import REJECTED
+from device.cli.options import JsonOption, SiteOption
 from device.cli.output import report, table, tell, warn
 from pipeline.errors import BadInput
 

@@ -15,7 +15,6 @@ from pipeline.errors import BadInput
 if TYPE_CHECKING:
     from device.service.machine import Step
 
-
 DryRunOption = Annotated[bool, typer.Option("--dry-run", help="Say what would be done, and change nothing.")]
 RootOption = Annotated[
     Path,

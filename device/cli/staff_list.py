@@ -8,13 +8,14 @@ import typer
 
 from device.cli.options import JsonOption, SiteOption
 from device.cli.output import progress, report, tell
+from device.cli.records import people_of
 from pipeline.errors import BadInput
 
 _COLUMNS = "A CSV file with the columns person,name,card,consent,from,until,hours,captures."
 
 
 def import_staff_list(
-    file: Annotated[Path, typer.Argument(metavar="ROSTER.csv", help=_COLUMNS)],
+    file: Annotated[Path, typer.Argument(metavar="FILE", help=_COLUMNS)],
     site_folder: SiteOption = None,
     as_json: JsonOption = False,
 ) -> None:
@@ -22,12 +23,10 @@ def import_staff_list(
 
     Example: facegate people import staff.csv
     """
-    from device.site import Site
     from device.staff_list.loading import load_staff_list
-    from device.store.database import open_store
 
-    with open_store(Site.open(site_folder)) as store, progress() as shown:
-        loaded = load_staff_list(store, file, shown)
+    with people_of(site_folder) as people, progress() as shown:
+        loaded = load_staff_list(people.store, file, shown)
     for row in loaded.bad_rows:
         tell(f"{file}, line {row.line}{f' ({row.person!r})' if row.person else ''}: {row.cause}")
     lines = [f"Updated {person}: {', '.join(changed)}." for person, changed in loaded.updated.items()]

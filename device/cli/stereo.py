@@ -46,11 +46,8 @@ def calibrate(
         raise BadInput("--baseline-mm goes with --from. With the board, the baseline is measured.")
     site = Site.open(site_folder)
     if files:
-        rig, error_px, origin = (
-            read_rig(files, baseline_mm),
-            None,
-            "Took the calibration. Try it: `facegate sensor check`.",
-        )
+        rig, error_px = read_rig(files, baseline_mm), None
+        origin = "Took the calibration. Try it: `facegate sensor check`."
     else:
         fit = _survey(site, square_mm)
         rig, error_px = fit.rig, fit.error_px

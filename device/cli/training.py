@@ -65,7 +65,7 @@ def simulate(
 ) -> None:
     """Render a dataset of simulated people, to evaluate on.
 
-    Example: facegate simulate faces --head-model FaceXModel --skin-textures skins
+    Example: facegate simulate faces --preset kiosk --head-model FaceXModel --skin-textures skins
     """
     from pipeline.simulation.datasets import write_dataset
 

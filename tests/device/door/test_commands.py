@@ -76,13 +76,13 @@ def test_gate_that_is_not_on_the_network_says_how_to_put_it_there(facegate, netw
 
 
 @pytest.mark.parametrize(
-    ("library", "module", "words"),
-    [("gpiod", "relay", "--gpio chip:1"), ("osdp", "osdp_reader", "--osdp port --osdp-key key")],
+    ("library", "module", "words", "package"),
+    [("gpiod", "relay", "--gpio chip:1", "gpiod"), ("osdp", "osdp_reader", "--osdp port --osdp-key key", "libosdp")],
 )
-def test_missing_extra_is_named(facegate, monkeypatch, library, module, words):
+def test_missing_extra_is_named_by_its_library(facegate, monkeypatch, library, module, words, package):
     monkeypatch.setitem(sys.modules, library, None)
     monkeypatch.delitem(sys.modules, f"device.controller.{module}", raising=False)
-    with pytest.raises(BadInput, match=rf"pip install 'facegate\[{words[2:6]}\]'"):
+    with pytest.raises(BadInput, match=rf"pip install '{package}\S*'$"):
         facegate("door", *words.split())
 
 

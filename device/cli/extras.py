@@ -1,0 +1,28 @@
+"""The libraries that only some commands need."""
+
+import shlex
+import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+from pipeline.errors import BadInput
+
+
+@contextmanager
+def needs_extra(extra: str, asker: str) -> Iterator[None]:
+    """The advice names the extra's libraries. facegate is not on PyPI, so anyone could publish one by that name."""
+    try:
+        yield
+    except ImportError as error:
+        from importlib.metadata import requires
+
+        listed = (line.partition("; ") for line in requires("facegate") or [])
+        libraries = [library for library, _, marker in listed if marker == f"extra == '{extra}'"]
+        advice = shlex.join([sys.executable, "-m", "pip", "install", *libraries])
+        raise BadInput(f"{asker} needs the extra '{extra}' ({error}). Add it: {advice}") from None
+
+
+def check_report_extra(asker: str) -> None:
+    with needs_extra("report", asker):
+        import jinja2  # noqa: F401
+        import matplotlib  # noqa: F401
