@@ -1,5 +1,6 @@
 """The driver of a RealSense camera. The SDK is an extra, and is loaded only in the driver's process."""
 
+import sys
 import time
 from collections.abc import Iterator
 from pathlib import Path
@@ -88,6 +89,7 @@ def _sdk() -> Any:
         import pyrealsense2
     except ImportError as error:
         raise BadInput(
-            f"the RealSense SDK cannot be loaded: {error}. It needs facegate's extra [realsense], and libusb-1.0-0."
+            f"the RealSense SDK cannot be loaded: {error}. "
+            f"Install libusb-1.0-0 with apt, and run: {sys.executable} -m pip install pyrealsense2"
         ) from None
     return pyrealsense2
