@@ -66,7 +66,7 @@ def _train_networks(studio: Studio, rng: Generator, effort: float, progress: Pro
     try:
         from pipeline.training.curriculum import train_networks
     except ModuleNotFoundError as error:
-        raise BadInput(f"training the networks needs {error.name}. Install facegate's `train` extra.") from error
+        raise BadInput(f"training the networks needs {error.name}. Add it: pip install torch") from error
     return train_networks(studio, rng, effort, progress)
 
 
