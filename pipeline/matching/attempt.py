@@ -17,7 +17,7 @@ DEFAULT_FALSE_ACCEPT_RATE = 1e-4
 # The admin's rate is a ceiling, and real scores have longer tails than the normal curve.
 _AIM = 0.1
 # The rest are in spreads of strangers' scores. Shape and portrait must each reach this alone.
-LEAST_OF_EACH_KIND = 1.75
+LEAST_OF_EACH_KIND = 1.8
 # In 1:N the best person must lead the next by this.
 _LEAD = 1.0
 # Added to the threshold for each landmark that is covered.
