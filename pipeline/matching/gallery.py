@@ -1,6 +1,5 @@
 """The enrolled people, and how alike a face is to each."""
 
-import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 
@@ -15,10 +14,9 @@ from pipeline.template import Template, pool
 
 # The calibrated spread of strangers' scores is trusted as much as this many people's scores on the site.
 _PRIOR_PEOPLE = 60
-# Lookalikes give strangers' scores a long upper tail: the rarest lie this much further out than a normal curve puts
-# them. The calibrated spread has a margin of its own; a measured one needs this. A larger site meets rarer lookalikes,
-# so beyond a hundred people it grows with each tenfold. Both were set on 5,000 simulated people.
-_LONG_TAIL, _LONGER_A_TENFOLD = 1.35, 0.06
+# Lookalikes give strangers' scores a long upper tail: among 5,000 simulated people, the rarest lay this much further
+# out than a normal curve puts them. The calibrated spread has a margin of its own; a measured one needs this.
+_LONG_TAIL = 1.35
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)
@@ -87,8 +85,7 @@ class Gallery:
         fused = self._fuser.weights(quality).astype(np.float32) @ scores
         by_kind = [self._fuser.weights(quality * kind).astype(np.float32) @ scores for kind in self._kinds]
         # A face that scores widely against everyone else is judged against that wider spread.
-        tail = _LONG_TAIL + _LONGER_A_TENFOLD * math.log10(max(len(self) / 100, 1))
-        variance = (_PRIOR_PEOPLE + tail**2 * (fused @ fused - fused**2)) / (_PRIOR_PEOPLE + len(self) - 1)
+        variance = (_PRIOR_PEOPLE + _LONG_TAIL**2 * (fused @ fused - fused**2)) / (_PRIOR_PEOPLE + len(self) - 1)
         return Likeness(
             fused=fused / np.sqrt(variance),
             channels=dict(zip(self.channels, scores, strict=True)),
