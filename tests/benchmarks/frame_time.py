@@ -1,10 +1,9 @@
 """The median time from a frame in memory to its template, on one core, for each method.
 
-python tests/benchmarks/frame_time.py FOLDER [--portrait-model SFACE]
+python tests/benchmarks/frame_time.py FOLDER
 """
 
 import argparse
-import tempfile
 import time
 from pathlib import Path
 
@@ -16,8 +15,6 @@ from pipeline import shipped
 from pipeline.bundle import Bundle
 from pipeline.captures.files import find_captures, read_capture
 from pipeline.methods import METHODS
-from pipeline.portrait.network import PortraitNetwork
-from pipeline.portrait.prepare import prepare
 from pipeline.recognizer import Recognizer
 
 
@@ -33,15 +30,9 @@ def median_ms(recognizer, captures):
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("folder", type=Path)
-    parser.add_argument("--portrait-model", type=Path)
     given = parser.parse_args()
     cv2.setNumThreads(1)
     threadpool_limits(1)
     bundle, captures = Bundle.load(shipped.MODELS), [read_capture(stem) for stem in find_captures([given.folder])]
     for method in METHODS:
         print(f"{method:28}{median_ms(Recognizer(bundle, methods=[method]), captures):5.1f} ms")
-    if given.portrait_model:
-        with tempfile.NamedTemporaryFile() as prepared:
-            prepare(given.portrait_model, Path(prepared.name))
-            network = PortraitNetwork(Path(prepared.name))
-        print(f"{'gate, with portrait model':28}{median_ms(Recognizer(bundle, network), captures):5.1f} ms")
