@@ -6,6 +6,7 @@ from collections.abc import Callable
 from device.daemon.connections import Connections
 from device.daemon.duty import Duty
 from device.daemon.faults import Notice
+from device.daemon.heap import release_freed_memory
 from device.daemon.hints import hint_for
 from device.daemon.request_handler import RequestHandler
 from device.daemon.status import Status
@@ -48,6 +49,7 @@ class Loop:
                 duty.gate.tick(now_s)
         if self.status.is_due(now_s):
             duty.tend(now_s)
+            release_freed_memory()
             self.status.warn(Notice.NETWORK_FAULT, wire.trouble)
         self.status.beat(now_s, wire.someone_joined())
         return frame is not None
