@@ -1,19 +1,18 @@
 """A job on every core, each in a process of its own."""
 
-import itertools
 import multiprocessing
 import os
 import signal
 import threading
 from collections import deque
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Future, ProcessPoolExecutor
 from concurrent.futures.process import BrokenProcessPool
 from functools import partial
+from itertools import islice
 from typing import Any, Self, TypeVar
 
 import cv2
-from rich.progress import Progress
 from threadpoolctl import threadpool_limits
 
 from pipeline.errors import Fault
@@ -32,16 +31,15 @@ def usable_cores() -> int:
 class Workers:
     """A context manager. Each worker calls `make_tools` once, so that models need not travel with every item."""
 
-    def __init__(self, make_tools: Callable[[], Any], progress: Progress) -> None:
-        self._progress = progress
+    def __init__(self, make_tools: Callable[[], Any]) -> None:
         cores = usable_cores()
         self._most_waiting = _WAITING_A_CORE * cores
         self._pool = ProcessPoolExecutor(cores, multiprocessing.get_context("spawn"), _start, (make_tools,))
 
     @classmethod
-    def sharing(cls, tools: Any, progress: Progress) -> Self:
+    def sharing(cls, tools: Any) -> Self:
         """With tools that are made already. They are pickled once for each worker."""
-        return cls(partial(_same, tools), progress)
+        return cls(partial(_same, tools))
 
     def __enter__(self) -> Self:
         return self
@@ -49,32 +47,22 @@ class Workers:
     def __exit__(self, *_: object) -> None:
         self._pool.shutdown(cancel_futures=True)
 
-    def map(
-        self, job: Callable[[Any, Item], Result], items: Sequence[Item], description: str, batch: int = 1
-    ) -> list[Result]:
-        """`job(tools, item)` for each item, in order. A worker starts only when a batch is waiting for one."""
-        if not items:
-            return []
-        batches = (items[start : start + batch] for start in range(0, len(items), batch))
-        results = itertools.chain.from_iterable(self.stream(partial(_each, job), batches))
-        return list(self._progress.track(results, total=len(items), description=description))
+    def stream(self, job: Callable[[Any, Item], Result], items: Iterable[Item], batch: int = 1) -> Iterator[Result]:
+        """`job(tools, item)` for each item, in order, and only a few ahead of the caller, so that memory is flat.
 
-    def stream(self, job: Callable[[Any, Item], Result], items: Iterable[Item]) -> Iterator[Result]:
-        """The same, but only a few items ahead of the caller, so that memory is flat however many there are."""
-        waiting: deque[Future[Result]] = deque()
+        A worker starts only when a batch is waiting for one.
+        """
+        waiting: deque[Future[list[Result]]] = deque()
+        remaining = iter(items)
         try:
-            for item in items:
-                waiting.append(self._pool.submit(_run, job, item))
+            while taken := list(islice(remaining, batch)):
+                waiting.append(self._pool.submit(_run, job, taken))
                 if len(waiting) > self._most_waiting:
-                    yield waiting.popleft().result()
+                    yield from waiting.popleft().result()
             while waiting:
-                yield waiting.popleft().result()
+                yield from waiting.popleft().result()
         except BrokenProcessPool:
             raise Fault("a worker process died, most often for lack of memory. Try fewer cores, by taskset.") from None
-
-
-def _each(job: Callable[[Any, Item], Result], tools: Any, items: Sequence[Item]) -> list[Result]:
-    return [job(tools, item) for item in items]
 
 
 def _same(tools: Any) -> Any:
@@ -99,5 +87,5 @@ def _end_with_parent() -> None:
         os._exit(1)
 
 
-def _run(job: Callable[[Any, Item], Result], item: Item) -> Result:
-    return job(_tools, item)
+def _run(job: Callable[[Any, Item], Result], items: list[Item]) -> list[Result]:
+    return [job(_tools, item) for item in items]

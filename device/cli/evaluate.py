@@ -66,10 +66,10 @@ def evaluate(
         for name, empty in galleries.items()
     }
     degradation = Degradation(degrade) if degrade else None
-    with output.progress() as progress:
-        examiner = Examiner(partial(_worker_recognizer, site, methods, landmarks), degradation, progress)
+    with output.progress_bars() as bars:
+        examiner = Examiner(partial(_worker_recognizer, site, methods, landmarks), degradation, bars)
         sizes = sorted(set(enrolled or ()))
-        evaluation = protocol.evaluate(dataset, gates, examiner, progress, site_sizes=sizes, with_attacks=attacks)
+        evaluation = protocol.evaluate(dataset, gates, examiner, bars, site_sizes=sizes, with_attacks=attacks)
 
     conditions = {
         "Dataset": str(folder),

@@ -6,8 +6,13 @@ Names and paths come from users, so they are printed as text: never as markup, n
 import json
 import logging
 import sys
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import ExitStack, contextmanager
+from functools import cache
+from threading import Lock
 from typing import TYPE_CHECKING
+
+from pipeline.progress import OnProgress
 
 if TYPE_CHECKING:
     from rich.progress import Progress
@@ -55,6 +60,21 @@ def progress() -> "Progress":
 
     columns = TextColumn("{task.description}", markup=False), BarColumn(), MofNCompleteColumn(), TimeElapsedColumn()
     return Progress(*columns, console=Console(stderr=True), redirect_stdout=False)
+
+
+@contextmanager
+def progress_bars() -> Iterator[OnProgress]:
+    """A bar for each task that is reported. Nothing is drawn, or loaded, before the first."""
+    bars = cache(lambda: showing.enter_context(progress()))
+    bar_of = cache(lambda task: bars().add_task(task))
+    one_thread = Lock()
+
+    def show(task: str, done: int, total: int) -> None:
+        with one_thread:
+            bars().update(bar_of(task), completed=done, total=total)
+
+    with ExitStack() as showing:
+        yield show
 
 
 class _LogFormat(logging.Formatter):

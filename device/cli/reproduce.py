@@ -40,8 +40,8 @@ def reproduce(
     page_file, figures_file = out / "reproduction.html", out / "reproduction.json"
     for path in page_file, figures_file:
         check_destination(path)
-    with output.progress() as progress:
-        reproduction = protocol.reproduce(dataset, split, Bundle.load(shipped.MODELS), progress)
+    with output.progress_bars() as bars:
+        reproduction = protocol.reproduce(dataset, split, Bundle.load(shipped.MODELS), bars)
 
     findings = reproduction.findings
     warn_of(findings.untrainable + [f"{each} It counts as a failure to acquire." for each in findings.unreadable])

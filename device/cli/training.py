@@ -6,7 +6,7 @@ from typing import Annotated
 import typer
 
 from device.cli.options import JsonOption
-from device.cli.output import progress, report
+from device.cli.output import progress_bars, report
 
 _HEAD_MODEL = typer.Option(metavar="PATH", exists=True, help="ICT-FaceKit's FaceXModel folder, or its packed form.")
 _SKIN_TEXTURES = typer.Option(metavar="FOLDER", exists=True, help="Portraits with landmarks, to skin the heads with.")
@@ -40,7 +40,7 @@ def train(
     """
     from pipeline.training.train import train as train_bundle
 
-    with progress() as bars:
+    with progress_bars() as bars:
         train_bundle(
             out,
             head_model=head_model,
@@ -48,7 +48,7 @@ def train(
             dataset=dataset,
             seed=seed,
             effort=effort,
-            progress=bars,
+            on_progress=bars,
             lda=lda,
             keep_networks=keep_networks,
         )
@@ -69,6 +69,8 @@ def simulate(
     """
     from pipeline.simulation.datasets import write_dataset
 
-    with progress() as bars:
-        write_dataset(out, head_model=head_model, skin_textures=skin_textures, preset=preset, seed=seed, progress=bars)
+    with progress_bars() as bars:
+        write_dataset(
+            out, head_model=head_model, skin_textures=skin_textures, preset=preset, seed=seed, on_progress=bars
+        )
     report({"dataset": str(out)}, f"Wrote the dataset {out}.", as_json)

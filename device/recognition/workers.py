@@ -4,8 +4,6 @@ from collections.abc import Callable, Iterable, Iterator
 from functools import partial
 from typing import TypeVar
 
-from rich.progress import Progress
-
 from device.recognition.setup import Setup
 from device.settings import Settings
 from device.site import Site
@@ -27,7 +25,7 @@ def on_every_core(
     if count < PEOPLE_FOR_WORKERS:
         yield from (job(setup.recognizer, each) for each in people)
         return
-    with Workers(partial(_recognizer, site, setup.settings), Progress(disable=True)) as workers:
+    with Workers(partial(_recognizer, site, setup.settings)) as workers:
         yield from workers.stream(partial(_with_same_models, setup.recognizer.model_hash, job), people)
 
 

@@ -6,13 +6,13 @@ from dataclasses import dataclass, replace
 from functools import partial
 
 import numpy as np
-from rich.progress import Progress
 
 from pipeline.captures.capture import Capture
 from pipeline.errors import BadInput
 from pipeline.evaluation.degrade import Degradation, degrade
 from pipeline.evaluation.landmark_error import Placed
 from pipeline.matching.enrolment import flaw
+from pipeline.progress import OnProgress, track
 from pipeline.recognizer import Recognizer
 from pipeline.sighting import Sighting
 from pipeline.workers import Workers
@@ -40,13 +40,14 @@ class Examiner(Workers):
     """`make_recognizer` and the jobs must pickle."""
 
     def __init__(
-        self, make_recognizer: Callable[[], Recognizer], degradation: Degradation | None, progress: Progress
+        self, make_recognizer: Callable[[], Recognizer], degradation: Degradation | None, on_progress: OnProgress
     ) -> None:
-        super().__init__(make_recognizer, progress)
+        super().__init__(make_recognizer)
+        self._on_progress = on_progress
         self._examine = partial(_examine, degradation=degradation)
 
-    def examine(self, jobs: Sequence[Job], description: str) -> list[Examined]:
-        return self.map(self._examine, jobs, description, CAPTURES_A_WORKER)
+    def examine(self, jobs: Sequence[Job], task: str) -> list[Examined]:
+        return list(track(self.stream(self._examine, jobs, CAPTURES_A_WORKER), self._on_progress, task, len(jobs)))
 
 
 def _examine(recognizer: Recognizer, job: Job, degradation: Degradation | None) -> Examined:

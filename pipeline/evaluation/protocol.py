@@ -6,8 +6,6 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import partial
 
-from rich.progress import Progress
-
 from pipeline.captures.dataset import Dataset, by_person
 from pipeline.captures.files import read_capture
 from pipeline.errors import BadInput
@@ -20,6 +18,7 @@ from pipeline.evaluation.roster import Roster
 from pipeline.evaluation.separation import Separation, separation
 from pipeline.evaluation.small_sites import SmallSites, try_small_sites
 from pipeline.evaluation.trial import Gate, Trial, run_trial
+from pipeline.progress import OnProgress
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -66,7 +65,7 @@ def evaluate(
     dataset: Dataset,
     gates: Mapping[str, Gate],
     examiner: Examiner,
-    progress: Progress,
+    on_progress: OnProgress,
     *,
     site_sizes: Sequence[int] = (),
     with_attacks: bool = False,
@@ -86,9 +85,8 @@ def evaluate(
         shown = list(zip(attacks, examiner.examine([attack.job for attack in attacks], "Attacks"), strict=True))
     trials, methods = {}, {}
     for method, gate in gates.items():
-        task = progress.add_task(f"Matching, {method}", total=len(roster.visitors))
-        trials[method] = run_trial(gate, roster, roster.people, partial(progress.advance, task))
-        small_sites = [try_small_sites(gate, roster, size, progress) for size in site_sizes]
+        trials[method] = run_trial(gate, roster, roster.people, on_progress, f"Matching, {method}")
+        small_sites = [try_small_sites(gate, roster, size, on_progress) for size in site_sizes]
         methods[method] = _method_figures(gate, roster, trials[method], small_sites, shown)
     figures = Figures(
         gallery_people=len(roster.people),

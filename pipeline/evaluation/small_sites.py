@@ -2,14 +2,13 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import partial
 
 import numpy as np
-from rich.progress import Progress
 
 from pipeline.evaluation.decisions import Decisions, tally_identification, tally_verification, total
 from pipeline.evaluation.roster import Roster
 from pipeline.evaluation.trial import Gate, run_trial
+from pipeline.progress import OnProgress, track
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -29,12 +28,11 @@ def groups_of(size: int, people: Sequence[str]) -> list[list[str]]:
     return [[people[index] for index in sorted(order.take(range(at, at + size), mode="wrap"))] for at in starts]
 
 
-def try_small_sites(gate: Gate, roster: Roster, size: int, progress: Progress) -> SmallSites:
+def try_small_sites(gate: Gate, roster: Roster, size: int, on_progress: OnProgress) -> SmallSites:
     groups = groups_of(size, roster.people)
-    task = progress.add_task(f"Sites of {size}", total=len(groups) * len(roster.visitors))
     verified, identified = [], []
-    for group in groups:
-        trial = run_trial(gate, roster, group, partial(progress.advance, task))
+    for group in track(groups, on_progress, f"Sites of {size}", len(groups)):
+        trial = run_trial(gate, roster, group)
         verified.append(tally_verification(trial))
         identified.append(tally_identification(trial))
     return SmallSites(enrolled=size, sites=len(groups), verification=total(verified), identification=total(identified))

@@ -11,6 +11,7 @@ from pipeline.evaluation.roster import Roster
 from pipeline.matching.attempt import decide, verify_everyone
 from pipeline.matching.enrolment import doubtful
 from pipeline.matching.gallery import Gallery
+from pipeline.progress import OnProgress, no_progress, track
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)
@@ -53,8 +54,10 @@ class Trial(Pairing):
     reasons: Array  # in 1:N
 
 
-def run_trial(gate: Gate, roster: Roster, people: Sequence[str], advance: Callable[[], None]) -> Trial:
-    """With `people` enrolled, and everyone else a stranger. `advance` is called for each attempt."""
+def run_trial(
+    gate: Gate, roster: Roster, people: Sequence[str], on_progress: OnProgress = no_progress, task: str = "Matching"
+) -> Trial:
+    """With `people` enrolled, and everyone else a stranger."""
     column = {person: index for index, person in enumerate(people)}
     gallery = gate.enrol(roster, (person for person in people if person in roster.enrolled))
     # Those whom `enroll` would refuse are still scored, but apart, so that they sway no decision.
@@ -67,7 +70,7 @@ def run_trial(gate: Gate, roster: Roster, people: Sequence[str], advance: Callab
     scores, accepted = np.full(shape, -np.inf, np.float32), np.zeros(shape, bool)
     channel_scores: dict[str, Array] = {}
     verdicts = []
-    for row, visitor in enumerate(roster.visitors):
+    for row, visitor in enumerate(track(roster.visitors, on_progress, task, len(roster.visitors))):
         for each, at in zip(galleries, columns, strict=True) if visitor.sightings else ():
             claims = verify_everyone(each, visitor.sightings, gate.false_accept_rate)
             scores[row, at] = claims.scores
@@ -77,7 +80,6 @@ def run_trial(gate: Gate, roster: Roster, people: Sequence[str], advance: Callab
                     channel_scores[channel] = np.full(shape, -np.inf, np.float32)
                 channel_scores[channel][row, at] = values
         verdicts.append(decide(gallery, visitor.sightings, gate.false_accept_rate))
-        advance()
     return Trial(
         people=people,
         subjects=np.array([visitor.person for visitor in roster.visitors]),

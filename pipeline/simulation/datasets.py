@@ -7,10 +7,10 @@ from pathlib import Path
 
 import numpy as np
 from numpy.random import Generator
-from rich.progress import Progress
 
 from pipeline.captures.files import write_capture
 from pipeline.errors import BadInput
+from pipeline.progress import OnProgress
 from pipeline.sighting import LANDMARK_NAMES
 from pipeline.simulation.jobs import run_jobs
 from pipeline.simulation.sensor import CHEAP_DEPTH, SCANNER, Sensor
@@ -57,7 +57,7 @@ PRESETS = {
 
 
 def write_dataset(
-    out: Path, *, head_model: Path, skin_textures: Path, preset: str, seed: int, progress: Progress
+    out: Path, *, head_model: Path, skin_textures: Path, preset: str, seed: int, on_progress: OnProgress
 ) -> None:
     if preset not in PRESETS:
         raise BadInput(f"there is no preset {preset!r}. Choose from: {', '.join(PRESETS)}.")
@@ -66,7 +66,7 @@ def write_dataset(
     plan = PRESETS[preset]
     job = partial(_write_person, Studio(head_model, skin_textures), plan, out)
     rng = np.random.default_rng([seed, _EVALUATION_STREAM])
-    people = run_jobs(job, range(plan.members + plan.strangers), rng, progress, "Simulating people")
+    people = run_jobs(job, range(plan.members + plan.strangers), rng, on_progress, "Simulating people")
     captures = [capture for person in people for capture in person]
     (out / "gallery.txt").write_text("".join(f"{each.name}\n" for each in captures if each.enrolled))
     with (out / "expressions.csv").open("w", newline="") as file:

@@ -4,8 +4,8 @@ from collections.abc import Callable, Iterator, Sequence
 
 import numpy as np
 from numpy.random import Generator
-from rich.progress import Progress
 
+from pipeline.progress import OnProgress, track
 from pipeline.workers import Item, Result, Workers
 
 
@@ -13,14 +13,14 @@ def run_jobs(
     job: Callable[[Item, Generator], Result],
     items: Sequence[Item],
     rng: Generator,
-    progress: Progress,
-    description: str,
+    on_progress: OnProgress,
+    task: str,
 ) -> Iterator[Result]:
     """In order, as they finish. The job is pickled once for each worker, so it may carry models."""
     seeds = rng.integers(2**63, size=len(items)).tolist()
-    with Workers.sharing(job, progress) as workers:
+    with Workers.sharing(job) as workers:
         results = workers.stream(_run_seeded, zip(items, seeds, strict=True))
-        yield from progress.track(results, total=len(items), description=description)
+        yield from track(results, on_progress, task, len(items))
 
 
 def _run_seeded(job: Callable[[Item, Generator], Result], seeded: tuple[Item, int]) -> Result:

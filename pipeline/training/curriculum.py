@@ -7,13 +7,13 @@ from itertools import chain
 import numpy as np
 import torch
 from numpy.random import Generator
-from rich.progress import Progress
 
 from pipeline.arrays import Array
 from pipeline.bundle import Bundle
 from pipeline.errors import BadInput
 from pipeline.frontal import APPEARANCE_PLANES, SHAPE_PLANES
 from pipeline.locator import Locator
+from pipeline.progress import OnProgress
 from pipeline.simulation.jobs import run_jobs
 from pipeline.simulation.mean_face import mean_face
 from pipeline.simulation.studio import Studio
@@ -31,7 +31,7 @@ _FACES_A_SHEET = 3  # in what the liveness network is shown
 _SHOWINGS = {"locator": 250_000, "shape": 250_000, "appearance": 250_000, "landmarks": 200_000, "liveness": 150_000}
 
 
-def train_networks(studio: Studio, rng: Generator, effort: float, progress: Progress) -> Bundle:
+def train_networks(studio: Studio, rng: Generator, effort: float, on_progress: OnProgress) -> Bundle:
     torch.manual_seed(int(rng.integers(2**31)))
     bundle, mean = Bundle({}), mean_face(studio.population.head)
     bundle.put_array("mean-range.npy", mean.range_mm)
@@ -39,10 +39,10 @@ def train_networks(studio: Studio, rng: Generator, effort: float, progress: Prog
 
     def simulate(job: Callable[..., list[Array]], amount: tuple[int, int], what: str) -> Iterator[list[Array]]:
         count, a_job = amount
-        return run_jobs(job, [a_job] * max(round(count * effort / a_job), 1), rng, progress, f"Simulating {what}")
+        return run_jobs(job, [a_job] * max(round(count * effort / a_job), 1), rng, on_progress, f"Simulating {what}")
 
     def learn(*lessons: Lesson) -> None:
-        teach({lesson: round(_SHOWINGS[lesson.name] * effort) for lesson in lessons}, progress)
+        teach({lesson: round(_SHOWINGS[lesson.name] * effort) for lesson in lessons}, on_progress)
         for lesson in lessons:
             bundle.files[f"{lesson.name}.onnx"] = _finished(lesson)
 

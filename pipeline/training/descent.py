@@ -6,10 +6,10 @@ from dataclasses import dataclass
 from threading import Event
 
 import torch
-from rich.progress import Progress
 from torch import Tensor, nn
 
 from pipeline.arrays import Array
+from pipeline.progress import OnProgress, track
 from pipeline.workers import usable_cores
 
 DEVICE = torch.device("cuda" if torch.cuda.is_available() else "cpu")
@@ -34,7 +34,7 @@ def run(network: nn.Module, planes: Tensor) -> Tensor:
         return network(planes.float().contiguous(memory_format=torch.channels_last)).float()
 
 
-def teach(showings: dict[Lesson, int], progress: Progress) -> None:
+def teach(showings: dict[Lesson, int], on_progress: OnProgress) -> None:
     """Fits each lesson's network, by showing it this many examples."""
     torch.backends.cudnn.benchmark = True
     seeds = torch.randint(2**31, (len(showings),)).tolist()
@@ -42,13 +42,15 @@ def teach(showings: dict[Lesson, int], progress: Progress) -> None:
     with ThreadPoolExecutor(_AT_ONCE) as pool:
         try:
             list(
-                pool.map(lambda each, seed: _descend(each, showings[each], seed, progress, abandoned), showings, seeds)
+                pool.map(
+                    lambda each, seed: _descend(each, showings[each], seed, on_progress, abandoned), showings, seeds
+                )
             )
         finally:
             abandoned.set()
 
 
-def _descend(lesson: Lesson, showings: int, seed: int, progress: Progress, abandoned: Event) -> None:
+def _descend(lesson: Lesson, showings: int, seed: int, on_progress: OnProgress, abandoned: Event) -> None:
     torch.set_num_threads(max(usable_cores() // _AT_ONCE, 1))
     chance = torch.Generator(DEVICE).manual_seed(seed)
     model = nn.ModuleList([lesson.network, lesson.scaffold]).to(DEVICE, memory_format=torch.channels_last).train()
@@ -56,7 +58,7 @@ def _descend(lesson: Lesson, showings: int, seed: int, progress: Progress, aband
     steps = max(showings // _BATCH, 10)
     optimiser = torch.optim.AdamW(model.parameters(), weight_decay=0.05, fused=True)
     schedule = torch.optim.lr_scheduler.OneCycleLR(optimiser, 4e-3, total_steps=steps, pct_start=0.15)
-    for step in progress.track(range(steps), description=f"Training the {lesson.name} network"):
+    for step in track(range(steps), on_progress, f"Training the {lesson.name} network", steps):
         if abandoned.is_set():
             return
         rows = torch.randint(len(data[0]), (_BATCH,), generator=chance, device=DEVICE)

@@ -6,13 +6,13 @@ from pathlib import Path
 
 import numpy as np
 from numpy.random import Generator
-from rich.progress import Progress
 
 from pipeline import shipped
 from pipeline.bundle import MANIFEST, Bundle
 from pipeline.captures.dataset import Dataset, by_person
 from pipeline.captures.files import read_capture
 from pipeline.errors import BadInput
+from pipeline.progress import OnProgress
 from pipeline.simulation.jobs import run_jobs
 from pipeline.simulation.studio import Studio
 from pipeline.training.features import Describer, Example, simulated_site
@@ -33,7 +33,7 @@ def train(
     dataset: Path | None,
     seed: int,
     effort: float,
-    progress: Progress,
+    on_progress: OnProgress,
     lda: str | None = None,
     keep_networks: Path | None = None,
 ) -> None:
@@ -47,43 +47,45 @@ def train(
     rng = np.random.default_rng(seed)
     if dataset and not (head_model or skin_textures):
         bundle = Bundle.load(keep_networks or shipped.MODELS)
-        projected = f"{_project_dataset(bundle, dataset, rng, progress, lda)} people of a dataset"
+        projected = f"{_project_dataset(bundle, dataset, rng, on_progress, lda)} people of a dataset"
     elif head_model and skin_textures and not dataset:
         studio, (networks_rng, projections_rng) = Studio(head_model, skin_textures), rng.spawn(2)
         projected = f"simulated people, seed {seed}, effort {effort:g}"
         if keep_networks:
             bundle = Bundle.load(keep_networks)
         else:
-            bundle = Bundle(_train_networks(studio, networks_rng, effort, progress).files, f"Networks from {projected}")
-        project_simulated(bundle, studio, projections_rng, min(effort, 1), progress, lda)
+            bundle = Bundle(
+                _train_networks(studio, networks_rng, effort, on_progress).files, f"Networks from {projected}"
+            )
+        project_simulated(bundle, studio, projections_rng, min(effort, 1), on_progress, lda)
     else:
         raise BadInput("give either --dataset, or both --head-model and --skin-textures.")
     origin = bundle.origin.partition(_PROJECTIONS_FROM)[0] + _PROJECTIONS_FROM + projected
     Bundle(bundle.files, f"{origin}, by {lda} LDA" if lda else origin).save(out)
 
 
-def _train_networks(studio: Studio, rng: Generator, effort: float, progress: Progress) -> Bundle:
+def _train_networks(studio: Studio, rng: Generator, effort: float, on_progress: OnProgress) -> Bundle:
     try:
         from pipeline.training.curriculum import train_networks
     except ModuleNotFoundError as error:
         raise BadInput(f"training the networks needs {error.name}. Add it: pip install torch") from error
-    return train_networks(studio, rng, effort, progress)
+    return train_networks(studio, rng, effort, on_progress)
 
 
 def project_simulated(
-    bundle: Bundle, studio: Studio, rng: Generator, share: float, progress: Progress, lda: str | None = None
+    bundle: Bundle, studio: Studio, rng: Generator, share: float, on_progress: OnProgress, lda: str | None = None
 ) -> None:
     sizes = [_PEOPLE_A_SITE] * max(round(_SITES * share), _HELD_OUT_EVERY)
-    sites = run_jobs(partial(simulated_site, studio, Describer(bundle)), sizes, rng, progress, "Describing people")
+    sites = run_jobs(partial(simulated_site, studio, Describer(bundle)), sizes, rng, on_progress, "Describing people")
     learning, held_out = _split(list(sites))
     fit_projections(bundle, learning, held_out, lda)
 
 
-def _project_dataset(bundle: Bundle, folder: Path, rng: Generator, progress: Progress, lda: str | None) -> int:
+def _project_dataset(bundle: Bundle, folder: Path, rng: Generator, on_progress: OnProgress, lda: str | None) -> int:
     """The networks need tens of thousands of labelled faces, so they stay. Gives the number of people used."""
     dataset = Dataset.open(folder)
     stems = [[dataset.captures[name] for name in names] for names in by_person(dataset.captures).values()]
-    people = list(run_jobs(partial(_describe_files, Describer(bundle)), stems, rng, progress, "Describing people"))
+    people = list(run_jobs(partial(_describe_files, Describer(bundle)), stems, rng, on_progress, "Describing people"))
     people = [people[index] for index in rng.permutation(len(people)) if len(people[index]) > 1]
     if len(people) < _LEAST_DATASET_PEOPLE:
         raise BadInput(

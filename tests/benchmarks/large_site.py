@@ -9,8 +9,8 @@ from functools import cache, partial
 from pathlib import Path
 
 import numpy as np
-from rich.progress import Progress
 
+from device.cli.output import progress_bars
 from pipeline import shipped
 from pipeline.bundle import Bundle
 from pipeline.matching.attempt import DEFAULT_FALSE_ACCEPT_RATE, decide
@@ -52,7 +52,7 @@ def simulate(studio, members, visitors, strangers):
     plans = [(ENROLLED_CAPTURES, FRAMES_AN_ATTEMPT)] * (visitors // PEOPLE_A_JOB)
     plans += [(ENROLLED_CAPTURES, 0)] * ((members - visitors) // PEOPLE_A_JOB)
     plans += [(0, FRAMES_AN_ATTEMPT)] * (strangers // PEOPLE_A_JOB)
-    with Progress() as progress:
+    with progress_bars() as progress:
         jobs = run_jobs(partial(people, studio), plans, np.random.default_rng(SEED), progress, "Simulating")
         return [person for job in jobs for person in job]
 

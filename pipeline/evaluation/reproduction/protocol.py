@@ -6,7 +6,6 @@ from functools import partial
 from typing import NamedTuple, Self
 
 import numpy as np
-from rich.progress import Progress
 
 from pipeline.arrays import Array
 from pipeline.bundle import Bundle
@@ -21,6 +20,7 @@ from pipeline.evaluation.reproduction.split import LEAST_TRAINING_PEOPLE, NEUTRA
 from pipeline.evaluation.separation import member_ranks
 from pipeline.evaluation.trial import Pairing
 from pipeline.methods import METHODS
+from pipeline.progress import OnProgress, track
 from pipeline.training.projections import LDA_VARIANTS
 from pipeline.workers import Workers
 
@@ -67,17 +67,18 @@ class _Experiment(NamedTuple):
     lda: str | None = None  # None: each channel's own
 
 
-def reproduce(dataset: Dataset, split: Split, bundle: Bundle, progress: Progress) -> Reproduction:
+def reproduce(dataset: Dataset, split: Split, bundle: Bundle, on_progress: OnProgress) -> Reproduction:
     tested = split.gallery + split.probes
     labels = {name: dataset.landmarks[name] for name in tested if name in dataset.landmarks}
     plan = [*map(_Experiment, METHODS), *(_Experiment(method, lda) for lda in LDA_VARIANTS for method in LDA_METHODS)]
-    with Workers(partial(Observer, bundle), progress) as workers:
+    with Workers(partial(Observer, bundle)) as workers:
         jobs = {name: (dataset.captures[name], name in labels) for name in split.training + tested}
-        found = workers.map(Observer.observe, list(jobs.values()), "Extracting features", _CAPTURES_A_BATCH)
-        observed = dict(zip(jobs, found, strict=True))
+        found = workers.stream(Observer.observe, jobs.values(), _CAPTURES_A_BATCH)
+        observed = dict(zip(jobs, track(found, on_progress, "Extracting features", len(jobs)), strict=True))
         examples = _examples(split, observed)
         runs = [(each, examples.of_method(each.method)) for each in plan]
-        results = dict(zip(plan, workers.map(_run, runs, "Training and testing"), strict=True))
+        finished = track(workers.stream(_run, runs), on_progress, "Training and testing", len(runs))
+        results = dict(zip(plan, finished, strict=True))
 
     pairing = Pairing(people=list(by_person(split.gallery)), subjects=np.array(list(map(person_of, split.probes))))
     scored = {each: result for each, result in results.items() if not isinstance(result, str)}
@@ -87,7 +88,7 @@ def reproduce(dataset: Dataset, split: Split, bundle: Bundle, progress: Progress
     findings = Findings(
         split=split,
         failures_to_acquire=[name for name, each in observed.items() if each.example is None],
-        unreadable=[each.unreadable for each in found if each.unreadable],
+        unreadable=[each.unreadable for each in observed.values() if each.unreadable],
         untrainable=[result for result in results.values() if isinstance(result, str)],
         landmarks={cues: error for cues, error in errors.items() if error},
         methods={method: rates[_Experiment(method)] for method in scores},

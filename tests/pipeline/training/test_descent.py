@@ -1,9 +1,9 @@
 import numpy as np
 import pytest
-from rich.progress import Progress
 
 from pipeline.frontal import COLUMNS, ROWS
 from pipeline.inference import Network
+from pipeline.progress import no_progress
 
 torch = pytest.importorskip("torch", reason="needs the train extra")
 
@@ -20,7 +20,7 @@ def test_network_learns_its_lesson_and_the_same_way_each_time():
     def trained():
         torch.manual_seed(0)
         lesson = objectives.liveness(planes, live)
-        teach({lesson: 3000}, Progress(disable=True))
+        teach({lesson: 3000}, no_progress)
         return to_onnx(lesson.network, planes=2)
 
     model = trained()
