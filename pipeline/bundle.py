@@ -3,15 +3,18 @@
 import hashlib
 import io
 from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
 from typing import Literal, Self
 
 import numpy as np
 from pydantic import BaseModel, ValidationError
 
+from pipeline import shipped
 from pipeline.arrays import Array
 from pipeline.errors import Fault
 from pipeline.frontal import MeanFace
+from pipeline.limits import LIMITS_FILE, Limits
 
 MANIFEST = "manifest.json"
 
@@ -67,6 +70,11 @@ class Bundle:
         file = io.BytesIO()
         np.save(file, array)
         self.files[name] = file.getvalue()
+
+    @cached_property
+    def limits(self) -> Limits:
+        """A bundle that was trained with none of its own takes those of the shipped one."""
+        return Limits.parse(self.files.get(LIMITS_FILE) or (shipped.MODELS / LIMITS_FILE).read_bytes())
 
     @property
     def mean_face(self) -> MeanFace:

@@ -21,10 +21,14 @@ from pipeline.matching.gallery import Gallery
 from pipeline.methods import METHODS, PORTRAIT_NETWORK, gate_method
 from pipeline.portrait.network import PortraitNetwork
 from pipeline.sighting import LANDMARK_NAMES, NOSE_TIP, Landmarks, Sighting
-from pipeline.template import Template
+from pipeline.template import Conditions, Template
 
 # Raise this with any change to the code that makes stored templates stale.
-_EXTRACTION_VERSION = 2
+_EXTRACTION_VERSION = 3
+# A bundle's files, less their endings, that judge a template and leave no trace in it.
+_JUDGING_FILES = {"calibration", "limits", "liveness"}
+# Points on the cheeks and the nose, in the face's axes.
+_SKIN_MM = np.array([(x, y, 10 + abs(x) / 2) for x in range(-40, 41, 10) for y in (-15, -5)], np.float32)
 # The whole head, so that a later model finds all that it may need in a stored crop.
 _CROP_REACH_MM = 150.0
 _CROP_CENTRE_MM = np.array([0, -15, 30], np.float32)  # in the face's axes: above the nose tip, and behind it
@@ -35,38 +39,45 @@ class Recognizer:
         self,
         bundle: Bundle,
         portrait_network: PortraitNetwork | None = None,
-        methods: Sequence[str] = ("gate",),
+        methods: Sequence[str] = (),
         landmark_cues: Cues = "both",
         *,
+        method: str = "gate",
         extra_channels: Sequence[str] = (),
         shape_alone: bool = False,
     ) -> None:
-        """The last two change the method "gate". With `shape_alone`, portraits are never looked at."""
+        """`method` is the one that the gate runs. Templates serve it, or else all of `methods` if any are named.
+
+        The last two change the method "gate". With `shape_alone`, portraits are never looked at.
+        """
+        self.method = method
+        self.limits = bundle.limits
         self._methods = METHODS | {"gate": gate_method(extra_channels, shape_alone)}
         self._shape_alone = shape_alone
         self._finder = FaceFinder(bundle, landmark_cues)
         self._assessor = Assessor(bundle["liveness.onnx"], needs_light=not shape_alone)
         self._portrait_network = portrait_network
-        self._names = sorted({name for method in methods for name in self.channels(method)})
+        self._names = sorted({name for each in methods or [method] for name in self.channels(each)})
         own = {name: channel for name, channel in CHANNELS.items() if name in self._names}
         self._extractors = {name: channel.extractor(bundle) for name, channel in own.items()}
         self._embedders = {name: channel.embedder(bundle) for name, channel in own.items()}
         self._calibration = Calibration.model_validate_json(bundle[CALIBRATION_FILE]).for_unknown_site()
         if portrait_network and portrait_network.is_sface:
             self._calibration = self._calibration.including(PORTRAIT_NETWORK, SFACE)
-        parts = [_EXTRACTION_VERSION, bundle.hashes, portrait_network and portrait_network.identity, self.channels()]
+        network = portrait_network.identity if portrait_network and PORTRAIT_NETWORK in self.channels() else None
+        parts = [_EXTRACTION_VERSION, _sources(bundle, self.channels()), network, self.channels(), shape_alone]
         self.model_hash = hashlib.sha256(json.dumps(parts).encode()).hexdigest()
 
-    def channels(self, method: str = "gate") -> tuple[str, ...]:
-        return tuple(
-            name for name in self._methods[method].channels if name != PORTRAIT_NETWORK or self._portrait_network
-        )
+    def channels(self, method: str | None = None) -> tuple[str, ...]:
+        names = self._methods[method or self.method].channels
+        return tuple(name for name in names if name != PORTRAIT_NETWORK or self._portrait_network)
 
     def uncalibrated(self, calibration: Calibration | None) -> bool:
         """Whether there is a portrait network whose scores nobody has measured, and which so counts for nothing."""
         return not set(self.channels()) <= set((calibration or self._calibration).channels)
 
-    def gallery(self, method: str = "gate", calibration: Calibration | None = None) -> Gallery:
+    def gallery(self, method: str | None = None, calibration: Calibration | None = None) -> Gallery:
+        method = method or self.method
         calibration = (calibration or self._calibration).model_copy(update={"model_hash": self.model_hash})
         channels = [name for name in self.channels(method) if name in calibration.channels]
         if not channels:
@@ -103,7 +114,30 @@ class Recognizer:
             embedding = self._portrait_network.embed(face.capture.portrait, _five_points(portrait_px))
             embeddings[PORTRAIT_NETWORK] = embedding
             quality[PORTRAIT_NETWORK] = _portrait_quality(face) if embedding.any() else 0.0
-        return Template(embeddings=embeddings, quality=quality)
+        return Template(embeddings=embeddings, quality=quality, conditions=_conditions(face))
+
+
+def _sources(bundle: Bundle, channels: Sequence[str]) -> dict[str, str]:
+    """The hashes of the files that these channels' templates come from."""
+    unused = (CHANNELS.keys() - channels) | _JUDGING_FILES
+    return {file: digest for file, digest in bundle.hashes.items() if file.partition(".")[0] not in unused}
+
+
+def _conditions(face: Face) -> Conditions:
+    across, down, _ = face.capture.camera.line_of_sight(face.pose.origin_mm) @ face.pose.rotation
+    yaw, pitch = np.degrees(np.arcsin(np.clip([across, -down], -1, 1))).tolist()
+    return Conditions(yaw_degrees=yaw, pitch_degrees=pitch, colour=float(_is_colour(face)))
+
+
+def _is_colour(face: Face) -> bool:
+    """Skin of every tone reflects more red than green, and more green than blue. Infrared is grey, pink or purple."""
+    portrait = face.capture.portrait
+    if portrait.ndim == 2:
+        return False
+    pixels = face.capture.in_portrait(face.capture.camera.project(face.pose.to_camera(_SKIN_MM)))
+    x, y = np.clip(np.rint(pixels), 0, np.subtract(portrait.shape[1::-1], 1)).astype(int).T
+    red, green, blue = portrait[y, x].mean(axis=0)
+    return bool(red > 1.05 * green and green > 0.9 * blue)
 
 
 def _without_portrait(capture: Capture) -> Capture:

@@ -1,17 +1,50 @@
 """What the gate keeps of a face in order to compare it."""
 
+from collections import defaultdict
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
+from enum import StrEnum
+from typing import NamedTuple
 
 import numpy as np
 
 from pipeline.arrays import Array, unit
+
+# Within this of facing the sensor, it sees both sides of the nose.
+FRONT_DEGREES = 12.0
+
+
+class View(StrEnum):
+    """Which way a face points in the image."""
+
+    FRONT = "front"
+    LEFT = "left"
+    RIGHT = "right"
+    UP = "up"
+    DOWN = "down"
+
+
+class Conditions(NamedTuple):
+    """How a face was seen."""
+
+    yaw_degrees: float = 0.0  # towards the image's right
+    pitch_degrees: float = 0.0  # upwards
+    colour: float = 0.0  # 1 in colour, 0 in grey or infrared; a share, where templates are pooled
+
+    @property
+    def view(self) -> View:
+        if np.hypot(self.yaw_degrees, self.pitch_degrees) <= FRONT_DEGREES:
+            return View.FRONT
+        if abs(self.yaw_degrees) >= abs(self.pitch_degrees):
+            return View.RIGHT if self.yaw_degrees > 0 else View.LEFT
+        return View.UP if self.pitch_degrees > 0 else View.DOWN
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)
 class Template:
     embeddings: dict[str, Array]  # by channel; float32, of unit length
     quality: dict[str, float]  # by channel; from 0, worthless, to 1
+    conditions: Conditions = field(default_factory=Conditions)
 
 
 def pool(templates: Sequence[Template]) -> Template:
@@ -23,4 +56,13 @@ def pool(templates: Sequence[Template]) -> Template:
         weights = np.array([each.quality[name] for each in templates], np.float32) ** 2
         embeddings[name] = unit(weights @ np.stack([each.embeddings[name] for each in templates]))
         quality[name] = max(each.quality[name] for each in templates)
-    return Template(embeddings=embeddings, quality=quality)
+    conditions = Conditions(*np.mean([each.conditions for each in templates], axis=0).tolist())
+    return Template(embeddings=embeddings, quality=quality, conditions=conditions)
+
+
+def views(templates: Sequence[Template]) -> list[Template]:
+    """A template for each view of a person, so that many captures of one view do not drown out another."""
+    groups: dict[tuple[View, bool], list[Template]] = defaultdict(list)
+    for each in templates:
+        groups[each.conditions.view, each.conditions.colour > 0.5].append(each)
+    return [pool(group) for group in groups.values()]

@@ -10,7 +10,7 @@ from pipeline.matching.calibration import Calibration
 from pipeline.matching.fusion import Fuser, Fusion
 from pipeline.matching.normalisation import site_scores
 from pipeline.methods import comparer_of, reads_shape
-from pipeline.template import Template, pool
+from pipeline.template import Template, pool, views
 
 # The calibrated spread of strangers' scores is trusted as much as this many people's scores on the site.
 _PRIOR_PEOPLE = 60
@@ -57,7 +57,7 @@ class Gallery:
 
     def enrol(self, person: str, templates: Sequence[Template]) -> None:
         """Adds a person, or replaces them."""
-        embeddings = pool(templates).embeddings
+        embeddings = pool(views(templates)).embeddings
         row = self._rows.setdefault(person, len(self.people))
         self.people[row : row + 1] = [person]
         for name in self.channels:

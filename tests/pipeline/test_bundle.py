@@ -36,3 +36,25 @@ def test_other_models_make_templates_stale(recognizer):
 
 def test_shipped_bundle_is_small():
     assert sum(map(len, Bundle.load(shipped.MODELS).files.values())) < 15e6
+
+
+@pytest.mark.parametrize("name", ["eigenfaces.lda.onnx", "distances.lda.onnx", "calibration.json", "limits.yaml"])
+def test_file_that_leaves_no_trace_in_the_gates_templates_does_not_make_them_stale(recognizer, name):
+    bundle = Bundle.load(shipped.MODELS)
+    bundle.files[name] += b"\n"
+    assert Recognizer(bundle).model_hash == recognizer.model_hash
+
+
+def test_templates_of_a_papers_method_depend_on_its_own_models_alone():
+    bundle = Bundle.load(shipped.MODELS)
+    before = Recognizer(bundle, method="gabor-fusion").model_hash
+    bundle.files["shape.onnx"] = b""
+    assert Recognizer(bundle, method="gabor-fusion").model_hash == before
+    bundle.files["distances.lda.onnx"] = bundle["path-curvature.lda.onnx"]
+    assert Recognizer(bundle, method="gabor-fusion").model_hash != before
+
+
+def test_bundle_that_was_trained_without_limits_takes_the_shipped_ones(recognizer):
+    bundle = Bundle.load(shipped.MODELS)
+    del bundle.files["limits.yaml"]
+    assert Recognizer(bundle).limits == recognizer.limits
