@@ -8,7 +8,7 @@ import typer
 from device.cli.output import warn
 
 if TYPE_CHECKING:
-    from device.store.member import Member
+    from device.directory.member import Member
     from device.store.store import Store
 
 STARTS = "The first day of their access."
@@ -25,9 +25,9 @@ HoursOption = Annotated[
 
 def read_fields(**typed: str | None) -> dict[str, Any]:
     """Those that were given. An empty one is an error: a script's unset variable must not lift a limit."""
-    from device.enrolment.dates import parse_date
-    from device.enrolment.hours import parse_hours
-    from device.enrolment.particulars import parse_card
+    from device.directory.dates import parse_date
+    from device.directory.fields import parse_card
+    from device.directory.hours import parse_hours
 
     parsers: dict[str, Callable[[str], object]]
     parsers = {"name": str, "card": parse_card, "starts": parse_date, "until": parse_date, "hours": parse_hours}

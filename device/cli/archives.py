@@ -14,7 +14,7 @@ from device.cli.records import people_of
 from pipeline.errors import BadInput
 
 if TYPE_CHECKING:
-    from device.archives.importing import Imported
+    from device.admin.archives.importing import Imported
 
 NewFile = Annotated[Path, typer.Argument(metavar="FILE", help="The sealed file to write. It must not exist yet.")]
 SealedFile = Annotated[Path, typer.Argument(metavar="FILE", help="The sealed file to read.")]
@@ -27,9 +27,9 @@ def backup(
 
     Example: facegate backup /media/usb/gate-2027-03.backup
     """
-    from device.archives.archive import check_destination
-    from device.archives.backup import back_up
-    from device.site import Site
+    from device.admin.archives.archive import check_destination
+    from device.admin.archives.backup import back_up
+    from device.site.folder import Site
 
     site = Site.open(site_folder)
     check_destination(file)
@@ -55,9 +55,9 @@ def restore(
 
     Example: facegate restore /media/usb/gate-2027-03.backup
     """
-    from device.archives import restore as restoring
-    from device.archives.archive import open_archive
-    from device.site import Site
+    from device.admin.archives import restore as restoring
+    from device.admin.archives.archive import open_archive
+    from device.site.folder import Site
 
     def agree_to_lose(losses: list[str]) -> None:
         if not yes:
@@ -91,8 +91,8 @@ def export(
 
     Example: facegate export staff.export ada ben
     """
-    from device.archives import exporting
-    from device.archives.archive import check_destination
+    from device.admin.archives import exporting
+    from device.admin.archives.archive import check_destination
 
     with people_of(site_folder) as people:
         check_destination(file)
@@ -117,8 +117,8 @@ def import_people(
 
     Example: facegate import staff.export
     """
-    from device.archives.archive import open_archive
-    from device.archives.importing import Import
+    from device.admin.archives.archive import open_archive
+    from device.admin.archives.importing import Import
 
     if file.suffix.lower() == ".csv":
         raise BadInput(f"{file} is not an export. Load a staff list with `facegate people import`.")

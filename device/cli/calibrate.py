@@ -10,9 +10,9 @@ def calibrate(site_folder: SiteOption = None, as_json: JsonOption = False) -> No
     Example: facegate calibrate
     """
     from device.cli.captures import open_roster
-    from device.private_files import write_private
-    from device.settings import spell_rate
-    from device.site import Site
+    from device.site.folder import Site
+    from device.site.private_files import write_private
+    from device.site.settings import spell_rate
     from device.store.audit import AuditLog
     from pipeline.matching.refit import MOST_PEOPLE, refit
 

@@ -8,7 +8,7 @@ from pathlib import Path
 
 from device.cli.output import progress, warn
 from device.recognition.roster import Roster
-from device.site import Site
+from device.site.folder import Site
 from pipeline.captures.files import find_captures, read_capture
 from pipeline.errors import BadInput
 from pipeline.recognizer import Recognizer

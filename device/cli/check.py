@@ -38,9 +38,9 @@ def identify(captures: Captures, site_folder: SiteOption = None, as_json: JsonOp
 
 def _check(claim: str | None, captures: Sequence[Path], site_folder: Path | None, as_json: bool) -> None:
     from device.cli.captures import open_roster, usable_sightings
-    from device.decision import Decision
+    from device.directory.decision import Decision
     from device.door.messages import describe
-    from device.site import Site
+    from device.site.folder import Site
     from device.store.provenance import needs_recalibrating
     from device.store.timekeeping import Timekeeper
     from pipeline.matching.attempt import decide

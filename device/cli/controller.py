@@ -10,11 +10,11 @@ from device.cli.door import PairingOption, find_gate
 from device.cli.extras import needs_extra
 from device.cli.options import JsonOption, SiteOption, pass_site_on
 from device.cli.output import report, table, tell
-from device.clock import rfc3339, utc_now
+from device.site.clock import rfc3339, utc_now
 from pipeline.errors import BadInput
 
 if TYPE_CHECKING:
-    from device.controller.controller import Output
+    from device.door.controller.controller import Output
 
 # A slip of the finger must not leave a door unlocked for long.
 LONGEST_HOLD_S = 60
@@ -50,7 +50,7 @@ def door(
     if context.invoked_subcommand:
         pass_site_on(site_folder)
         return
-    from device.controller.controller import run_controller
+    from device.door.controller.controller import run_controller
 
     if sum(output is not None for output in (gpio, command, osdp)) > 1:
         raise BadInput("a controller has one output. Choose --gpio, --command or --osdp.")
@@ -63,17 +63,17 @@ def door(
     def make_output() -> "Output | None":
         if gpio is not None:
             with needs_extra("gpio", "--gpio"):
-                from device.controller.relay import Relay
+                from device.door.controller.relay import Relay
 
                 return Relay(gpio, active_low, hold)
         if osdp and osdp_key:
             with needs_extra("osdp", "--osdp"):
-                from device.controller.osdp_reader import OsdpReader, read_key
+                from device.door.controller.osdp_reader import OsdpReader, read_key
 
                 key = read_key(osdp_key)
                 return OsdpReader(osdp, key, address=osdp_address, baud=baud, bits=wiegand, manual_card=manual_card)
         if command is not None:
-            from device.controller.command import Command
+            from device.door.controller.command import Command
 
             return Command(command, hold)
         tell("No output is named, so no door will move.")
@@ -103,9 +103,9 @@ def pair(
 
     Example: facegate door pair lobby --host 192.168.7.2
     """
-    from device.door import issuing
+    from device.admin import pairing as issuing
     from device.door.pairings import read_pairings
-    from device.site import Site
+    from device.site.folder import Site
 
     if as_list == (name is not None) or (as_list and revoke):
         raise BadInput("give a controller's NAME, to pair or --revoke it, or else --list.")

@@ -38,7 +38,7 @@ def run(site_folder: SiteOption = None) -> None:
     Example: facegate run --site /var/lib/facegate
     """
     from device.daemon.process import run_gate
-    from device.site import Site
+    from device.site.folder import Site
 
     run_gate(Site.open(site_folder))
 
@@ -56,11 +56,11 @@ def claim(
 
     Example: facegate claim --card 4711
     """
+    from device.directory.fields import check_person, parse_card
     from device.door.access import PairingFile, ask
     from device.door.ipc import control_path
     from device.door.requests import ClaimRequest
-    from device.enrolment.particulars import check_person, parse_card
-    from device.site import Site
+    from device.site.folder import Site
 
     if (person is None) == (card is None):
         raise BadInput("name either a PERSON or a --card NUMBER.")
@@ -86,11 +86,11 @@ def open_door(
 
     Example: facegate open --reason "Courier, signed in at the desk"
     """
+    from device.directory.fields import LONGEST_TEXT
     from device.door.access import ask
     from device.door.ipc import open_path
     from device.door.requests import OpenRequest
-    from device.enrolment.particulars import LONGEST_TEXT
-    from device.site import Site
+    from device.site.folder import Site
     from device.store.audit import acting_user
 
     try:
@@ -114,7 +114,8 @@ def find_gate(site_folder: Path | None, pairing: Path | None) -> "tuple[Address,
     """Where to listen, and the gate's name."""
     from device.door.access import PairingFile
     from device.door.ipc import door_path
-    from device.site import SERVICE_SITE, Site
+    from device.site.folder import SERVICE_SITE, Site
+    from device.site.settings import read_settings
 
     if pairing:
         keys = PairingFile.read(pairing)
@@ -122,7 +123,7 @@ def find_gate(site_folder: Path | None, pairing: Path | None) -> "tuple[Address,
     if site_folder is None and not SERVICE_SITE.is_dir():
         raise BadInput("no gate is named. Pass --site FOLDER, or on another machine --pairing FILE.")
     site = Site.open(site_folder)
-    settings = site.settings()
+    settings = read_settings(site)
     return door_path(site, settings), settings.gate
 
 

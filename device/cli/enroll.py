@@ -14,10 +14,10 @@ from device.cli.records import people_of
 from pipeline.errors import BadInput
 
 if TYPE_CHECKING:
-    from device.enrolment.particulars import Particulars
+    from device.directory.fields import PersonFields
+    from device.directory.member import Member
     from device.recognition.roster import Roster
-    from device.site import Site
-    from device.store.member import Member
+    from device.site.folder import Site
     from device.store.people import People
     from pipeline.sighting import Sighting
 
@@ -49,7 +49,7 @@ def enroll(
 
     Example: facegate enroll ada --consent "form 17" --name "Ada Lovelace" --card 4711
     """
-    from device.enrolment.particulars import Particulars
+    from device.directory.fields import PersonFields
 
     more = more or []
     if take_next and captures and person is not None:
@@ -64,7 +64,7 @@ def enroll(
     fields = access.read_fields(name=name, card=card, starts=starts, until=until, hours=hours)
     with people_of(site_folder) as people:
         person, consent = _whom(people, person, consent)
-        particulars = Particulars(person=person, consent=consent, card_only=card_only, **fields)
+        particulars = PersonFields(person=person, consent=consent, card_only=card_only, **fields)
         people.merged(particulars)  # Refused now, rather than after the captures.
         before = people.find(person)
         if before and (cleared := [field for field, value in fields.items() if value is None and vars(before)[field]]):
@@ -94,7 +94,7 @@ def _whom(people: "People", person: str | None, consent: str | None) -> tuple[st
     raise BadInput(f"--consent REFERENCE is needed: say where the consent of '{person}' is on record.")
 
 
-def _without_face(people: "People", particulars: "Particulars", replace: bool) -> "Member":
+def _without_face(people: "People", particulars: "PersonFields", replace: bool) -> "Member":
     if not replace:
         return people.save(particulars)
     from device.store.enrolments import Enrolments
@@ -103,10 +103,10 @@ def _without_face(people: "People", particulars: "Particulars", replace: bool) -
 
 
 def _with_face(
-    site: "Site", particulars: "Particulars", captures: list[Path], *, twin: bool, replace: bool
+    site: "Site", particulars: "PersonFields", captures: list[Path], *, twin: bool, replace: bool
 ) -> "Member":
+    from device.admin.face_checks import check_faces, check_particulars
     from device.cli.captures import open_roster, usable_sightings
-    from device.enrolment.checks import check_faces, check_particulars
     from pipeline.matching.enrolment import flaw
 
     with open_roster(site) as roster:
@@ -121,11 +121,11 @@ def _with_face(
 
 
 def _from_sensor(site: "Site", roster: "Roster", person: str, *, twin: bool, replace: bool) -> list["Sighting"]:
-    from device.enrolment.checks import check_faces
-    from device.enrolment.sitting import LONGEST_SITTING_S, WANTED_CAPTURES, take_sitting
-    from device.kiosk.enrolling import sitting_screen
+    from device.admin.enrolment_session import LONGEST_SITTING_S, WANTED_CAPTURES, take_sitting
+    from device.admin.enrolment_view import sitting_screen
+    from device.admin.face_checks import check_faces
     from device.sensors.choice import open_sensor
-    from device.sensors.loan import borrow
+    from device.sensors.lease import borrow
 
     sensor = open_sensor(site, roster.setup.settings.sensor)
     with borrow(site, sensor, "enrolment", LONGEST_SITTING_S + ANSWER_WAIT_S):

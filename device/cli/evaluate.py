@@ -44,7 +44,7 @@ def evaluate(
     """
     from device.cli.results import result_file
     from device.recognition.setup import Setup
-    from device.settings import spell_rate
+    from device.site.settings import spell_rate
     from pipeline.captures.dataset import Dataset
     from pipeline.evaluation import protocol
     from pipeline.evaluation.degrade import Degradation

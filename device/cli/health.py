@@ -16,8 +16,8 @@ def status(site_folder: SiteOption = None, as_json: JsonOption = False) -> None:
 
     Example: facegate status --json
     """
-    from device.daemon.enquiry import enquire, summary
-    from device.site import Site
+    from device.door.status_socket import enquire, summary
+    from device.site.folder import Site
 
     answer = enquire(Site.open(site_folder))
     answer.pop("metrics", None)
@@ -36,8 +36,8 @@ def doctor(site_folder: SiteOption = None, as_json: JsonOption = False) -> None:
 
     Example: sudo facegate doctor
     """
-    from device.doctor import CHECKS, examine
-    from device.site import Site
+    from device.admin.doctor import CHECKS, examine
+    from device.site.folder import Site
 
     site = Site.open(site_folder)
     tell("Checking. On a large site this takes a while.")
@@ -62,8 +62,8 @@ def metrics(site_folder: SiteOption = None, as_json: JsonOption = False) -> None
     """
     from prometheus_client.parser import text_string_to_metric_families
 
-    from device.daemon.enquiry import enquire
-    from device.site import Site
+    from device.door.status_socket import enquire
+    from device.site.folder import Site
 
     answer = enquire(Site.open(site_folder))
     if "metrics" not in answer:
@@ -78,12 +78,13 @@ def permissions(site_folder: SiteOption = None, as_json: JsonOption = False) -> 
 
     Example: sudo facegate permissions
     """
-    from device.permissions import arrange, misarranged
-    from device.site import Site
+    from device.site.folder import Site
+    from device.site.permissions import arrange, misarranged
+    from device.site.settings import read_settings
     from device.store.audit import log_action
 
     site = Site.open(site_folder)
-    settings = site.settings()
+    settings = read_settings(site)
     with suppress(Fault):  # A store that cannot be opened may be just what this is to mend.
         log_action(site, "permissions")
     wrong = [str(path) for path, _ in misarranged(site, settings)]

@@ -17,9 +17,10 @@ def init(choice: PortraitOption = None, site_folder: SiteOption = None, as_json:
 
     Example: facegate init --site ~/gate
     """
+    from device.admin.new_site import create_site, is_complete
     from device.door.ipc import door_path
-    from device.new_site import create_site, is_complete
-    from device.site import Site
+    from device.site.folder import Site
+    from device.site.settings import read_settings
 
     site = Site.named(site_folder)
     if site.root.is_file():
@@ -28,7 +29,7 @@ def init(choice: PortraitOption = None, site_folder: SiteOption = None, as_json:
         raise BadInput(f"{site.root} is already a site. To change its portrait model, use `facegate portrait-model`.")
     model = obtain_model(choice, "facegate init --portrait-model")
     create_site(site, model)
-    settings = site.settings()
+    settings = read_settings(site)
     try:
         door_path(site, settings)
     except BadInput as too_long:
@@ -52,7 +53,7 @@ def portrait_model(
     """
     from device.cli.captures import open_roster
     from device.recognition.portrait_model import install
-    from device.site import Site
+    from device.site.folder import Site
     from device.store.audit import log_action
 
     site = Site.open(site_folder)

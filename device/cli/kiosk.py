@@ -24,7 +24,7 @@ def kiosk(
     Example: facegate kiosk --port 8470
     """
     from device.kiosk.server import KioskServer
-    from device.site import Site
+    from device.site.folder import Site
 
     signal.signal(signal.SIGTERM, signal.default_int_handler)
     with suppress(KeyboardInterrupt), KioskServer(Site.open(site_folder), port) as server:

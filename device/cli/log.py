@@ -85,7 +85,7 @@ def clock(
 
     Example: facegate clock --trust
     """
-    from device.clock import rfc3339, utc_now
+    from device.site.clock import rfc3339, utc_now
     from device.store.audit import AuditLog
     from device.store.timekeeping import Timekeeper
 

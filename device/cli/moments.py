@@ -3,8 +3,8 @@
 import re
 from datetime import date, datetime, time, timedelta
 
-from device.clock import rfc3339, utc_now
-from device.enrolment.dates import parse_date
+from device.directory.dates import parse_date
+from device.site.clock import rfc3339, utc_now
 from pipeline.errors import BadInput
 
 _UNITS = {"s": "seconds", "m": "minutes", "h": "hours", "d": "days", "w": "weeks"}

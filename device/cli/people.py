@@ -12,7 +12,7 @@ from device.cli.records import or_dash, people_of, record, state
 from pipeline.errors import BadInput
 
 if TYPE_CHECKING:
-    from device.store.member import Member
+    from device.directory.member import Member
 
 YesOption = Annotated[bool, typer.Option("--yes", help="Ask no question.")]
 

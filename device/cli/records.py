@@ -12,7 +12,7 @@ from device.cli.options import JsonOption, PersonArgument, SiteOption
 from device.cli.output import report, table, tell
 
 if TYPE_CHECKING:
-    from device.store.member import Member
+    from device.directory.member import Member
     from device.store.people import People
 
 
@@ -56,7 +56,7 @@ def show(
 
 @contextmanager
 def people_of(site_folder: Path | None) -> Iterator["People"]:
-    from device.site import Site
+    from device.site.folder import Site
     from device.store.database import open_store
     from device.store.people import People
 

@@ -16,7 +16,7 @@ from pipeline.errors import BadInput
 
 if TYPE_CHECKING:
     from device.sensors.appraisal import Figure
-    from device.site import Site
+    from device.site.folder import Site
 
 CHECK_S = 3.0
 CHECKED_FRAMES = 5
@@ -34,9 +34,10 @@ def check(
     from device.cli.results import check_destination, result_file
     from device.sensors import appraisal
     from device.sensors.choice import open_sensor
-    from device.sensors.loan import borrow
+    from device.sensors.lease import borrow
     from device.sensors.watching import SPARE_S, watch
-    from device.site import Site
+    from device.site.folder import Site
+    from device.site.settings import read_settings
     from device.store.database import open_store
     from device.store.provenance import Provenance, needs_recalibrating
     from pipeline.captures.capture import Capture
@@ -45,7 +46,7 @@ def check(
     from pipeline.wall import measure_wall
 
     site = Site.open(site_folder)
-    settings = site.settings().sensor
+    settings = read_settings(site).sensor
     check_destination(out)
     times_s = []
     captures: deque[Capture] = deque(maxlen=CHECKED_FRAMES)
@@ -80,10 +81,11 @@ def _rows(site: "Site") -> "Figure":
     from device.sensors.appraisal import rows_figure
     from device.sensors.choice import open_raw_pairs
     from device.sensors.watching import watch
+    from device.site.settings import read_settings
     from pipeline.stereo.rectifier import Rectifier, row_error_px, size_of
     from pipeline.stereo.rig import read_rig
 
-    with closing(open_raw_pairs(site, site.settings().sensor)) as cameras:
+    with closing(open_raw_pairs(site, read_settings(site).sensor)) as cameras:
         *_, pair = (frame.content for frame in watch(cameras, 0.5))
     return rows_figure(row_error_px(Rectifier(read_rig([site.rig_file]), size_of(pair))(pair)))
 
@@ -104,19 +106,20 @@ def record(
 
     Example: facegate sensor record morning --seconds 20
     """
-    from device.private_files import adopt
     from device.sensors import replay
     from device.sensors.choice import open_sensor
-    from device.sensors.loan import borrow
+    from device.sensors.lease import borrow
     from device.sensors.watching import SPARE_S, watch
-    from device.site import Site
+    from device.site.folder import Site
+    from device.site.private_files import adopt
+    from device.site.settings import read_settings
 
     site = Site.open(site_folder)
     if folder.exists() and (not folder.is_dir() or any(folder.iterdir())):
         raise BadInput(f"{folder} is not an empty folder. Name a new one, so that nothing is overwritten.")
     if math.isnan(seconds):
         raise BadInput("--seconds is not a number.")
-    sensor = open_sensor(site, site.settings().sensor)
+    sensor = open_sensor(site, read_settings(site).sensor)
     os.umask(0o077)  # Faces, unencrypted.
     try:
         folder.mkdir(parents=True, exist_ok=True)

@@ -13,7 +13,7 @@ from device.cli.output import report, tell, warn
 from pipeline.errors import BadInput
 
 if TYPE_CHECKING:
-    from device.service.machine import Step
+    from device.admin.service.machine import Step
 
 DryRunOption = Annotated[bool, typer.Option("--dry-run", help="Say what would be done, and change nothing.")]
 RootOption = Annotated[
@@ -40,9 +40,9 @@ def install(
 
     Example: sudo /opt/facegate/bin/facegate service install
     """
-    from device.service.machine import Machine
-    from device.service.steps import installing, obstacles
-    from device.site import SERVICE_SITE
+    from device.admin.service.machine import Machine
+    from device.admin.service.steps import installing, obstacles
+    from device.site.folder import SERVICE_SITE
 
     machine, folder = Machine(root), Path(os.path.normpath((site_folder or SERVICE_SITE).absolute()))
     steps = list(installing(machine, folder, lambda: obtain_model(choice, "facegate service install --portrait-model")))
@@ -58,8 +58,8 @@ def remove(dry_run: DryRunOption = False, root: RootOption = Path("/"), as_json:
 
     Example: sudo facegate service remove
     """
-    from device.service.machine import Machine
-    from device.service.steps import removing
+    from device.admin.service.machine import Machine
+    from device.admin.service.steps import removing
 
     _carry_out(list(removing(Machine(root))), dry_run, "The service is removed. Its site and data are kept.", as_json)
 

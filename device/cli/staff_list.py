@@ -23,7 +23,7 @@ def import_staff_list(
 
     Example: facegate people import staff.csv
     """
-    from device.staff_list.loading import load_staff_list
+    from device.admin.staff_list.loading import load_staff_list
 
     with people_of(site_folder) as people, progress() as shown:
         loaded = load_staff_list(people.store, file, shown)

@@ -10,7 +10,7 @@ from device.cli.output import report, tell
 from pipeline.errors import BadInput
 
 if TYPE_CHECKING:
-    from device.site import Site
+    from device.site.folder import Site
     from pipeline.stereo.survey import Fit
 
 LONGEST_SURVEY_S = 300.0
@@ -34,8 +34,8 @@ def calibrate(
 
     Example: facegate sensor calibrate --square-mm 24.5
     """
-    from device.private_files import write_private
-    from device.site import Site
+    from device.site.folder import Site
+    from device.site.private_files import write_private
     from pipeline.stereo.rig import read_rig
 
     if board:
@@ -74,14 +74,15 @@ def _save_board(path: Path) -> None:
 
 def _survey(site: "Site", square_mm: float) -> "Fit":
     from device.sensors.choice import open_raw_pairs, stereo_cameras
-    from device.sensors.loan import borrow
+    from device.sensors.lease import borrow
     from device.sensors.video import pairs
     from device.sensors.watching import SPARE_S, watch
+    from device.site.settings import read_settings
     from pipeline.stereo.board import find_board
     from pipeline.stereo.rectifier import size_of
     from pipeline.stereo.survey import Survey
 
-    settings = site.settings().sensor
+    settings = read_settings(site).sensor
     if settings.kind != "stereo":
         raise BadInput(f"the sensor in gate.yaml is of kind {settings.kind}. Set its kind to stereo first.")
     tell("You need the board that `facegate sensor calibrate --board board.pdf` saves. Switch any projector off.")

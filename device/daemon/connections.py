@@ -11,11 +11,11 @@ from device.daemon.metrics import Metrics
 from device.door import ipc
 from device.door.messages import Topic
 from device.door.wire import Wire
-from device.kiosk.feed import Feed, gate_feed_path
-from device.permissions import arrange, grant, group_ids, has_groups, socket_access
-from device.private_files import Access, adopt
-from device.settings import Settings
-from device.site import Site
+from device.sensors.live_view import Feed, gate_feed_path
+from device.site.folder import Site
+from device.site.permissions import arrange, grant, group_ids, has_groups, socket_access
+from device.site.private_files import Access, adopt
+from device.site.settings import Settings
 
 # New groups need new sockets: whoever is connected would otherwise stay so.
 _SOCKET_SETTINGS = {"gate", "door", "groups", "metrics_port"}

@@ -12,8 +12,8 @@ from device.daemon.guessing import Guessing
 from device.daemon.resources import Resources
 from device.daemon.status import Status
 from device.door.messages import Publish
-from device.settings import Settings
-from device.site import Site
+from device.site.folder import Site
+from device.site.settings import Settings
 from device.store.database import NewerStore
 from device.store.timekeeping import Timekeeper
 from pipeline.tracking import Tracker

@@ -4,7 +4,8 @@ import errno
 import sqlite3
 from enum import StrEnum
 
-from device.site import Site
+from device.site.errors import RESTORE_ADVICE
+from device.site.folder import Site
 from device.store.key import WrongKey
 from pipeline.errors import Fault
 
@@ -46,7 +47,6 @@ class OutOfService(Exception):
 
 
 STORE_ERRORS = OutOfService, Fault, OSError, sqlite3.Error
-RESTORE_ADVICE = "To bring it back from a backup, stop the gate and run `facegate restore`."
 
 
 def diagnose(error: Exception, site: Site) -> OutOfService:

@@ -7,14 +7,14 @@ from datetime import datetime
 
 from device.daemon.faults import Alarm
 from device.daemon.guessing import ALARM_WINDOW_S, Guessing
-from device.daemon.hints import HintPacer, hint_for, way_into
 from device.daemon.visit import REST_S, Claim, Trial, Visit
-from device.decision import Decision, barred
+from device.directory.decision import Decision, barred
+from device.directory.member import Member
 from device.door.messages import Publish
+from device.recognition.hints import HintPacer, hint_for, way_into
 from device.recognition.roster import Roster
-from device.settings import Mode, Settings
+from device.site.settings import Mode, Settings
 from device.store.audit import AuditLog
-from device.store.member import Member
 from device.store.provenance import needs_recalibrating
 from device.store.timekeeping import Timekeeper
 from pipeline.captures.capture import Capture

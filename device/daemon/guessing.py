@@ -3,7 +3,7 @@
 from collections import Counter, deque
 
 from device.daemon.faults import Alarm
-from device.decision import Decision
+from device.directory.decision import Decision
 
 FAILURES_ALLOWED = 5
 LOCKOUT_S = 30.0

@@ -2,10 +2,10 @@
 
 from device.daemon.spool_watch import SpoolWatch
 from device.sensors.choice import open_sensor
-from device.sensors.loan import LoanWatch
+from device.sensors.lease import LoanWatch
 from device.sensors.sensor import Frame
-from device.settings import SensorSettings
-from device.site import Site
+from device.site.folder import Site
+from device.site.settings import SensorSettings
 from pipeline.captures.capture import Capture
 
 _ON_LOAN = "a command has borrowed the sensor. The gate goes on when that ends."

@@ -7,12 +7,12 @@ from device.daemon.connections import Connections
 from device.daemon.duty import Duty
 from device.daemon.faults import Notice
 from device.daemon.heap import release_freed_memory
-from device.daemon.hints import hint_for
 from device.daemon.request_handler import RequestHandler
 from device.daemon.status import Status
 from device.door.messages import HEARTBEAT_S
+from device.recognition.hints import hint_for
 from device.sensors.sensor import Frame
-from device.site import Site
+from device.site.folder import Site
 from pipeline.captures.capture import Capture
 from pipeline.tracking import Tracker
 

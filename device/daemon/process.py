@@ -14,14 +14,15 @@ from threadpoolctl import threadpool_limits
 
 from device.daemon.connections import Connections
 from device.daemon.duty import Duty
-from device.daemon.enquiry import answering
 from device.daemon.loop import Loop
 from device.daemon.metrics import Metrics
 from device.daemon.reloading import reload
 from device.daemon.status import Status
 from device.door import ipc
-from device.locks import gate_lock
-from device.site import Site
+from device.door.status_socket import answering
+from device.site.folder import Site
+from device.site.locks import gate_lock
+from device.site.settings import read_settings
 
 _M_ARENA_MAX = -8  # from malloc.h
 
@@ -70,7 +71,7 @@ def run_gate(site: Site) -> None:
 @contextmanager
 def open_gate(site: Site, heed_signals: Callable[[], None]) -> Iterator[Loop]:
     """Its sockets are served from now. The store and the models are loaded in its first turn."""
-    settings, metrics = site.settings(), Metrics()
+    settings, metrics = read_settings(site), Metrics()
     ipc.checked(site.status_socket)
     with gate_lock(site), closing(Connections(site, settings, metrics)) as connections:
         status = Status(connections.publish, metrics)

@@ -5,7 +5,8 @@ import logging
 from device.daemon.connections import changed_keys
 from device.daemon.faults import Notice
 from device.daemon.loop import Loop
-from device.site import Site
+from device.site.folder import Site
+from device.site.settings import read_settings
 from device.store.audit import log_action
 
 log = logging.getLogger(__name__)
@@ -15,7 +16,7 @@ def reload(site: Site, loop: Loop, now_s: float) -> None:
     """Settings that cannot be read, logged or put to work leave the old ones in force."""
     connections, duty, status = loop.connections, loop.duty, loop.status
     try:
-        settings = site.settings()
+        settings = read_settings(site)
         changed = " ".join(changed_keys(connections.settings, settings))
         log_action(site, "reload", changed=changed)
         connections.reconfigure(settings)

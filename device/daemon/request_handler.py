@@ -3,10 +3,10 @@
 from device.daemon.duty import Duty
 from device.daemon.faults import Outage
 from device.daemon.status import Status
-from device.decision import Decision
+from device.directory.decision import Decision
 from device.door.messages import MANUAL, Publish
 from device.door.requests import ClaimRequest, OpenRequest
-from device.site import Site
+from device.site.folder import Site
 from device.store.audit import log_action
 
 

@@ -4,13 +4,13 @@ from collections.abc import Callable
 from contextlib import ExitStack
 
 from device.daemon.faults import Outage, OutOfService
-from device.daemon.store_health import StoreWatch, check_pages, check_writable
 from device.recognition.roster import Roster
 from device.recognition.setup import Setup, revision
-from device.settings import Settings
-from device.site import Site
+from device.site.folder import Site
+from device.site.settings import Settings
 from device.store.audit import AuditLog
 from device.store.database import open_store
+from device.store.health import StoreWatch, check_pages, check_writable
 from device.store.retention import Upkeep
 from pipeline.errors import BadInput, Fault
 

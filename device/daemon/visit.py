@@ -3,8 +3,8 @@
 import math
 from dataclasses import dataclass
 
-from device.decision import Decision
-from device.store.member import Member
+from device.directory.decision import Decision
+from device.directory.member import Member
 from pipeline.captures.capture import Capture
 from pipeline.matching.attempt import Attempt
 from pipeline.sighting import Problem, Sighting

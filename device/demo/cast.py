@@ -5,8 +5,8 @@ from pathlib import Path
 
 import numpy as np
 
-from device.enrolment.checks import check_faces
-from device.enrolment.particulars import Particulars
+from device.admin.face_checks import check_faces
+from device.directory.fields import PersonFields
 from device.recognition.roster import Roster
 from pipeline.captures.files import find_captures, read_capture
 from pipeline.captures.images import encode_png
@@ -57,7 +57,7 @@ def enrol_members(roster: Roster) -> None:
         if not sightings:
             raise Fault(f"no face was found in the demo's {visitor.sample}. Install facegate again.")
         sightings = check_faces(roster, visitor.person, sightings, twin=False)
-        particulars = Particulars(person=visitor.person, consent="simulated", card=card)
+        particulars = PersonFields(person=visitor.person, consent="simulated", card=card)
         roster.enrolments.add(particulars, sightings, recognizer.model_hash, to=None)
         if visitor.suspended:
             roster.people.set_suspended(visitor.person, True)

@@ -11,15 +11,15 @@ from collections.abc import Callable, Iterator
 from contextlib import closing, contextmanager, suppress
 from pathlib import Path
 
+from device.admin.new_site import create_site
 from device.demo.cast import SAMPLES, VISITORS, Visitor, draw_visitors, enrol_members
 from device.door.ipc import door_path
 from device.door.messages import Message, describe
 from device.door.subscriber import Subscriber
 from device.kiosk.screen import DECISION_S
 from device.kiosk.server import KioskServer
-from device.new_site import create_site
 from device.recognition.roster import Roster
-from device.site import Site
+from device.site.folder import Site
 from device.store.audit import AuditLog
 from pipeline.captures.files import files_of
 from pipeline.errors import Fault

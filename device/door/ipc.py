@@ -6,9 +6,9 @@ from pathlib import Path
 
 import zmq
 
-from device.door.settings import LOCAL_ENDPOINT
-from device.settings import Settings
-from device.site import Site
+from device.site.door_settings import LOCAL_ENDPOINT
+from device.site.folder import Site
+from device.site.settings import Settings
 from pipeline.errors import BadInput
 
 LONGEST_PATH_BYTES = 107  # sun_path on Linux, less its terminator

@@ -12,8 +12,8 @@ from device.door.broadcast import broadcast_socket
 from device.door.messages import HEARTBEAT_S
 from device.door.pairings import NOBODY, Pairings, read_pairings
 from device.door.responder import Responder, reply_socket
-from device.door.settings import DoorSettings
-from device.site import Site
+from device.site.door_settings import DoorSettings
+from device.site.folder import Site
 from pipeline.errors import Fault
 
 log = logging.getLogger(__name__)

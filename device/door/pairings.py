@@ -10,8 +10,8 @@ import zmq
 from pydantic import AfterValidator, BaseModel, ConfigDict, Field, ValidationError
 from zmq.utils import z85
 
-from device.private_files import write_private
-from device.site import Site
+from device.site.folder import Site
+from device.site.private_files import write_private
 from pipeline.errors import Fault
 
 KEY_BYTES = 32

@@ -4,7 +4,7 @@ from typing import Annotated, Self
 
 from pydantic import AfterValidator, BaseModel, ConfigDict, Field, model_validator
 
-from device.enrolment.particulars import LARGEST_CARD, LONGEST_PERSON, LONGEST_TEXT
+from device.directory.fields import LARGEST_CARD, LONGEST_PERSON, LONGEST_TEXT
 
 REPLY_WAIT_S = 5.0
 

@@ -10,15 +10,15 @@ from pathlib import Path
 
 import zmq
 
-from device.clock import rfc3339, utc_now
 from device.door import ipc
 from device.door.broadcast import broadcast_socket, has_newcomer
 from device.door.messages import LIFETIME_S, VERSION, Topic, topic_frame
 from device.door.network import Network, Ports
 from device.door.requests import ClaimRequest, OpenRequest
 from device.door.responder import Responder, reply_socket
-from device.settings import Settings
-from device.site import Site
+from device.site.clock import rfc3339, utc_now
+from device.site.folder import Site
+from device.site.settings import Settings
 
 
 class Wire:

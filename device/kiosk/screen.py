@@ -6,7 +6,7 @@ from datetime import datetime
 from typing import Literal
 
 from device.door.messages import HEARTBEAT_S, SILENCE_S, Message
-from device.settings import Mode
+from device.site.settings import Mode
 
 # A fault that lasts is told again every heartbeat.
 FAULT_S = 2 * HEARTBEAT_S

@@ -18,8 +18,9 @@ from device.kiosk.peers import may_view, uid_at
 from device.kiosk.screen import OUT_OF_SERVICE
 from device.kiosk.stream import Programme
 from device.kiosk.words import read_words
-from device.permissions import group_id
-from device.site import Site
+from device.site.folder import Site
+from device.site.permissions import group_id
+from device.site.settings import read_settings
 from pipeline.errors import BadInput
 
 log = logging.getLogger(__name__)
@@ -53,7 +54,7 @@ class KioskServer(ThreadingTCPServer):
     request_queue_size = MOST_CONNECTIONS
 
     def __init__(self, site: Site, port: int) -> None:
-        settings = site.settings()
+        settings = read_settings(site)
         self.programme = Programme(
             site=site, door_path=door_path(site, settings), mode=settings.mode, words=read_words(site)
         )

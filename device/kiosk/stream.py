@@ -11,13 +11,13 @@ from pathlib import Path
 import cv2
 import numpy as np
 
-from device.clock import utc_now
 from device.door.subscriber import Subscriber
-from device.kiosk.feed import Viewer, gate_feed_path, sitting_feed_path
 from device.kiosk.screen import OUT_OF_SERVICE, Scene, Screen
 from device.kiosk.words import NAME_MARK, Words
-from device.settings import Mode
-from device.site import Site
+from device.sensors.live_view import Viewer, gate_feed_path, sitting_feed_path
+from device.site.clock import utc_now
+from device.site.folder import Site
+from device.site.settings import Mode
 from pipeline.arrays import Array
 
 # The longest that a frame waits to be passed on.

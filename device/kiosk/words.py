@@ -7,7 +7,7 @@ from typing import Annotated, Any
 import yaml
 from pydantic import AfterValidator, StringConstraints, create_model
 
-from device.site import Site
+from device.site.folder import Site
 from pipeline import yaml_files
 
 ENGLISH_FILE = Path(__file__).with_name("words.yaml")

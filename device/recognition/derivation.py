@@ -4,9 +4,9 @@ import logging
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import islice
 
+from device.directory.member import Member
 from device.recognition.setup import Setup
 from device.store.enrolments import Enrolments
-from device.store.member import Member
 from device.store.records import Records
 from device.store.store import OnProgress, Store
 from pipeline.captures.capture import Capture

@@ -6,8 +6,8 @@ from pathlib import Path
 
 from pydantic import BaseModel, Field, ValidationError
 
-from device.private_files import make_folder, write_private
-from device.site import Site
+from device.site.folder import Site
+from device.site.private_files import make_folder, write_private
 from pipeline.errors import Fault
 from pipeline.portrait.network import PortraitNetwork
 

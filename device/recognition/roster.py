@@ -7,7 +7,8 @@ from typing import Self
 
 from device.recognition.derivation import derive_again
 from device.recognition.setup import Setup
-from device.site import Site
+from device.site.folder import Site
+from device.site.settings import read_settings
 from device.store import withdrawals
 from device.store.database import open_store
 from device.store.enrolments import Enrolments
@@ -40,7 +41,7 @@ class Roster:
     @classmethod
     def of(cls, store: Store, on_progress: OnProgress | None = None) -> Self:
         """With the models and settings of the store's site."""
-        return cls(store, Setup.of(store.site, store.site.settings()), on_progress)
+        return cls(store, Setup.of(store.site, read_settings(store.site)), on_progress)
 
     @classmethod
     @contextmanager

@@ -10,10 +10,10 @@ from typing import Self
 
 from pydantic import ValidationError
 
-from device.file_stamp import FileStamp, file_stamp
 from device.recognition import portrait_model
-from device.settings import Settings
-from device.site import Site
+from device.site.file_stamp import FileStamp, file_stamp
+from device.site.folder import Site
+from device.site.settings import Settings, read_settings
 from pipeline import shipped
 from pipeline.bundle import Bundle
 from pipeline.cues import Cues
@@ -45,7 +45,7 @@ class Setup:
             recognizer = Recognizer(Bundle.load(shipped.MODELS), None, methods, landmark_cues)
             return cls(settings=Settings(), recognizer=recognizer, calibration=None)
         site = Site.open(site_folder)
-        return cls.of(site, site.settings(), methods, landmark_cues)
+        return cls.of(site, read_settings(site), methods, landmark_cues)
 
     @classmethod
     def of(

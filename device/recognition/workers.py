@@ -5,8 +5,8 @@ from functools import partial
 from typing import TypeVar
 
 from device.recognition.setup import Setup
-from device.settings import Settings
-from device.site import Site
+from device.site.folder import Site
+from device.site.settings import Settings
 from pipeline.errors import Fault
 from pipeline.recognizer import Recognizer
 from pipeline.workers import Workers

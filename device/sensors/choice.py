@@ -8,8 +8,8 @@ from device.sensors.replay import Replay
 from device.sensors.sensor import Sensor, Source
 from device.sensors.spool import Spool
 from device.sensors.video import Cameras
-from device.settings import SensorSettings
-from device.site import Site
+from device.site.folder import Site
+from device.site.settings import SensorSettings
 from pipeline.stereo.rectifier import Pair
 
 

@@ -10,7 +10,7 @@ import numpy as np
 
 from device.sensors.driver import Exposure
 from device.sensors.freezing import fingerprint
-from device.settings import SensorSettings
+from device.site.settings import SensorSettings
 from pipeline.captures.camera import Pinhole
 from pipeline.captures.capture import Capture
 from pipeline.errors import BadInput, Fault

@@ -10,17 +10,17 @@ import re
 from collections.abc import Iterator, Mapping
 from typing import TYPE_CHECKING, Any
 
-from device.clock import rfc3339
-from device.site import Site
+from device.directory.member import Member
+from device.site.clock import rfc3339
+from device.site.folder import Site
 from device.store.database import open_store
 from device.store.entries import COLUMNS, Entry, entry_hash, latest_key, note_place, read_entry
-from device.store.member import Member
 from device.store.records import Records
 from device.store.store import Store
 from device.store.timekeeping import Timekeeper
 
 if TYPE_CHECKING:
-    from device.decision import Decision
+    from device.directory.decision import Decision
 
 # Decisions: three months at a door passed 1,000 times a day. Admin: loading and enrolling the largest site, twice.
 KEPT = {"accept": 100_000, "reject": 100_000, "admin": 200_000}
@@ -134,7 +134,7 @@ class AuditLog:
         return [f"{kind} entries missing {where}: {lost:,}"] if lost > 0 else []
 
     def _seal_note(self, digest: str, note: str) -> bytes:
-        return self._store.sealer.seal(note_place(digest), note.encode(errors="backslashreplace"))
+        return self._store.cipher.seal(note_place(digest), note.encode(errors="backslashreplace"))
 
 
 def log_action(site: Site, action: str, note: str | None = None, **details: Any) -> None:

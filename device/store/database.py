@@ -3,9 +3,9 @@
 import sqlite3
 from contextlib import ExitStack, closing
 
-from device.private_files import make_folder, write_private
-from device.site import Site
-from device.store.key import Sealer, Tampered, WrongKey, in_use_file, key_source, mark_in_use, read_key
+from device.site.folder import Site
+from device.site.private_files import make_folder, write_private
+from device.store.key import Cipher, Tampered, WrongKey, in_use_file, key_source, mark_in_use, read_key
 from device.store.store import OnProgress, Store
 from pipeline.errors import Fault
 
@@ -50,7 +50,7 @@ def open_store(site: Site, key: bytes | None = None, on_progress: OnProgress | N
             )
         if not applied.issuperset(MIGRATIONS):
             _migrate(site, db, on_progress)
-        store = Store(site, db, Sealer(key or read_key(site)))
+        store = Store(site, db, Cipher(key or read_key(site)))
         try:
             store.recall(KEY_CHECK)
         except Tampered:

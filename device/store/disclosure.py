@@ -4,9 +4,9 @@ import json
 from pathlib import Path
 from typing import Any
 
+from device.directory.member import Member
 from device.store.audit import AuditLog
 from device.store.enrolments import Enrolments
-from device.store.member import Member
 from device.store.store import Store
 from pipeline.captures.files import write_capture
 from pipeline.captures.packing import unpack

@@ -9,11 +9,11 @@ from typing import NamedTuple
 
 from sqlite_utils import Database
 
-from device.clock import rfc3339, utc_now
-from device.enrolment.particulars import Particulars
+from device.directory.fields import PersonFields
+from device.directory.member import Member
+from device.site.clock import rfc3339, utc_now
 from device.store.crops import Crop
 from device.store.key import Tampered
-from device.store.member import Member
 from device.store.people import People
 from device.store.store import Store
 from device.store.template_bytes import from_bytes, to_bytes
@@ -39,7 +39,7 @@ class Enrolments:
 
     def add(
         self,
-        particulars: Particulars,
+        particulars: PersonFields,
         sightings: Sequence[Sighting],
         model_hash: str,
         *,
@@ -52,7 +52,7 @@ class Enrolments:
 
     def add_packed(
         self,
-        particulars: Particulars,
+        particulars: PersonFields,
         crops: Sequence[Crop],
         templates: Sequence[Template],
         model_hash: str,
@@ -91,7 +91,7 @@ class Enrolments:
             salt = self._people.salt(member.key)
             for packed, digest, *sensor in crops:
                 content = json.dumps([digest, *sensor]).encode() + b"\n" + packed
-                sealed = self._store.sealer.seal(_crop_place(member), content, salt)
+                sealed = self._store.cipher.seal(_crop_place(member), content, salt)
                 self._store.db.execute("INSERT INTO crops VALUES (NULL, ?, ?, ?, ?)", [member.key, *sensor, sealed])
             return self._put_templates(member, templates or [], model_hash if templates else "")
 
@@ -100,7 +100,7 @@ class Enrolments:
         query = "SELECT sealed, salt FROM crops JOIN salts USING (person_key) WHERE person_key = ? ORDER BY key"
         for row in list(self._tables.query(query, [member.key])):
             try:
-                about, _, packed = self._store.sealer.unseal(_crop_place(member), **row).partition(b"\n")
+                about, _, packed = self._store.cipher.unseal(_crop_place(member), **row).partition(b"\n")
                 crops.append(Crop(packed, *json.loads(about)))
             except Tampered as damage:  # One person's damaged capture must not shut everyone out.
                 log.warning("%s", damage)
@@ -112,7 +112,7 @@ class Enrolments:
         for made_by, sealed, salt in self._store.rows(query, member.key):
             if model_hash in (made_by, None):
                 place = _template_place("templates", member.key, made_by)
-                return from_bytes(self._store.sealer.unseal(place, sealed, salt))
+                return from_bytes(self._store.cipher.unseal(place, sealed, salt))
         return []
 
     def latest_revision(self) -> int:
@@ -127,7 +127,7 @@ class Enrolments:
                 yield Change(number, key, stale=made_by not in (None, model_hash))
                 continue
             try:
-                content = self._store.sealer.unseal(_template_place("pooled template", key, model_hash), pooled, salt)
+                content = self._store.cipher.unseal(_template_place("pooled template", key, model_hash), pooled, salt)
             except Tampered:
                 yield Change(number, key, stale=True)
             else:
@@ -144,7 +144,7 @@ class Enrolments:
                 self._people.note_change(present.key)
 
     def _put_templates(self, member: Member, templates: Sequence[Template], model_hash: str) -> Member:
-        key, seal = member.key, partial(self._store.sealer.seal, salt=self._people.salt(member.key))
+        key, seal = member.key, partial(self._store.cipher.seal, salt=self._people.salt(member.key))
         self._store.db.execute("DELETE FROM templates WHERE person_key = ?", [key])
         if member.captures:
             pooled = None

@@ -56,7 +56,7 @@ class Selection:
 
 def entry_hash(store: Store, fields: Sequence[object], *, has_note: bool) -> str:
     """A note's words are vouched for by its own seal, so that an erasure can blank it."""
-    return store.sealer.digest("entry", json.dumps([*fields, has_note], default=repr))
+    return store.cipher.digest("entry", json.dumps([*fields, has_note], default=repr))
 
 
 def note_place(digest: str) -> str:
@@ -68,7 +68,7 @@ def read_entry(store: Store, row: Sequence[Any]) -> Entry:
     content: dict[str, Any] = {}
     if digest == entry_hash(store, row[:-2], has_note=note is not None):
         with suppress(Tampered):
-            words = note if note is None else store.sealer.unseal(note_place(digest), note).decode()
+            words = note if note is None else store.cipher.unseal(note_place(digest), note).decode()
             content = {"details": json.loads(details), "note": words, "intact": True}
     return Entry(
         key=key,

@@ -2,8 +2,8 @@
 
 from typing import Any
 
+from device.directory.member import Member
 from device.store.entries import Entry, Selection
-from device.store.member import Member
 from device.store.store import Store
 
 LATEST = 10

@@ -9,8 +9,8 @@ from pathlib import Path
 from cryptography.exceptions import InvalidTag
 from cryptography.hazmat.primitives.ciphers.aead import ChaCha20Poly1305
 
-from device.private_files import Access, make_folder, write_private
-from device.site import Site
+from device.site.folder import Site
+from device.site.private_files import Access, make_folder, write_private
 from pipeline.errors import Fault
 
 _NONCE_BYTES = 12
@@ -67,7 +67,7 @@ def mark_in_use(site: Site) -> None:
         write_private(in_use_file(site), b"")
 
 
-class Sealer:
+class Cipher:
     """A `place` says what a value is and whose, so that it opens nowhere else.
 
     With a person's `salt` it is sealed under a key of their own, which is gone once the salt is.

@@ -3,17 +3,17 @@
 from dataclasses import replace
 from typing import Any
 
-from device.clock import rfc3339, utc_now
-from device.enrolment.particulars import Particulars, differences
+from device.directory.fields import PersonFields, differences
+from device.directory.member import LOCAL_FIELDS, Member, random_id
+from device.site.clock import rfc3339, utc_now
 from device.store.audit import AuditLog
 from device.store.key import mark_in_use
-from device.store.member import LOCAL_FIELDS, Member, random_id
 from device.store.records import Records
 from pipeline.errors import BadInput
 
 
 class People(Records):
-    def merged(self, particulars: Particulars) -> Member:
+    def merged(self, particulars: PersonFields) -> Member:
         """Who they would be once saved. What is not given stays as it is."""
         given = {name: value for name, value in vars(particulars).items() if value is not None and value is not False}
         held = self.find(particulars.person)
@@ -21,12 +21,12 @@ class People(Records):
         self.check_card_is_free(member)
         return member
 
-    def check_card_is_free(self, particulars: Particulars) -> None:
+    def check_card_is_free(self, particulars: PersonFields) -> None:
         holder = None if particulars.card is None else self.holder_of(particulars.card)
         if holder and holder.person != particulars.person:
             raise BadInput(f"card {particulars.card} belongs to '{holder.person}'. Each person needs their own card.")
 
-    def save(self, particulars: Particulars, action: str = "enroll") -> Member:
+    def save(self, particulars: PersonFields, action: str = "enroll") -> Member:
         with self.store.writing():
             member = self.merged(particulars)
             return member if member == self.with_key(member.key) else self.revise(member, action)
@@ -90,7 +90,7 @@ class People(Records):
         db = self.store.db
         with self.store.writing():
             member = self.with_uid(uid)
-            digest = member and self.store.sealer.digest("person", member.person)
+            digest = member and self.store.cipher.digest("person", member.person)
             if db.execute("INSERT OR IGNORE INTO erasures VALUES (?, ?, ?)", [uid, cause, digest]).rowcount:
                 self.store.withdrawn.append(("erased", uid, cause))
             if member:
@@ -107,7 +107,7 @@ class People(Records):
 
     def was_erased(self, person: str) -> bool:
         """Until someone is enrolled under that name again."""
-        digest = self.store.sealer.digest("person", person)
+        digest = self.store.cipher.digest("person", person)
         return bool(self.store.rows("SELECT 1 FROM erasures WHERE person_digest = ?", digest))
 
     def _put(self, held: Member | None, member: Member, action: str, **details: Any) -> Member:
@@ -116,7 +116,7 @@ class People(Records):
             details |= {"changed": fields} if fields else {}  # Never their values: the log outlives an erasure.
         else:
             mark_in_use(self.store.site)
-            digest = self.store.sealer.digest("person", member.person)
+            digest = self.store.cipher.digest("person", member.person)
             self.store.db.execute("UPDATE erasures SET person_digest = NULL WHERE person_digest = ?", [digest])
         if member.card_only != bool(held and held.card_only):
             details["card_only"] = member.card_only

@@ -33,7 +33,7 @@ class Provenance:
                 AND portrait = :portrait AND focal_px BETWEEN :least AND :most
             )""",
             {
-                "person": self._store.sealer.digest("person", person),
+                "person": self._store.cipher.digest("person", person),
                 "portrait": portrait,
                 "least": focal_px * (1 - _FOCAL_TOLERANCE),
                 "most": focal_px * (1 + _FOCAL_TOLERANCE),

@@ -4,8 +4,8 @@ import json
 import os
 from dataclasses import replace
 
+from device.directory.member import Member
 from device.store.key import Tampered
-from device.store.member import Member
 from device.store.store import Store
 from device.store.timekeeping import Timekeeper
 from pipeline.errors import BadInput
@@ -28,10 +28,10 @@ class Records:
         return sorted((self._open(*row) for row in rows), key=lambda member: member.person)
 
     def find(self, person: str) -> Member | None:
-        return self._one("person", person, "person_digest", self.store.sealer.digest("person", person))
+        return self._one("person", person, "person_digest", self.store.cipher.digest("person", person))
 
     def holder_of(self, card: int) -> Member | None:
-        return self._one("card", card, "card_digest", self.store.sealer.digest("card", card))
+        return self._one("card", card, "card_digest", self.store.cipher.digest("card", card))
 
     def with_uid(self, uid: str) -> Member | None:
         return self._one("uid", uid, "uid", uid)
@@ -72,14 +72,14 @@ class Records:
 
     def write(self, member: Member) -> Member:
         """Within the caller's transaction, in which the member must have been read."""
-        sealer, db = self.store.sealer, self.store.db
-        card = None if member.card is None else sealer.digest("card", member.card)
-        columns = [member.uid, member.log_key, sealer.digest("person", member.person), card]
+        cipher, db = self.store.cipher, self.store.db
+        card = None if member.card is None else cipher.digest("card", member.card)
+        columns = [member.uid, member.log_key, cipher.digest("person", member.person), card]
         if not member.key:
             added = db.execute("INSERT INTO people VALUES (NULL, ?, ?, ?, ?, 0, 0, NULL, '')", columns)
             member = replace(member, key=added.lastrowid or 0)
             db.execute("INSERT INTO salts VALUES (?, ?)", [member.key, os.urandom(_SALT_BYTES)])
-        sealed = sealer.seal(_place(member.key), json.dumps(vars(member)).encode(), self.salt(member.key))
+        sealed = cipher.seal(_place(member.key), json.dumps(vars(member)).encode(), self.salt(member.key))
         db.execute(
             """UPDATE people SET person_digest = ?, card_digest = ?, waiting = ?, seen_s = ?, warned_s = ?, sealed = ?
             WHERE key = ?""",
@@ -105,7 +105,7 @@ class Records:
         return member
 
     def _open(self, key: int, sealed: bytes, salt: bytes) -> Member:
-        return Member.of(json.loads(self.store.sealer.unseal(_place(key), sealed, salt)))
+        return Member.of(json.loads(self.store.cipher.unseal(_place(key), sealed, salt)))
 
 
 def _place(key: int) -> str:

@@ -4,7 +4,7 @@ import logging
 import math
 from dataclasses import replace
 
-from device.clock import DAY_S
+from device.site.clock import DAY_S
 from device.store.audit import AuditLog
 from device.store.people import People
 from device.store.store import Store

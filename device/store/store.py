@@ -6,10 +6,10 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from typing import Any, Self
 
-from device.clock import Reading, read_clock
-from device.site import Site
+from device.site.clock import Reading, read_clock
+from device.site.folder import Site
 from device.store import withdrawals
-from device.store.key import Sealer
+from device.store.key import Cipher
 
 # A reader blocks the gate's next decision, so a long read is made in steps of this many rows.
 PAGE_ROWS = 1000
@@ -18,10 +18,10 @@ OnProgress = Callable[[int, int], None]  # people done, and in all
 
 
 class Store:
-    def __init__(self, site: Site, db: sqlite3.Connection, sealer: Sealer) -> None:
+    def __init__(self, site: Site, db: sqlite3.Connection, cipher: Cipher) -> None:
         self.site = site
         self.db = db
-        self.sealer = sealer
+        self.cipher = cipher
         self.read_clock: Callable[[], Reading] = read_clock
         self.withdrawn: list[withdrawals.Event] = []  # in this transaction, to be noted once it has committed
 
@@ -71,8 +71,8 @@ class Store:
     def recall(self, name: str) -> Any:
         """One of the few sealed values that belong to the store as a whole."""
         rows = self.rows("SELECT sealed FROM state WHERE name = ?", name)
-        return json.loads(self.sealer.unseal(name, rows[0][0] if rows else b""))
+        return json.loads(self.cipher.unseal(name, rows[0][0] if rows else b""))
 
     def remember(self, name: str, value: object) -> None:
-        sealed = self.sealer.seal(name, json.dumps(value).encode())
+        sealed = self.cipher.seal(name, json.dumps(value).encode())
         self.db.execute("INSERT OR REPLACE INTO state VALUES (?, ?)", [name, sealed])

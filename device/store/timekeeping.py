@@ -3,7 +3,7 @@
 from dataclasses import replace
 from datetime import UTC, datetime, tzinfo
 
-from device.clock import Reading, reason_to_doubt
+from device.site.clock import Reading, reason_to_doubt
 from device.store.store import Store
 
 _MARK = "record of the clock"

@@ -7,13 +7,13 @@ from datetime import datetime
 
 from sqlite_utils import Database
 
-from device.site import Site
+from device.directory.member import Member, random_id
+from device.site.folder import Site
 from device.store.audit import AuditLog
 from device.store.crops import Crop
 from device.store.database import KEY_CHECK, MIGRATIONS, applied_migrations, has_table
 from device.store.enrolments import Enrolments
-from device.store.key import Sealer, ensure_key, read_key
-from device.store.member import Member, random_id
+from device.store.key import Cipher, ensure_key, read_key
 from device.store.migrations import migrations
 from device.store.records import Records
 from device.store.store import OnProgress, Store
@@ -31,7 +31,7 @@ def upgrade(site: Site, db: sqlite3.Connection, action: str, on_progress: OnProg
         if applied_migrations(db).issuperset(MIGRATIONS):  # Another process had the lock first.
             return
         sealed = has_table(db, "state")
-        store = Store(site, db, Sealer(read_key(site) if sealed else ensure_key(site)))
+        store = Store(site, db, Cipher(read_key(site) if sealed else ensure_key(site)))
         tables = Database(db, execute_plugins=False)
         migrations.apply(tables)
         if not sealed:

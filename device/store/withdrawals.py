@@ -9,8 +9,8 @@ import re
 from collections.abc import Iterable
 from pathlib import Path
 
-from device.private_files import write_private
-from device.site import Site
+from device.site.folder import Site
+from device.site.private_files import write_private
 
 Event = tuple[str, str, str]
 

@@ -8,13 +8,13 @@ from pathlib import Path
 
 import numpy as np
 
-from device.decision import Decision
+from device.admin.new_site import create_site
 from device.demo.tour import SAMPLES
-from device.enrolment.particulars import Particulars
-from device.new_site import create_site
+from device.directory.decision import Decision
+from device.directory.fields import PersonFields
 from device.recognition import portrait_model
 from device.recognition.roster import Roster
-from device.site import Site
+from device.site.folder import Site
 from device.store.audit import AuditLog
 from device.store.crops import Crop, sensor_kind
 from pipeline.arrays import unit
@@ -36,7 +36,7 @@ def build(folder, people, portrait_network=None, decisions=0):
         for start in range(0, people, PEOPLE_A_TRANSACTION):
             with roster.store.writing():
                 for number in range(start, min(start + PEOPLE_A_TRANSACTION, people)):
-                    person = Particulars(person=f"p{number}", name=f"Person {number}", consent="none", card=number)
+                    person = PersonFields(person=f"p{number}", name=f"Person {number}", consent="none", card=number)
                     template = synthetic(sample.template, rng)
                     roster.enrolments.add_packed(person, [crop], [template], recognizer.model_hash, to=None)
         with roster.store.writing():

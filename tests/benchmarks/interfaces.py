@@ -15,7 +15,7 @@ from pathlib import Path
 import numpy as np
 from threadpoolctl import threadpool_limits
 
-from device.enrolment.particulars import Particulars
+from device.directory.fields import PersonFields
 from device.recognition import portrait_model
 from device.recognition.roster import Roster
 from pipeline.captures.files import write_capture
@@ -70,7 +70,7 @@ def spool_to_subscriber_s(rig, frames):
 def enrolment_to_gallery_s(roster, site, sighting):
     """What a running gate does about a newcomer, before it judges the next frame."""
     with Roster.open(site) as admin:
-        newcomer = Particulars(person="newcomer", consent="none")
+        newcomer = PersonFields(person="newcomer", consent="none")
         admin.enrolments.add(newcomer, [sighting], admin.setup.recognizer.model_hash, to=None)
     spent_s = seconds(lambda: (roster.refresh(), roster.gallery.compare(sighting.template)))
     assert "newcomer" in roster.gallery
@@ -104,7 +104,7 @@ def site_of(people, targets, network, frames, folder):
         recognizer = roster.setup.recognizer
         *sightings, newcomer = (recognizer.examine(frame) for frame in frames)
         for number, seen in enumerate(sightings):
-            visitor = Particulars(person=f"visitor{number}", consent="none")
+            visitor = PersonFields(person=f"visitor{number}", consent="none")
             roster.enrolments.add(visitor, [seen], recognizer.model_hash, to=None)
         roster.refresh()
         row(

@@ -11,7 +11,7 @@ import cv2
 import numpy as np
 import zmq
 
-from device.kiosk.feed import Feed, Viewer
+from device.sensors.live_view import Feed, Viewer
 
 FRAMES = 100
 FRAME_S = 1 / 30

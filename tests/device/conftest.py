@@ -5,18 +5,18 @@ from pathlib import Path
 
 import pytest
 
+from device.admin.new_site import create_site
 from device.demo.tour import SAMPLES
-from device.enrolment.particulars import Particulars
-from device.new_site import create_site
+from device.directory.fields import PersonFields
 from device.recognition.roster import Roster
 from device.recognition.setup import Setup
-from device.site import Site
+from device.site.folder import Site
 from device.store.database import open_store
 from device.store.people import People
 from pipeline.captures.files import read_capture
 
 ADA_AND_BEN = [
-    Particulars(person=person, consent="form", name=f"{person.title()} Quillfeather", card=card)
+    PersonFields(person=person, consent="form", name=f"{person.title()} Quillfeather", card=card)
     for card, person in enumerate(["ada", "ben"], start=1)
 ]
 

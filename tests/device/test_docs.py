@@ -9,9 +9,9 @@ from pydantic import BaseModel
 
 from device.cli.app import app
 from device.daemon.faults import Alarm
-from device.daemon.hints import Hint
+from device.recognition.hints import Hint
 from device.sensors.sensor import Trouble
-from device.settings import Settings
+from device.site.settings import Settings
 
 ROOT = Path(__file__).parents[2]
 DOCS = ROOT / "docs"

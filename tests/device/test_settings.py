@@ -2,19 +2,19 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from device.settings import Settings, spell_rate
+from device.site.settings import Settings, read_settings, spell_rate
 from pipeline.errors import BadInput
 from pipeline.matching.attempt import DEFAULT_FALSE_ACCEPT_RATE
 
 
 def read(site, text):
     site.settings_file.write_text(text)
-    return site.settings()
+    return read_settings(site)
 
 
 def test_the_shipped_file_states_the_defaults(site):
-    assert site.settings() == Settings()
-    assert site.settings().model_fields_set == set(Settings.model_fields)
+    assert read_settings(site) == Settings()
+    assert read_settings(site).model_fields_set == set(Settings.model_fields)
     assert Settings().false_accept_rate == DEFAULT_FALSE_ACCEPT_RATE
 
 

@@ -16,7 +16,7 @@ for module in (
     "device.cli.captures",
     "device.daemon.process",
     "device.door.access",
-    "device.enrolment.checks",
+    "device.admin.face_checks",
 ):
     importlib.import_module(module)
 Image.preinit()

@@ -1,8 +1,8 @@
 import pytest
 
-from device.enrolment.particulars import Particulars
+from device.directory.fields import PersonFields
 from device.recognition.roster import Roster
-from device.site import Site
+from device.site.folder import Site
 from pipeline.captures.files import read_capture
 
 MEMBERS = "p01", "p05", "p09", "p13"
@@ -47,7 +47,9 @@ def test_calibration_reaches_a_running_gate_and_lapses_with_the_models(bare, pos
         recognizer = roster.setup.recognizer
         for person in (f"p{number:02}" for number in range(1, 17)):
             sightings = [recognizer.examine(read_capture(stem)) for stem in pose(person, FRONTAL)[:3]]
-            roster.enrolments.add(Particulars(person=person, consent="test"), sightings, recognizer.model_hash, to=None)
+            roster.enrolments.add(
+                PersonFields(person=person, consent="test"), sightings, recognizer.model_hash, to=None
+            )
     gate = bare.start()
     fit = bare.json("calibrate")
     assert (fit["people"], fit["extrapolated"]) == (16, True)

@@ -2,8 +2,8 @@
 
 import shutil
 
-from device.archives.sealing import Sealed, seal
-from device.site import Site
+from device.admin.archives.sealing import Sealed, seal
+from device.site.folder import Site
 from tests.end_to_end.rig import sample
 from tests.soak.command import facegate
 from tests.soak.mutating import mutated

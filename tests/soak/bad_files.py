@@ -2,8 +2,8 @@
 
 import shutil
 
-from device.settings import Settings
-from device.site import Site
+from device.site.folder import Site
+from device.site.settings import Settings, read_settings
 from pipeline import shipped
 from tests.end_to_end.rig import put, sample
 from tests.meshes import RAMP_FILES
@@ -58,7 +58,7 @@ class Files:
         with copy_of(self._first) as copy:
             Site(copy.site).settings_file.write_bytes(content)
             ended = facegate(copy.site, "identify", *sample("d", [0]), status=[REJECTED, REFUSED])
-            if ended.status == REFUSED or _stays_within(Site(copy.site).settings()):
+            if ended.status == REFUSED or _stays_within(read_settings(Site(copy.site))):
                 is_taken, words = reload(self._rig, self._gate, content)
                 assert is_taken == (ended.status != REFUSED), (words, ended)
                 self._pass_a_stranger()

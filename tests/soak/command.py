@@ -7,10 +7,11 @@ import sys
 import tempfile
 from dataclasses import dataclass
 
-from device import cli, doctor, enrolment  # noqa: F401 (these are loaded now, so that no fork has to)
-from device.archives import backup, importing, restore, sealing  # noqa: F401
+from device import cli
+from device.admin import doctor  # noqa: F401 (these are loaded now, so that no fork has to)
+from device.admin.archives import backup, importing, restore, sealing  # noqa: F401
+from device.admin.staff_list import loading  # noqa: F401
 from device.cli import app, captures  # noqa: F401
-from device.staff_list import loading  # noqa: F401
 from device.store import upgrade  # noqa: F401
 from tests.end_to_end.rig import PATIENCE_S
 

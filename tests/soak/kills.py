@@ -4,7 +4,7 @@ import math
 import shutil
 from typing import NamedTuple
 
-from device.site import Site
+from device.site.folder import Site
 from tests.device.store.test_upgrade import RELEASED
 from tests.end_to_end.rig import sample
 from tests.soak.command import facegate

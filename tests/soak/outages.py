@@ -4,8 +4,8 @@ import itertools
 from contextlib import ExitStack
 from datetime import date, timedelta
 
-from device.clock import DAY_S
-from device.site import Site
+from device.site.clock import DAY_S
+from device.site.folder import Site
 from tests.device.daemon import test_outages
 from tests.end_to_end.rig import sample
 from tests.soak import disks

@@ -7,7 +7,8 @@ import time
 from datetime import datetime
 from pathlib import Path
 
-from device import cli, clock
+from device import cli
+from device.site import clock
 from pipeline.recognizer import Recognizer
 
 RIGGED = sys.executable, "-P", __file__

@@ -11,8 +11,8 @@ import zlib
 from contextlib import closing, contextmanager
 from pathlib import Path
 
-from device.daemon.enquiry import enquire
-from device.site import Site
+from device.door.status_socket import enquire
+from device.site.folder import Site
 from device.store.audit import AuditLog
 from device.store.database import has_table, open_store
 from device.store.enrolments import Enrolments

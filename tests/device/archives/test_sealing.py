@@ -6,7 +6,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from device.archives import sealing
+from device.admin.archives import sealing
 from pipeline.errors import BadInput
 
 RECORDS = [b"first", b"again", b"third"]

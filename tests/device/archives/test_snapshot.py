@@ -1,8 +1,8 @@
 from rich.progress import Progress
 
-from device.archives.snapshot import snapshot
-from device.enrolment.particulars import Particulars
-from device.site import Site
+from device.admin.archives.snapshot import snapshot
+from device.directory.fields import PersonFields
+from device.site.folder import Site
 from device.store.database import open_store
 from device.store.key import read_key
 
@@ -12,7 +12,7 @@ def test_it_equals_the_store_as_it_is_at_the_end_though_people_change_meanwhile(
         def track(self, steps, **_):
             yield from steps
             roster.people.remove("ben")
-            cleo = Particulars(person="cleo", consent="form")
+            cleo = PersonFields(person="cleo", consent="form")
             roster.enrolments.add(cleo, [face("c")], roster.setup.recognizer.model_hash, to=None)
 
     copy = Site(tmp_path / "copy")

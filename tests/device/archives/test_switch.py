@@ -4,7 +4,7 @@ from pathlib import Path
 
 import pytest
 
-from device.archives import switch
+from device.site import switch
 from pipeline.errors import BadInput
 
 OLD = {"gate.yaml": "old", "store/gate.db": "old", "store/gate.db-journal": "old", "notes.txt": "mine"}

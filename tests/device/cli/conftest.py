@@ -34,7 +34,7 @@ def passphrase():
 @pytest.fixture
 def sealed(facegate, passphrase, tmp_path, monkeypatch):
     """Runs a command that needs the passphrase. Keys are cheap to derive."""
-    monkeypatch.setattr("device.archives.sealing.MEMORY_MIB", 1)
+    monkeypatch.setattr("device.admin.archives.sealing.MEMORY_MIB", 1)
     monkeypatch.setattr(sys, "stdin", io.StringIO())
     (tmp_path / "passphrase").write_text(f"{passphrase}\r\n", encoding="utf-8-sig")
     return lambda *arguments, status=0: facegate(

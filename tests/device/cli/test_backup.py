@@ -7,14 +7,14 @@ from datetime import timedelta
 
 import pytest
 
-from device.archives.archive import Label, write_archive
-from device.archives.last_backup import backup_warning
-from device.archives.site_files import FileEntry
-from device.clock import utc_now
+from device.admin.archives.archive import Label, write_archive
+from device.admin.archives.last_backup import backup_warning
+from device.admin.archives.site_files import FileEntry
 from device.demo.tour import SAMPLES
 from device.door.pairings import pairings_file
-from device.locks import gate_lock
-from device.site import Site
+from device.site.clock import utc_now
+from device.site.folder import Site
+from device.site.locks import gate_lock
 from device.store.audit import AuditLog
 from device.store.database import open_store
 from device.store.people import People

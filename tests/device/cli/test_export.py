@@ -6,11 +6,11 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from device.archives.archive import Label, write_archive
-from device.clock import utc_now
+from device.admin.archives.archive import Label, write_archive
+from device.admin.new_site import create_site
 from device.demo.tour import SAMPLES
-from device.new_site import create_site
-from device.site import Site
+from device.site.clock import utc_now
+from device.site.folder import Site
 from device.store.database import open_store
 from device.store.people import People
 from pipeline.captures.packing import pack

@@ -5,8 +5,8 @@ import sys
 
 import pytest
 
-from device.decision import Decision
-from device.enrolment.particulars import Particulars
+from device.directory.decision import Decision
+from device.directory.fields import PersonFields
 from device.store.audit import AuditLog
 from device.store.timekeeping import Timekeeper
 
@@ -45,7 +45,7 @@ def test_bad_usage(facegate, options):
 
 
 def test_users_text_stays_text_in_a_spreadsheet_and_a_terminal(facegate, people, log):
-    people.save(Particulars(person="=1+1", consent="form"))
+    people.save(PersonFields(person="=1+1", consent="form"))
     log.admin("open", note='@SUM(A1), "x"\n\x1b[2J')
     rows = list(csv.DictReader(facegate("log", "--csv").out.splitlines(keepends=True)))
     assert (rows[4]["score"], rows[6]["person"], rows[7]["note"]) == ("-1.5", "'=1+1", '\'@SUM(A1), "x"\n\\x1b[2J')
@@ -63,7 +63,7 @@ def test_erased_person_is_not_named_and_tampering_is_a_fault(facegate, store, pe
 
 
 def test_admin_can_vouch_for_the_clock(facegate, store, clock, monkeypatch):
-    monkeypatch.setattr("device.clock._FRESH_SYNC_S", 0)  # Whether or not this machine has a time server.
+    monkeypatch.setattr("device.site.clock._FRESH_SYNC_S", 0)  # Whether or not this machine has a time server.
     clock.step(3600)
     Timekeeper(store).trust()
     assert "earlier" in facegate("clock", status=3).err
@@ -83,4 +83,4 @@ def test_follow_prints_new_entries_and_loads_nothing_heavy(site, people, log):
         imports.seek(0)
         loaded = set(imports.read().split())
     assert [json.loads(line)["event"] for line in heard] == ["enroll", "match", "edit"]
-    assert loaded & {"numpy", "device.settings", "device.store.people"} == {"device.store.people"}
+    assert loaded & {"numpy", "device.site.settings", "device.store.people"} == {"device.store.people"}

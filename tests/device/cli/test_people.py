@@ -4,8 +4,8 @@ from datetime import UTC, datetime
 import numpy as np
 import pytest
 
-from device.decision import Decision
 from device.demo.tour import SAMPLES
+from device.directory.decision import Decision
 from device.store.audit import AuditLog
 from pipeline.captures.files import read_capture
 

@@ -10,6 +10,7 @@ from device.daemon.reloading import reload
 from device.door import ipc
 from device.door.access import ask
 from device.door.subscriber import Subscriber
+from device.site.settings import read_settings
 from device.store.audit import AuditLog
 from device.store.database import open_store
 from tests.end_to_end.rig import PATIENCE_S, drop, sample
@@ -23,7 +24,7 @@ class Bench:
         self.loop = loop
         self.heard = []
         self._now_s = time.monotonic()
-        self._door = Subscriber(ipc.door_path(site, site.settings()))
+        self._door = Subscriber(ipc.door_path(site, read_settings(site)))
 
     def turn(self):
         self._now_s = max(self._now_s, time.monotonic())

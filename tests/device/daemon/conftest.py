@@ -4,7 +4,7 @@ from contextlib import closing
 import pytest
 
 from device.daemon.process import open_gate
-from device.site import Site
+from device.site.folder import Site
 from tests.device.daemon.bench import Bench
 
 

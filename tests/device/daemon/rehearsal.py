@@ -2,7 +2,7 @@
 
 from device.daemon.gate import Gate
 from device.daemon.guessing import Guessing
-from device.settings import Settings
+from device.site.settings import Settings
 
 FRAME_S = 0.25
 

@@ -4,8 +4,8 @@ from zoneinfo import ZoneInfo
 
 import pytest
 
-from device.enrolment.hours import parse_hours
-from device.enrolment.particulars import Particulars
+from device.directory.fields import PersonFields
+from device.directory.hours import parse_hours
 from device.store.database import open_store
 from device.store.people import People
 from pipeline.sighting import Problem
@@ -161,7 +161,7 @@ def test_trying_card_after_card_raises_an_alarm(door):
     ("by_card", "suspended", "outcome"), [(1, 0, "cleo"), (0, 0, "no_captures"), (1, 1, "suspended")]
 )
 def test_card_only_person_gets_in_by_card_alone(door, by_card, suspended, outcome):
-    door.people.save(Particulars(person="cleo", consent="form", card=3, card_only=True))
+    door.people.save(PersonFields(person="cleo", consent="form", card=3, card_only=True))
     door.people.set_suspended("cleo", bool(suspended))
     door.claim("cleo", by_card)
     assert door.outcomes == [outcome]

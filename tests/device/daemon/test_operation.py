@@ -6,11 +6,11 @@ import urllib.request
 import pytest
 from prometheus_client.parser import text_string_to_metric_families
 
-from device.daemon import enquiry
 from device.daemon.systemd import SystemdNotifier
+from device.directory.fields import PersonFields
 from device.door import ipc
+from device.door import status_socket as enquiry
 from device.door.requests import ClaimRequest, OpenRequest
-from device.enrolment.particulars import Particulars
 
 
 def test_reload_takes_effect_and_is_logged_and_a_bad_one_changes_nothing(bench):
@@ -62,7 +62,7 @@ def test_metrics_count_decisions_name_nobody_and_are_served_once_the_port_is_fre
 
 
 def test_card_only_person_and_an_admin_open_the_door_though_the_sensor_is_dead(bench):
-    bench.loop.duty.gate.roster.people.save(Particulars(person="cleo", consent="form", card=3, card_only=True))
+    bench.loop.duty.gate.roster.people.save(PersonFields(person="cleo", consent="form", card=3, card_only=True))
     bench.site.spool_folder.rmdir()
     bench.hear(status="paused", reason="sensor_fault")
     for request, refusal in ({"card": 1}, "paused"), ({"person": "cleo"}, "paused"), ({"card": 3}, None):

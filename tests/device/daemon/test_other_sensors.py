@@ -5,7 +5,7 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from device.enrolment.particulars import Particulars
+from device.directory.fields import PersonFields
 from pipeline.captures.camera import Orthographic
 from tests.device.daemon.rehearsal import Rehearsal
 
@@ -43,7 +43,7 @@ def test_nothing_is_told_of_an_accept_or_of_a_stranger_on_the_usual_sensor(roste
 def test_adding_a_capture_from_the_new_sensor_ends_the_doubt_for_that_person(roster, face):
     ada, model_hash = roster.people.get("ada"), roster.setup.recognizer.model_hash
     roster.enrolments.add(
-        Particulars(person="ada", consent="form"), [seen_by("infrared", face("a"))], model_hash, to=ada
+        PersonFields(person="ada", consent="form"), [seen_by("infrared", face("a"))], model_hash, to=ada
     )
     stranger = seen_by("infrared", face("d"))
     assert alarms_after(roster, stranger, claim="ada") == []

@@ -8,11 +8,11 @@ from dataclasses import replace
 
 import pytest
 
-from device.clock import read_clock
-from device.daemon import store_health
-from device.doctor import examine
+from device.admin.doctor import examine
 from device.door import ipc
 from device.door.requests import ClaimRequest, OpenRequest
+from device.site.clock import read_clock
+from device.store import health as store_health
 from device.store.people import People
 from pipeline import shipped
 

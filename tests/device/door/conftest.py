@@ -4,7 +4,7 @@ import pytest
 import zmq
 
 from device.door.access import connect
-from device.site import Site
+from device.site.folder import Site
 from device.store.database import create_store
 from tests.device.door.wiring import Wiring, free_ports
 

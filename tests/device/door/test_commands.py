@@ -4,8 +4,8 @@ import sys
 import pytest
 from typer.testing import CliRunner
 
+from device.admin import pairing as issuing
 from device.cli.app import app
-from device.door import issuing
 from device.door.access import PairingFile
 from device.door.pairings import read_pairings
 from device.store.audit import AuditLog
@@ -81,7 +81,7 @@ def test_gate_that_is_not_on_the_network_says_how_to_put_it_there(facegate, netw
 )
 def test_missing_extra_is_named_by_its_library(facegate, monkeypatch, library, module, words, package):
     monkeypatch.setitem(sys.modules, library, None)
-    monkeypatch.delitem(sys.modules, f"device.controller.{module}", raising=False)
+    monkeypatch.delitem(sys.modules, f"device.door.controller.{module}", raising=False)
     with pytest.raises(BadInput, match=rf"pip install '{package}\S*'$"):
         facegate("door", *words.split())
 

@@ -4,11 +4,13 @@ from contextlib import closing
 import pytest
 import zmq
 
-from device.door import ipc, issuing
+from device.admin import pairing as issuing
+from device.door import ipc
 from device.door.pairings import KeyPair, pairings_file
 from device.door.requests import ClaimRequest
-from device.door.settings import DoorSettings
 from device.door.wire import Wire
+from device.site.door_settings import DoorSettings
+from device.site.settings import read_settings
 from pipeline.errors import Fault
 from tests.device.door.wiring import Wiring
 from tests.device.waiting import until
@@ -99,7 +101,7 @@ def test_controller_cannot_open_and_its_flood_does_not_slow_another(gate, client
 
 
 def test_subscribers_that_never_read_lose_messages_and_hold_up_nobody(gate, client):
-    local = ipc.door_path(gate.site, gate.site.settings())
+    local = ipc.door_path(gate.site, read_settings(gate.site))
     for address in local, pair(gate.site, "lobby").for_decisions():
         gate.hear(client(zmq.SUB, address))
     for _ in range(3000):  # More than their queues and the system's buffers hold.
@@ -109,7 +111,7 @@ def test_subscribers_that_never_read_lose_messages_and_hold_up_nobody(gate, clie
 
 def test_port_that_is_taken_is_named(gate):
     with pytest.raises(Fault, match=r"cannot listen on tcp://127\.0\.0\.1:\d+: Address already in use"):
-        Wire(gate.site, gate.site.settings())
+        Wire(gate.site, read_settings(gate.site))
 
 
 def test_pairing_outlives_the_gate(networked_site, client):

@@ -9,9 +9,9 @@ import pytest
 import zmq
 
 from device.daemon.faults import Alarm, Notice, Outage
-from device.daemon.hints import Hint
+from device.recognition.hints import Hint
 from device.sensors.sensor import Trouble
-from tests.device.controller.stamps import Stamps
+from tests.device.door.controller.stamps import Stamps
 from tests.device.door.protocol_page import PAGE, SCHEMA, SUBSCRIBER
 
 

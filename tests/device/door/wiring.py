@@ -7,6 +7,7 @@ from contextlib import suppress
 import zmq
 
 from device.door.wire import Wire
+from device.site.settings import read_settings
 from tests.device.waiting import until
 
 
@@ -24,7 +25,7 @@ class Wiring:
         self.site = site
         self.now_s = 0.0
         self.claims, self.orders = [], []
-        self.wire = Wire(site, site.settings(), lambda: self.now_s)
+        self.wire = Wire(site, read_settings(site), lambda: self.now_s)
 
     def turn(self):
         self.wire.serve(self.claims.append, self.orders.append)

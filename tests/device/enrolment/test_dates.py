@@ -1,6 +1,6 @@
 import pytest
 
-from device.enrolment.dates import parse_date
+from device.directory.dates import parse_date
 from pipeline.errors import BadInput
 
 

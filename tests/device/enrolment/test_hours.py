@@ -6,8 +6,8 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from device.enrolment.dates import parse_date
-from device.enrolment.hours import is_within, parse_hours
+from device.directory.dates import parse_date
+from device.directory.hours import is_within, parse_hours
 from pipeline.errors import BadInput
 
 

@@ -4,10 +4,10 @@ from dataclasses import replace
 
 import pytest
 
+from device.admin.enrolment_session import take_sitting
 from device.demo.tour import SAMPLES
-from device.enrolment.sitting import take_sitting
 from device.sensors.spool import Spool
-from device.settings import Settings
+from device.site.settings import Settings
 from pipeline.captures.files import files_of
 from pipeline.errors import BadInput
 

@@ -9,10 +9,10 @@ import numpy as np
 import pytest
 import zmq
 
-from device.kiosk.enrolling import prompt_for
-from device.kiosk.feed import Feed, Viewer
+from device.admin.enrolment_view import prompt_for
 from device.kiosk.stream import as_jpeg
-from device.settings import Zone
+from device.sensors.live_view import Feed, Viewer
+from device.site.settings import Zone
 from pipeline.sighting import Problem
 from tests.device.waiting import until
 

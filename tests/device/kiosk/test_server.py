@@ -10,7 +10,7 @@ import pytest
 from device.kiosk.peers import may_view, uid_at
 from device.kiosk.server import MOST_CONNECTIONS, MOST_PAGES, KioskServer
 from device.kiosk.words import site_words_file
-from device.site import Site
+from device.site.folder import Site
 from pipeline.errors import BadInput
 from tests.device.waiting import until
 from tests.end_to_end.rig import PATIENCE_S

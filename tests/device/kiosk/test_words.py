@@ -3,11 +3,11 @@ from pathlib import Path
 
 import pytest
 
-from device.daemon.hints import Hint
 from device.kiosk.screen import Scene
 from device.kiosk.stream import Programme
 from device.kiosk.words import ENGLISH_FILE, read_words, site_words_file
-from device.site import Site
+from device.recognition.hints import Hint
+from device.site.folder import Site
 from pipeline.errors import BadInput
 
 

@@ -12,7 +12,7 @@ from device.demo.tour import SAMPLES
 from device.sensors import realsense
 from device.sensors.choice import open_sensor
 from device.sensors.watching import watch
-from device.settings import SensorSettings
+from device.site.settings import SensorSettings
 from pipeline.captures.files import read_capture
 from pipeline.errors import Fault
 from pipeline.matching.attempt import DEFAULT_FALSE_ACCEPT_RATE, decide

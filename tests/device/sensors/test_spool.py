@@ -7,7 +7,7 @@ import pytest
 
 from device.demo.tour import SAMPLES
 from device.sensors import spool_folder
-from device.sensors.loan import LoanWatch, borrow
+from device.sensors.lease import LoanWatch, borrow
 from device.sensors.spool import Spool
 from pipeline.captures.files import files_of
 from pipeline.errors import BadInput

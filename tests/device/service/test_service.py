@@ -8,10 +8,11 @@ import subprocess
 import pytest
 from typer.testing import CliRunner
 
+from device.admin.service.machine import Machine
+from device.admin.service.steps import PROGRAM, UNITS
 from device.cli.app import app
-from device.service.machine import Machine
-from device.service.steps import PROGRAM, UNITS
-from device.site import Site
+from device.site.folder import Site
+from device.site.settings import read_settings
 from pipeline import shipped
 from pipeline.errors import BadInput
 
@@ -56,7 +57,7 @@ def test_install_can_be_repeated_and_removal_keeps_the_data(tmp_path):
     assert f"ExecStart={PROGRAM} run" in unit.read_text() and "ReadWritePaths=/srv/gate" in unit.read_text()
     assert unit.with_name("facegate.service.old").read_text() == "edited by hand"
     assert (enabled := unit.parent / "multi-user.target.wants" / unit.name).is_symlink()
-    assert {group for _, group in site.settings().groups} <= set(gids := machine.ids("group"))
+    assert {group for _, group in read_settings(site).groups} <= set(gids := machine.ids("group"))
     assert {path.stat().st_uid for path in contents(site.root)} == {machine.ids("passwd")["facegate"]}
     assert site.spool_folder.stat().st_gid == gids["facegate-spool"]
     assert site.key_file.stat().st_gid == gids["facegate-admin"]

@@ -5,12 +5,12 @@ import pytest
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
-from device.enrolment.particulars import Particulars
-from device.staff_list.reading import read_staff_list
+from device.admin.staff_list.reading import read_staff_list
+from device.directory.fields import PersonFields
 from pipeline.errors import BadInput
 
 HEADER = "person,name,card,consent,from,until,hours,captures\n"
-ZOE = Particulars(
+ZOE = PersonFields(
     person="zoe",
     name="Zoë Q",
     card=4711,

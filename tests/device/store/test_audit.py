@@ -2,7 +2,7 @@ import shutil
 
 import pytest
 
-from device.decision import Decision
+from device.directory.decision import Decision
 from device.store.audit import AuditLog
 from device.store.database import open_store
 from device.store.entries import COLUMNS

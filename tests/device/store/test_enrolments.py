@@ -7,7 +7,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from hypothesis.extra import numpy as arrays
 
-from device.enrolment.particulars import Particulars
+from device.directory.fields import PersonFields
 from device.recognition import derivation, workers
 from device.recognition.roster import Roster
 from device.store.crops import Crop
@@ -20,7 +20,7 @@ from pipeline.template import Template
 
 def enrol(roster, person, sightings, replace=False, **particulars):
     return roster.enrolments.add(
-        Particulars(person=person, **{"consent": "form"} | particulars),
+        PersonFields(person=person, **{"consent": "form"} | particulars),
         sightings,
         roster.setup.recognizer.model_hash,
         to=roster.people.find(person),
@@ -59,7 +59,7 @@ def test_replaced_face_no_longer_matches(roster, face):
 
 def test_newcomer_is_not_merged_with_someone_enrolled_meanwhile(roster, face):
     with pytest.raises(BadInput, match="meanwhile"):
-        roster.enrolments.add(Particulars(person="ada", consent="form"), [face("c")], "any", to=None)
+        roster.enrolments.add(PersonFields(person="ada", consent="form"), [face("c")], "any", to=None)
 
 
 def test_enrolment_that_fails_midway_leaves_nothing_even_inside_a_bulk_add(store, roster, face):

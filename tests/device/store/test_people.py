@@ -4,8 +4,8 @@ from datetime import datetime
 
 import pytest
 
-from device.decision import Decision
-from device.enrolment.particulars import Particulars
+from device.directory.decision import Decision
+from device.directory.fields import PersonFields
 from pipeline.errors import BadInput
 
 NOW = datetime(2030, 6, 3, 12)
@@ -28,7 +28,7 @@ def test_older_record_does_not_undo_an_edit_or_an_erasure(people):
     with pytest.raises(BadInput, match="stays erased"):
         people.adopt(older)
     assert people.was_erased("ada")
-    assert people.save(Particulars(person="ada", consent="anew")).uid != older["uid"]
+    assert people.save(PersonFields(person="ada", consent="anew")).uid != older["uid"]
     assert not people.was_erased("ada")
 
 
@@ -63,4 +63,4 @@ def test_card_alone_opens_only_by_explicit_choice_and_within_the_limits(people, 
 )
 def test_unusable_particulars_are_refused(mistake):
     with pytest.raises(BadInput):
-        Particulars(**{"person": "ada", "consent": "form"} | mistake)
+        PersonFields(**{"person": "ada", "consent": "form"} | mistake)

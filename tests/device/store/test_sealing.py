@@ -3,9 +3,9 @@ import stat
 
 import pytest
 
-from device.decision import Decision
-from device.enrolment.particulars import Particulars
-from device.new_site import create_site
+from device.admin.new_site import create_site
+from device.directory.decision import Decision
+from device.directory.fields import PersonFields
 from device.recognition.roster import Roster
 from device.store.audit import AuditLog
 from device.store.crops import Crop
@@ -27,7 +27,7 @@ def test_store_and_key_are_private(site):
 
 def test_nothing_about_a_person_is_in_the_clear(site, roster, face):
     card = 4711004711
-    particulars = Particulars(person="cleopatra", name="Cleo Philopator", consent="papyrus-51", card=card)
+    particulars = PersonFields(person="cleopatra", name="Cleo Philopator", consent="papyrus-51", card=card)
     member = roster.enrolments.add(particulars, [face("c")], roster.setup.recognizer.model_hash, to=None)
     AuditLog(roster.store).record(Decision(accepted=True, reason="match", mode="identify", subject=member))
     AuditLog(roster.store).admin("open", note="for Philopator")
@@ -41,7 +41,7 @@ def test_erasure_leaves_nothing_that_even_the_key_could_open(site, store, people
     """With enough people, edits and erasures that SQLite moves rows between pages."""
     rng = random.Random(0)
     with store.writing():
-        members = [people.save(Particulars(person=f"p{number}", consent="x")) for number in range(400)]
+        members = [people.save(PersonFields(person=f"p{number}", consent="x")) for number in range(400)]
         for member in rng.choices(members, k=200):
             people.edit(member.person, name="n" * rng.randrange(1, 200))
     salts = {member.person: people.salt(member.key) for member in members}
@@ -53,9 +53,9 @@ def test_erasure_leaves_nothing_that_even_the_key_could_open(site, store, people
     held = everything_in(site)
     assert {person for person, salt in salts.items() if salt in held} == salts.keys() - erased
     place = f"record {members[-1].key}"
-    assert b"p399" in store.sealer.unseal(place, *last_sealed, salts["p399"])
+    assert b"p399" in store.cipher.unseal(place, *last_sealed, salts["p399"])
     with pytest.raises(Tampered):
-        store.sealer.unseal(place, *last_sealed, people.salt(members[-1].key))
+        store.cipher.unseal(place, *last_sealed, people.salt(members[-1].key))
 
 
 def test_erasure_takes_the_crops_and_templates_out_of_the_file(site, store, roster):

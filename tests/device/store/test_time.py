@@ -4,7 +4,7 @@ from dataclasses import replace
 
 import pytest
 
-from device.decision import Decision, barred
+from device.directory.decision import Decision, barred
 from device.store.audit import AuditLog
 from device.store.retention import Upkeep
 from device.store.timekeeping import Timekeeper

@@ -28,7 +28,7 @@ RELEASED = Path(__file__).with_name("released.db")
 
 KILLED_MIDWAY = """
 import os, pathlib, signal, sqlite3, sys
-from device.site import Site
+from device.site.folder import Site
 from device.store.upgrade import upgrade
 
 site = Site(pathlib.Path(sys.argv[1]))

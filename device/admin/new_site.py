@@ -1,0 +1,26 @@
+"""Making a site."""
+
+from device.recognition import portrait_model
+from device.site.folder import Site
+from device.site.permissions import arrange
+from device.site.private_files import write_private
+from device.site.settings import read_settings
+from device.store.database import create_store, open_store
+from pipeline import shipped
+
+
+def is_complete(site: Site) -> bool:
+    return site.settings_file.exists() and site.store_file.exists()
+
+
+def create_site(site: Site, portrait_network: bytes | None) -> None:
+    """Settings or a store that are already there stay. The settings come last, as they mark the folder as a site."""
+    site.root.mkdir(mode=0o750, parents=True, exist_ok=True)
+    portrait_model.install(site, portrait_network)
+    if site.store_file.exists():
+        open_store(site).close()
+    else:
+        create_store(site)
+    if not site.settings_file.exists():
+        write_private(site.settings_file, (shipped.CONFIG / "gate.yaml").read_bytes())
+    arrange(site, read_settings(site))

@@ -1,0 +1,79 @@
+"""Issuing and revoking a controller's keys. Each change is logged before it takes effect."""
+
+import re
+import socket
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+from device.door.access import HOST, PairingFile
+from device.door.pairings import NOBODY, KeyPair, Pairings, read_pairings, write_pairings
+from device.site.door_settings import DoorSettings
+from device.site.folder import Site
+from device.site.locks import lock_file, try_lock
+from device.site.private_files import make_folder, write_private
+from device.site.settings import read_settings
+from device.store.audit import log_action
+from pipeline.errors import BadInput, Fault
+
+_EVERY_ADDRESS = "*", "0.0.0.0", "[::]"
+
+
+def pair(site: Site, name: str, path: Path, host: str | None) -> PairingFile:
+    """Writes the controller's side to `path`. The site keeps only its public key."""
+    if not re.fullmatch(r"\w[\w.-]{0,63}", name):
+        raise BadInput("a controller's NAME is up to 64 letters, digits, dots, dashes and underscores, such as lobby.")
+    settings = read_settings(site)
+    host = _reachable_host(settings.door, host)
+    decisions, claims = settings.door.network_endpoints(host)
+    if path.exists() or not path.absolute().parent.is_dir():
+        raise BadInput(f"{path} exists already, or its folder does not. Name another file with --to.")
+    with _changing(site) as pairings:
+        if name in pairings.controllers:
+            raise BadInput(f"'{name}' is paired already. For new keys, first `facegate door pair {name} --revoke`.")
+        keys = KeyPair.new()
+        gate_secret = KeyPair.new().secret if pairings is NOBODY else pairings.secret_key
+        pairings = Pairings(secret_key=gate_secret, controllers=pairings.controllers | {name: keys.public})
+        issued = PairingFile(
+            gate=settings.gate,
+            decisions=decisions,
+            claims=claims,
+            gate_key=pairings.public_key,
+            public_key=keys.public,
+            secret_key=keys.secret,
+        )
+        log_action(site, "pair", note=name)
+        write_private(path, issued.model_dump_json(indent=2).encode() + b"\n")
+        write_pairings(site, pairings)
+    return issued
+
+
+def revoke(site: Site, name: str) -> None:
+    with _changing(site) as pairings:
+        if name not in pairings.controllers:
+            raise BadInput(f"no controller is paired as '{name}'. See those that are with `facegate door pair --list`.")
+        log_action(site, "revoke", note=name)
+        others = {other: key for other, key in pairings.controllers.items() if other != name}
+        write_pairings(site, Pairings(secret_key=pairings.secret_key, controllers=others))
+
+
+def _reachable_host(door: DoorSettings, host: str | None) -> str:
+    if not door.is_networked:
+        raise BadInput(
+            "this gate is not on the network. Set door.endpoint in gate.yaml, say to tcp://*:7300, and pair again. "
+            "A controller on this machine needs no pairing: run `facegate door --site FOLDER`."
+        )
+    host = host or (socket.gethostname() if door.host in _EVERY_ADDRESS else door.host)
+    if not re.fullmatch(HOST, host):
+        raise BadInput(f"'{host}' is no name or address of a machine. Give one with --host, and no port.")
+    return host
+
+
+@contextmanager
+def _changing(site: Site) -> Iterator[Pairings]:
+    """One admin at a time, or a pairing could write back what another has just revoked."""
+    make_folder(site.keys_folder)
+    with lock_file(site.keys_folder / ".pairings.lock") as lock:
+        if not try_lock(lock):
+            raise Fault("someone else is changing the pairings. Try again.")
+        yield read_pairings(site)

@@ -1,0 +1,111 @@
+"""What installing and removing come to. Either can be repeated."""
+
+import os
+import re
+import shutil
+import sysconfig
+from collections.abc import Callable, Iterator
+from functools import partial
+from pathlib import Path
+
+from device.admin.new_site import create_site, is_complete
+from device.admin.service.machine import Machine, Step
+from device.site.folder import SERVICE_SITE, Site
+from device.site.permissions import arrange
+from device.site.private_files import write_private
+from device.site.settings import Groups, read_settings
+from pipeline import shipped
+from pipeline.errors import BadInput
+
+USER = "facegate"
+UNITS = "facegate.service", "facegate-door.service", "facegate-kiosk.service"
+PROGRAM = Path(sysconfig.get_path("scripts"), "facegate")
+
+_USUAL_PROGRAM = "/opt/facegate/bin/facegate"
+_LINK = Path("/usr/local/bin/facegate")  # on sudo's path
+_PLACES = {".service": "/etc/systemd/system", ".rules": "/etc/udev/rules.d", ".conf": "/etc/sysusers.d"}
+_HIDDEN_FROM_UNITS = "/home", "/root", "/tmp", "/var/tmp"
+
+
+def obstacles(site_folder: Path, python: Path) -> list[str]:
+    """Why the units could not start on this machine."""
+    found = [
+        f"the service cannot see {path}, since {hidden} is hidden from it. Keep it under /opt, /usr or /var/lib."
+        for path in (PROGRAM, python.resolve(), site_folder)
+        for hidden in _HIDDEN_FROM_UNITS
+        if path.is_relative_to(hidden)
+    ]
+    if not Path("/run/systemd/system").is_dir():
+        found.append("this machine does not run systemd. Have its own init system run `facegate run`.")
+    return found
+
+
+def installing(machine: Machine, site_folder: Path, obtain_model: Callable[[], bytes | None]) -> Iterator[Step]:
+    for path in PROGRAM, site_folder:
+        if not re.fullmatch(r"[\w./+-]+", str(path), re.ASCII):
+            raise BadInput(f"{path} cannot be written in a unit. Use only letters, digits, dots and dashes in it.")
+    site = Site(machine.at(site_folder))
+    held = {path.name for path in site.root.glob("*")} - {"lost+found"}
+    if held and not held & {site.settings_file.name, site.portrait_folder.name}:
+        raise BadInput(f"{site.root} holds other things than a site. Name a new or empty folder.")
+    if not is_complete(site):  # First, since its download can fail.
+        yield Step(f"make the site {site.root}", lambda: _make_site(site, obtain_model()))
+    for source, target in _files():
+        text = source.read_text().replace(_USUAL_PROGRAM, str(PROGRAM)).replace(str(SERVICE_SITE), str(site_folder))
+        yield machine.writing(target, text)
+    yield machine.running("systemd-sysusers", "facegate.conf")
+    yield Step(f"give {site.root} to the user {USER} and its groups", partial(_hand_over, machine, site))
+    if not os.path.lexists(link := machine.at(_LINK)):
+        yield Step(f"link {link} to {PROGRAM}", partial(_link, link))
+    yield from _rereading(machine)
+    yield machine.running("systemctl", "enable", UNITS[0])
+    if machine.is_live:
+        yield machine.running("systemctl", "restart", UNITS[0])
+        yield machine.running("systemctl", "try-restart", *UNITS[1:])
+
+
+def removing(machine: Machine) -> Iterator[Step]:
+    """The users and groups stay with the site, or its files would pass to whoever next got their numbers."""
+    files = [machine.at(target) for _, target in _files() if machine.at(target).exists()]
+    if units := [file.name for file in files if file.name in UNITS]:
+        yield machine.running("systemctl", "disable", *(["--now"] if machine.is_live else []), *units)
+    if (link := machine.at(_LINK)).is_symlink() and link.readlink() == PROGRAM:
+        files.append(link)
+    yield from (Step(f"delete {file}", file.unlink) for file in files)
+    if files:
+        yield from _rereading(machine)
+
+
+def _files() -> list[tuple[Path, Path]]:
+    sources = sorted(file for file in shipped.SYSTEMD.iterdir() if file.suffix in _PLACES)
+    return [(source, Path(_PLACES[source.suffix], source.name)) for source in sources]
+
+
+def _rereading(machine: Machine) -> Iterator[Step]:
+    if machine.is_live:
+        yield machine.running("systemctl", "daemon-reload")
+        if shutil.which("udevadm"):
+            yield machine.running("udevadm", "trigger", "--subsystem-match=usb", "--subsystem-match=gpio")
+
+
+def _make_site(site: Site, portrait_network: bytes | None) -> None:
+    is_new = not site.settings_file.exists()
+    create_site(site, portrait_network)
+    if is_new:
+        roles = "|".join(Groups.model_fields)
+        text = re.sub(rf"(?m)^  ({roles}):$", rf"  \1: {USER}-\1", site.settings_file.read_text())
+        write_private(site.settings_file, text.encode())
+
+
+def _hand_over(machine: Machine, site: Site) -> None:
+    uid, gids = machine.ids("passwd")[USER], machine.ids("group")
+    if site.root.stat().st_uid != uid:
+        os.chown(site.root, uid, gids[USER])
+    settings = read_settings(site)
+    numbered = Groups(**{role: str(gids.get(group, group)) for role, group in settings.groups if group})
+    arrange(site, settings.model_copy(update={"groups": numbered}))
+
+
+def _link(link: Path) -> None:
+    link.parent.mkdir(parents=True, exist_ok=True)
+    link.symlink_to(PROGRAM)

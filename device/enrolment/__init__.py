@@ -1,1 +1,0 @@
-"""What goes into an enrolment: a person's particulars, their dates and hours, and captures that pass the checks."""

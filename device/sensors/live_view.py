@@ -1,0 +1,103 @@
+"""The live view, on its way from whoever holds the sensor to the screen. It is never on disk, nor on the door's socket.
+
+A message is two frames: a Caption as JSON, then the pixels as they lie in memory.
+"""
+
+import math
+import time
+from collections.abc import Callable
+from pathlib import Path
+
+import cv2
+import numpy as np
+import zmq
+from pydantic import BaseModel
+
+from device.door import ipc
+from device.site.folder import Site
+from pipeline.arrays import Array
+from pipeline.captures.capture import Capture
+
+# Enough for a mirror seen from a metre away, and few enough pixels to cost the gate a fraction of a millisecond.
+VIEW_PX = 480
+# Every other frame of a camera that gives 30 a second.
+SPACING_S = 0.06
+# A screen that falls further behind loses frames.
+QUEUE_FRAMES = 4
+# Long enough for a sitting's last words to leave.
+LINGER_MS = 100
+
+
+def gate_feed_path(site: Site) -> Path:
+    return site.run_folder / "view.sock"
+
+
+def sitting_feed_path(site: Site) -> Path:
+    return site.run_folder / "sit.sock"
+
+
+class Caption(BaseModel):
+    prompt: str | None  # the key of the words that this frame calls for
+    progress: tuple[int, int] | None  # the captures that a sitting has, and wants
+    shape: tuple[int, ...]
+    dtype: str
+
+
+class Feed:
+    """Never blocks, whatever the screen does, and touches no pixel unless a page is open."""
+
+    def __init__(self, context: zmq.Context, path: Path, clock: Callable[[], float] = time.monotonic) -> None:
+        self._clock = clock
+        self._watched = False
+        self._sent_s = -math.inf
+        self._told: object = None
+        # XPUB tells of the first viewer to come, and of the last to go.
+        self._socket = context.socket(zmq.XPUB)
+        self._socket.setsockopt(zmq.SNDHWM, QUEUE_FRAMES)
+        self._socket.setsockopt(zmq.LINGER, LINGER_MS)
+        self._socket.setsockopt(zmq.MAXMSGSIZE, 1024)
+        ipc.bind(self._socket, path)
+
+    def show(self, capture: Capture, prompt: str | None = None, progress: tuple[int, int] | None = None) -> None:
+        while self._socket.poll(0):
+            self._watched = self._socket.recv() == b"\x01"
+        now_s = self._clock()
+        if self._watched and (now_s - self._sent_s >= SPACING_S or (prompt, progress) != self._told):
+            self._sent_s, self._told = now_s, (prompt, progress)
+            pixels = _middle(capture.portrait)
+            caption = Caption(prompt=prompt, progress=progress, shape=pixels.shape, dtype=pixels.dtype.name)
+            self._socket.send_multipart([caption.model_dump_json().encode(), pixels], copy=False)
+
+    def close(self) -> None:
+        self._socket.close()
+
+
+def _middle(portrait: Array) -> Array:
+    """A copy of the square that the screen has room for."""
+    height, width = portrait.shape[:2]
+    side = min(height, width)
+    square = portrait[(height - side) // 2 :, (width - side) // 2 :][:side, :side]
+    return cv2.resize(square, (min(side, VIEW_PX),) * 2, interpolation=cv2.INTER_NEAREST)
+
+
+class Viewer:
+    """The screen's end. It may start before the feed does, and outlives it."""
+
+    def __init__(self, path: Path) -> None:
+        self._socket: zmq.Socket = zmq.Context.instance().socket(zmq.SUB)
+        self._socket.setsockopt(zmq.RCVHWM, QUEUE_FRAMES)
+        self._socket.subscribe(b"")
+        self._socket.connect(f"ipc://{path}")
+
+    def newest(self) -> tuple[Caption, Array] | None:
+        """Of the frames that have come since the last call."""
+        message = None
+        while self._socket.poll(0):
+            message = self._socket.recv_multipart()
+        if message is None:
+            return None
+        caption = Caption.model_validate_json(message[0])
+        return caption, np.frombuffer(message[1], caption.dtype).reshape(caption.shape)
+
+    def close(self) -> None:
+        self._socket.close(linger=0)

@@ -1,0 +1,1 @@
+"""The ground that a gate stands on: its folder, settings, permissions, locks and clock."""

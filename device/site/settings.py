@@ -1,0 +1,164 @@
+"""What an admin can set in gate.yaml."""
+
+import codecs
+import re
+from pathlib import Path
+from typing import Literal, Self
+from zoneinfo import ZoneInfo, available_timezones
+
+from pydantic import BaseModel, ConfigDict, Field, field_validator, model_validator
+
+from device.site.door_settings import DoorSettings
+from device.site.folder import Site
+from pipeline import yaml_files
+from pipeline.errors import BadInput
+
+Mode = Literal["identify", "verify"]
+
+LOOSEST_RATE = 1e-4
+# Beyond this, no set of faces that a site could gather says anything about the rate.
+STRICTEST_RATE = 1e-6
+_ONE_IN = re.compile(
+    r"(?:1|one) ?(?:in|/|:) ?(?:(?P<million>(?:a|1|one) million)|(?P<count>[1-9]\d*(?:[,.'_ ]\d{3})*))"
+)
+# All that a file with no text may hold, in UTF-8 or UTF-16.
+_BLANKS = codecs.BOM_UTF8 + codecs.BOM_UTF16 + b"\0 \t\r\n"
+_SENSOR_KEYS = {
+    "spool": (),
+    "stereo": ("left", "right", "side_by_side", "max_skew_ms", "width", "height"),
+    "realsense": ("serial", "portrait", "recording", "width", "height"),
+    "replay": ("folder",),
+}
+
+
+def spell_rate(rate: float) -> str:
+    return f"1 in {round(1 / rate):,}"
+
+
+class _Section(BaseModel):
+    model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False)
+
+
+class Zone(_Section):
+    """The recogniser is built for 250 to 1200 mm; the slack keeps a visitor at either end from flickering out."""
+
+    near_mm: float = Field(default=200, ge=100)
+    far_mm: float = Field(default=1300, ge=100, le=3000)
+
+    @model_validator(mode="after")
+    def _has_depth(self) -> Self:
+        if self.near_mm >= self.far_mm:
+            raise ValueError("near_mm must be less than far_mm")
+        return self
+
+
+class Groups(_Section):
+    """Each is a group of this machine, by name or number."""
+
+    door: str | None = None
+    claim: str | None = None
+    spool: str | None = None
+    view: str | None = None
+    admin: str | None = None
+
+
+class SensorSettings(_Section):
+    """A relative path starts at the site."""
+
+    kind: Literal["spool", "stereo", "realsense", "replay"] = "spool"
+    left: Path | None = None
+    right: Path | None = None
+    side_by_side: Path | None = None
+    # A head that sways at 50 mm/s then moves under a pixel, which shifts its range by under 1%.
+    max_skew_ms: float = Field(default=10, ge=0, le=50)
+    width: int = Field(default=1280, ge=320, le=2560)
+    height: int = Field(default=720, ge=240, le=2048)
+    serial: str | None = None
+    portrait: Literal["colour", "infrared"] = "colour"
+    recording: Path | None = None
+    folder: Path | None = None
+
+    @model_validator(mode="after")
+    def _fits_its_kind(self) -> Self:
+        if foreign := sorted(self.model_fields_set - {"kind", *_SENSOR_KEYS[self.kind]}):
+            kinds = " or ".join(kind for kind, keys in _SENSOR_KEYS.items() if foreign[0] in keys)
+            raise ValueError(f"{foreign[0]} is for a sensor of kind {kinds}, and kind is {self.kind}")
+        if self.kind == "stereo" and [self.left, self.right].count(None) != (2 if self.side_by_side else 0):
+            raise ValueError("set both left and right, or side_by_side alone, to a path such as /dev/video0")
+        if self.left and self.left == self.right:
+            raise ValueError("left and right are the same. For one camera that gives both, set side_by_side")
+        if self.kind == "replay" and not self.folder:
+            raise ValueError("set folder to the captures that are to be replayed")
+        return self
+
+
+class Settings(_Section):
+    gate: str = "main"
+    mode: Mode = "identify"
+    zone: Zone = Zone()
+    false_accept_rate: float = LOOSEST_RATE
+    extra_channels: tuple[Literal["wavelets", "contours"], ...] = ()
+    shape_alone: bool = False
+    sensor: SensorSettings = SensorSettings()
+    door: DoorSettings = DoorSettings()
+    groups: Groups = Groups()
+    time_zone: ZoneInfo | None = None
+    # Three years. The least leaves as long again before the 30 days of warning.
+    retention_days: int | None = Field(default=1096, ge=60, le=36_600)
+    metrics_port: int | None = Field(default=None, ge=1024, le=65_535)
+
+    @field_validator("gate")
+    @classmethod
+    def _fits_in_a_topic(cls, gate: str) -> str:
+        if not re.fullmatch(r"[\w.-]{1,64}", gate):
+            raise ValueError("a gate's name is up to 64 letters, digits, dots, dashes and underscores")
+        return gate
+
+    @field_validator("mode", mode="before")
+    @classmethod
+    def _in_any_case(cls, written: object) -> object:
+        return written.lower() if isinstance(written, str) else written
+
+    @field_validator("time_zone", mode="before")
+    @classmethod
+    def _read_zone(cls, written: object) -> object:
+        if written is None:
+            return None
+        zones = {name.lower(): name for name in available_timezones()}
+        if str(written).lower() not in zones:
+            raise ValueError("write a name such as Europe/Paris, from `timedatectl list-timezones`")
+        return zones[str(written).lower()]
+
+    @field_validator("retention_days", mode="before")
+    @classmethod
+    def _read_retention(cls, written: object) -> object:
+        if written is None:
+            raise ValueError("write a number of days, or never")
+        return None if str(written).lower() == "never" else written
+
+    @field_validator("false_accept_rate", mode="before")
+    @classmethod
+    def _read_rate(cls, written: object) -> float:
+        words = " ".join(str(written).lower().split())
+        try:
+            if match := _ONE_IN.fullmatch(words):
+                rate = 1e-6 if match["million"] else 1 / int(re.sub(r"\D", "", match["count"]))
+            else:
+                rate = float(words)
+        except ValueError:
+            raise ValueError('write the rate in the form "1 in 100,000"') from None
+        if not STRICTEST_RATE <= rate <= LOOSEST_RATE:
+            raise ValueError('the rate must lie between "1 in 10,000" and "1 in a million"')
+        return rate
+
+
+def read_settings(site: Site) -> Settings:
+    # Read as the defaults, a file that a failed save has emptied would turn a card door into a face-only one.
+    if is_blank(site.settings_file):
+        raise BadInput(f"{site.settings_file} is empty. Restore it, or at least write its mode.")
+    return yaml_files.load(site.settings_file, Settings)
+
+
+def is_blank(path: Path) -> bool:
+    with path.open("rb") as file:
+        return not file.read(yaml_files.MAX_BYTES).strip(_BLANKS)
