@@ -1,7 +1,11 @@
 """The libraries that only some commands need."""
 
+import atexit
+import os
 import shlex
+import shutil
 import sys
+import tempfile
 from collections.abc import Iterator
 from contextlib import contextmanager
 
@@ -23,6 +27,9 @@ def needs_extra(extra: str, asker: str) -> Iterator[None]:
 
 
 def check_report_extra(asker: str) -> None:
+    # Or matplotlib leaves its settings and a list of the machine's fonts in the user's home.
+    os.environ["MPLCONFIGDIR"] = scratch = tempfile.mkdtemp(prefix="facegate-")
+    atexit.register(shutil.rmtree, scratch, ignore_errors=True)
     with needs_extra("report", asker):
         import jinja2  # noqa: F401
         import matplotlib  # noqa: F401

@@ -39,7 +39,9 @@ class Rig:
         self.site = folder / "site"
         self.spool = self.site / "spool"
         self.log = folder / "gate.log"
-        self.environment = os.environ | {"FACEGATE_SITE": str(self.site)}
+        self.home = folder / "home"
+        inherited = {name: value for name, value in os.environ.items() if not name.startswith(("ORT_", "XDG_"))}
+        self.environment = inherited | {"FACEGATE_SITE": str(self.site), "HOME": str(self.home)}
         self.heard = []
         self._processes = []
         self._numbers = itertools.count()
@@ -129,3 +131,4 @@ class Rig:
         for process in self._processes:
             with process:
                 process.kill()
+        assert not self.home.exists(), f"a command wrote in the user's home: {list(self.home.rglob('*'))}"
