@@ -131,8 +131,10 @@ def _read_research_file(path: Path) -> Capture:
 
 
 def _with_portrait(name: str, stored: Array, described: CameraFile, range_file: Path, portrait_file: Path) -> Capture:
-    portrait = read_image(portrait_file, MAX_PORTRAIT_MEGAPIXELS, ("PNG", "JPEG"))
     height, width = stored.shape
+    portrait = read_image(portrait_file, MAX_PORTRAIT_MEGAPIXELS, ("PNG", "JPEG"), upright=True)
+    if (portrait.shape[1] - portrait.shape[0]) * (width - height) < 0:  # The range was left as the sensor lay.
+        portrait = read_image(portrait_file, MAX_PORTRAIT_MEGAPIXELS, ("PNG", "JPEG"))
     capture = Capture(
         name=name, range_mm=described.range_mm(stored), portrait=portrait, camera=described.camera(width, height)
     )

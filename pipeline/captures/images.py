@@ -1,12 +1,13 @@
 """PNG, JPEG and PPM files as arrays: whole, or not at all."""
 
 import io
+import struct
 import warnings
 from pathlib import Path
 
 import cv2
 import numpy as np
-from PIL import Image
+from PIL import Image, ImageOps
 
 from pipeline.arrays import Array
 from pipeline.errors import BadInput
@@ -18,8 +19,8 @@ MAX_SIDE_PX = 30_000
 JPEG_END = b"\xff\xd9"
 
 
-def read_image(path: Path, max_megapixels: int, formats: tuple[str, ...]) -> Array:
-    """Grey or RGB, of 8 or 16 bits, as stored. EXIF rotation is ignored: it would put a portrait out of register."""
+def read_image(path: Path, max_megapixels: int, formats: tuple[str, ...], *, upright: bool = False) -> Array:
+    """Grey or RGB, of 8 or 16 bits: as stored, or `upright` as its EXIF orientation has a viewer show it."""
     max_pixels = max_megapixels * 1_000_000
     too_large = BadInput(f"{path} is over the limit of {max_megapixels} megapixels. Crop it or scale it down.")
     try:
@@ -37,13 +38,16 @@ def read_image(path: Path, max_megapixels: int, formats: tuple[str, ...]) -> Arr
             if image.format != "PNG":
                 if image.format == "JPEG" and data.endswith(bytes(4)) and not data.rstrip(b"\0").endswith(JPEG_END):
                     raise ValueError("space reserved but not yet written, which Pillow would decode as picture")
+                if upright:
+                    ImageOps.exif_transpose(image, in_place=True)
                 return np.array(image if image.mode == "L" else image.convert("RGB"))
             image.verify()
         # Pillow has checked every chunk, but would cut 16-bit colour to 8 bits.
-        pixels = cv2.imdecode(np.frombuffer(data, np.uint8), cv2.IMREAD_UNCHANGED)
+        flags = cv2.IMREAD_ANYDEPTH | cv2.IMREAD_ANYCOLOR if upright else cv2.IMREAD_UNCHANGED
+        pixels = cv2.imdecode(np.frombuffer(data, np.uint8), flags)
     except Image.DecompressionBombError:
         raise too_large from None
-    except (OSError, SyntaxError, ValueError, IndexError, cv2.error):
+    except (OSError, SyntaxError, ValueError, IndexError, TypeError, struct.error, cv2.error):
         pixels = None
     if pixels is None:
         raise BadInput(f"{path} is cut short, damaged or not a {' or '.join(formats)} image. Save or copy it again.")

@@ -1,5 +1,6 @@
 import struct
 import zlib
+from functools import partial
 from pathlib import Path
 
 import cv2
@@ -67,7 +68,7 @@ def test_portrait_keeps_its_bits_and_loses_its_alpha(tmp_path, dtype, channels):
     assert np.array_equal(portrait, blue_first[..., 0] if channels == 1 else blue_first[..., [2, 1, 0]])
 
 
-def test_jpeg_with_upper_case_names_is_read_without_its_exif_rotation(tmp_path):
+def test_jpeg_with_upper_case_names_is_read_as_stored_where_its_exif_rotation_would_lay_it_across_the_range(tmp_path):
     stem = save(tmp_path)
     (tmp_path / "01.portrait.png").unlink()
     (tmp_path / "01.range.png").rename(tmp_path / "01.RANGE.PNG")
@@ -78,6 +79,21 @@ def test_jpeg_with_upper_case_names_is_read_without_its_exif_rotation(tmp_path):
     assert portrait.shape == (60, 80, 3)
     assert portrait[0, 0].tolist() == pytest.approx([255, 0, 0], abs=2)
     assert [path.name for path in files_of(stem)] == ["01.RANGE.PNG", "01.portrait.JPG"]
+
+
+@pytest.mark.parametrize("extension", ["jpg", "png"])
+@pytest.mark.parametrize(
+    ("orientation", "as_stored"),
+    [(2, np.fliplr), (3, partial(np.rot90, k=2)), (5, np.transpose), (6, np.rot90), (8, partial(np.rot90, k=-1))],
+)
+def test_portrait_is_read_as_its_exif_orientation_shows_it(tmp_path, extension, orientation, as_stored):
+    stem = save(tmp_path)
+    (tmp_path / "01.portrait.png").unlink()
+    shown = np.add.outer(np.arange(60), 2 * np.arange(80)).astype(np.uint8)
+    exif = Image.Exif()
+    exif[0x0112] = orientation
+    Image.fromarray(as_stored(shown)).save(tmp_path / f"01.portrait.{extension}", exif=exif)
+    assert read_capture(stem).portrait == pytest.approx(shown.astype(int), abs=4)
 
 
 @pytest.mark.parametrize("name", ["01.range.png", "01.portrait.jpg"])
