@@ -6,14 +6,15 @@ from collections.abc import Callable, Iterator
 from typing import Literal, NamedTuple
 
 from device.admin.archives.last_backup import backup_warning
-from device.daemon.faults import Outage, diagnose
-from device.door import ipc
+from device.door.messages import Outage
 from device.door.pairings import read_pairings
 from device.door.status_socket import enquire, summary
 from device.recognition.setup import Setup
 from device.sensors.choice import open_sensor, stereo_cameras
-from device.sensors.untrusted_path import UntrustedPath
+from device.sensors.spool_folder import UntrustedPath
+from device.site import ipc
 from device.site.clock import utc_now
+from device.site.errors import explained
 from device.site.folder import Site
 from device.site.locks import is_running
 from device.site.permissions import misarranged
@@ -53,7 +54,7 @@ def examine(site: Site, name: str) -> list[Finding]:
     except (BadInput, Fault) as error:
         findings.append(Finding(name, "problem", str(error)))
     except (OSError, sqlite3.Error) as error:
-        findings.append(Finding(name, "problem", str(diagnose(error, site))))
+        findings.append(Finding(name, "problem", str(explained(error))))
     return findings or [Finding(name, "ok")]
 
 

@@ -6,7 +6,7 @@ from contextlib import closing, contextmanager
 import zmq
 
 from device.recognition.hints import Hint, hint_for
-from device.sensors.live_view import Feed, sitting_feed_path
+from device.sensors.live_view import Feed, enrolment_feed_path
 from device.site.folder import Site
 from device.site.private_files import adopt
 from device.site.settings import Zone
@@ -21,8 +21,8 @@ Watch = Callable[[Capture, Sighting | None, int], None]
 def sitting_screen(site: Site, zone: Zone, wanted: int) -> Iterator[Watch]:
     """Gives a function to call with each frame, the face in it, and the number of captures kept so far."""
     last: Capture | None = None
-    with zmq.Context() as context, closing(Feed(context, sitting_feed_path(site))) as feed:
-        adopt(sitting_feed_path(site))  # Root or an admin may be enrolling, and the screen runs as the gate does.
+    with zmq.Context() as context, closing(Feed(context, enrolment_feed_path(site))) as feed:
+        adopt(enrolment_feed_path(site))  # Root or an admin may be enrolling, and the screen runs as the gate does.
 
         def watch(capture: Capture, sighting: Sighting | None, kept: int) -> None:
             nonlocal last

@@ -6,9 +6,10 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
-from device.door.access import HOST, PairingFile
-from device.door.pairings import NOBODY, KeyPair, Pairings, read_pairings, write_pairings
+from device.door.client import HOST, PairingFile
+from device.door.pairings import NOBODY, Pairings, new_secret_key, public_key_of, read_pairings, write_pairings
 from device.site.door_settings import DoorSettings
+from device.site.errors import Conflict, NotFound
 from device.site.folder import Site
 from device.site.locks import lock_file, try_lock
 from device.site.private_files import make_folder, write_private
@@ -19,7 +20,7 @@ from pipeline.errors import BadInput, Fault
 _EVERY_ADDRESS = "*", "0.0.0.0", "[::]"
 
 
-def pair(site: Site, name: str, path: Path, host: str | None) -> PairingFile:
+def pair(site: Site, actor: str, name: str, path: Path, host: str | None) -> PairingFile:
     """Writes the controller's side to `path`. The site keeps only its public key."""
     if not re.fullmatch(r"\w[\w.-]{0,63}", name):
         raise BadInput("a controller's NAME is up to 64 letters, digits, dots, dashes and underscores, such as lobby.")
@@ -30,29 +31,29 @@ def pair(site: Site, name: str, path: Path, host: str | None) -> PairingFile:
         raise BadInput(f"{path} exists already, or its folder does not. Name another file with --to.")
     with _changing(site) as pairings:
         if name in pairings.controllers:
-            raise BadInput(f"'{name}' is paired already. For new keys, first `facegate door pair {name} --revoke`.")
-        keys = KeyPair.new()
-        gate_secret = KeyPair.new().secret if pairings is NOBODY else pairings.secret_key
-        pairings = Pairings(secret_key=gate_secret, controllers=pairings.controllers | {name: keys.public})
+            raise Conflict(f"'{name}' is paired already. For new keys, first `facegate door pair {name} --revoke`.")
+        secret = new_secret_key()
+        gate_secret = new_secret_key() if pairings is NOBODY else pairings.secret_key
+        pairings = Pairings(secret_key=gate_secret, controllers=pairings.controllers | {name: public_key_of(secret)})
         issued = PairingFile(
             gate=settings.gate,
             decisions=decisions,
             claims=claims,
-            gate_key=pairings.public_key,
-            public_key=keys.public,
-            secret_key=keys.secret,
+            gate_key=public_key_of(gate_secret),
+            public_key=public_key_of(secret),
+            secret_key=secret,
         )
-        log_action(site, "pair", note=name)
+        log_action(site, "pair", note=name, user=actor)
         write_private(path, issued.model_dump_json(indent=2).encode() + b"\n")
         write_pairings(site, pairings)
     return issued
 
 
-def revoke(site: Site, name: str) -> None:
+def revoke(site: Site, actor: str, name: str) -> None:
     with _changing(site) as pairings:
         if name not in pairings.controllers:
-            raise BadInput(f"no controller is paired as '{name}'. See those that are with `facegate door pair --list`.")
-        log_action(site, "revoke", note=name)
+            raise NotFound(f"no controller is paired as '{name}'. See those that are with `facegate door pair --list`.")
+        log_action(site, "revoke", note=name, user=actor)
         others = {other: key for other, key in pairings.controllers.items() if other != name}
         write_pairings(site, Pairings(secret_key=pairings.secret_key, controllers=others))
 

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from device.cli.door import PairingOption, find_gate
+from device.cli.door import PairingOption
 from device.cli.extras import needs_extra
 from device.cli.options import JsonOption, SiteOption, pass_site_on
 from device.cli.output import report, table, tell
@@ -50,6 +50,7 @@ def door(
     if context.invoked_subcommand:
         pass_site_on(site_folder)
         return
+    from device.admin.door import find_gate
     from device.door.controller.controller import run_controller
 
     if sum(output is not None for output in (gpio, command, osdp)) > 1:
@@ -106,6 +107,7 @@ def pair(
     from device.admin import pairing as issuing
     from device.door.pairings import read_pairings
     from device.site.folder import Site
+    from device.store.audit import acting_user
 
     if as_list == (name is not None) or (as_list and revoke):
         raise BadInput("give a controller's NAME, to pair or --revoke it, or else --list.")
@@ -115,11 +117,11 @@ def pair(
         text = table(("controller", "public key"), paired) if paired else "No controller is paired."
         report([{"controller": each, "public_key": key} for each, key in paired], text, as_json)
     elif revoke:
-        issuing.revoke(site, name)
+        issuing.revoke(site, acting_user(), name)
         report({"controller": name, "paired": False}, f"Revoked {name}. It can no longer hear or claim.", as_json)
     else:
         path = to or Path(f"{name}.pairing.json")
-        issued = issuing.pair(site, name, path, host)
+        issued = issuing.pair(site, acting_user(), name, path, host)
         text = (
             f"Paired {name}, to reach this gate at {issued.decisions}.\n"
             f"{path} is its secret. Move it to the controller's machine, and there run:\n"

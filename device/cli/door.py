@@ -3,17 +3,14 @@
 import signal
 from contextlib import closing, suppress
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
 import typer
 
 from device.cli import REJECTED
 from device.cli.options import JsonOption, SiteOption
 from device.cli.output import report, say, say_json, tell
-from pipeline.errors import BadInput, Fault
-
-if TYPE_CHECKING:
-    from device.door.access import Address
+from pipeline.errors import Fault
 
 PairingOption = Annotated[
     Path | None, typer.Option(metavar="FILE", help="Reach the gate over the network, with keys from `door pair`.")
@@ -37,7 +34,7 @@ def run(site_folder: SiteOption = None) -> None:
 
     Example: facegate run --site /var/lib/facegate
     """
-    from device.daemon.process import run_gate
+    from device.daemon.loop import run_gate
     from device.site.folder import Site
 
     run_gate(Site.open(site_folder))
@@ -56,22 +53,10 @@ def claim(
 
     Example: facegate claim --card 4711
     """
-    from device.directory.fields import check_person, parse_card
-    from device.door.access import PairingFile, ask
-    from device.door.ipc import control_path
-    from device.door.requests import ClaimRequest
-    from device.site.folder import Site
+    from device.admin import door
+    from device.directory.fields import parse_card
 
-    if (person is None) == (card is None):
-        raise BadInput("name either a PERSON or a --card NUMBER.")
-    if person is not None:
-        check_person(person)
-    number = None if card is None else parse_card(card)
-    address = PairingFile.read(pairing).for_claims() if pairing else control_path(Site.open(site_folder))
-    refusal = ask(address, ClaimRequest(person=person, card=number))
-    if refusal == "unknown_person":
-        unknown = f"is enrolled as '{person}'" if card is None else f"holds card {card}"
-        raise BadInput(f"nobody {unknown}. See who is enrolled with `facegate people list`.")
+    refusal = door.claim(site_folder, pairing, person, None if card is None else parse_card(card))
     _conclude("claimed", refusal, "Claimed. Unless they are card-only, their face must follow within 10 s.", as_json)
 
 
@@ -86,18 +71,12 @@ def open_door(
 
     Example: facegate open --reason "Courier, signed in at the desk"
     """
-    from device.directory.fields import LONGEST_TEXT
-    from device.door.access import ask
-    from device.door.ipc import open_path
-    from device.door.requests import OpenRequest
+    from device.admin import door
     from device.site.folder import Site
     from device.store.audit import acting_user
 
-    try:
-        request = OpenRequest(reason=reason.strip(), by=acting_user())
-    except ValueError:
-        raise BadInput(f"--reason must be 1 to {LONGEST_TEXT} printable characters.") from None
-    _conclude("opened", ask(open_path(Site.open(site_folder)), request), "Logged, and sent to the door.", as_json)
+    refusal = door.open_door(Site.open(site_folder), acting_user(), reason)
+    _conclude("opened", refusal, "Logged, and sent to the door.", as_json)
 
 
 def _conclude(outcome: str, refusal: str | None, success: str, as_json: bool) -> None:
@@ -110,23 +89,6 @@ def _conclude(outcome: str, refusal: str | None, success: str, as_json: bool) ->
         raise typer.Exit(REJECTED)
 
 
-def find_gate(site_folder: Path | None, pairing: Path | None) -> "tuple[Address, str]":
-    """Where to listen, and the gate's name."""
-    from device.door.access import PairingFile
-    from device.door.ipc import door_path
-    from device.site.folder import SERVICE_SITE, Site
-    from device.site.settings import read_settings
-
-    if pairing:
-        keys = PairingFile.read(pairing)
-        return keys.for_decisions(), keys.gate
-    if site_folder is None and not SERVICE_SITE.is_dir():
-        raise BadInput("no gate is named. Pass --site FOLDER, or on another machine --pairing FILE.")
-    site = Site.open(site_folder)
-    settings = read_settings(site)
-    return door_path(site, settings), settings.gate
-
-
 def watch(site_folder: SiteOption = None, pairing: PairingOption = None, as_json: JsonOption = False) -> None:
     """Print what the door hears, until Ctrl-C.
 
@@ -134,8 +96,9 @@ def watch(site_folder: SiteOption = None, pairing: PairingOption = None, as_json
 
     Example: facegate watch --json
     """
+    from device.admin.door import find_gate
+    from device.door.client import Subscriber
     from device.door.messages import SILENCE_S, describe
-    from device.door.subscriber import Subscriber
 
     address, _ = find_gate(site_folder, pairing)
     signal.signal(signal.SIGTERM, signal.default_int_handler)

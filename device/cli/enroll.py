@@ -125,10 +125,10 @@ def _from_sensor(site: "Site", roster: "Roster", person: str, *, twin: bool, rep
     from device.admin.enrolment_view import sitting_screen
     from device.admin.face_checks import check_faces
     from device.sensors.choice import open_sensor
-    from device.sensors.lease import borrow
+    from device.sensors.lease import sensor_lease
 
     sensor = open_sensor(site, roster.setup.settings.sensor)
-    with borrow(site, sensor, "enrolment", LONGEST_SITTING_S + ANSWER_WAIT_S):
+    with sensor_lease(site, sensor, "enrolment", LONGEST_SITTING_S + ANSWER_WAIT_S):
         tell("The gate makes no decisions until this enrolment ends.")
         with sitting_screen(site, roster.setup.settings.zone, WANTED_CAPTURES) as watch:
             sightings = take_sitting(sensor, roster.setup, tell, watch)

@@ -18,8 +18,8 @@ def init(choice: PortraitOption = None, site_folder: SiteOption = None, as_json:
     Example: facegate init --site ~/gate
     """
     from device.admin.new_site import create_site, is_complete
-    from device.door.ipc import door_path
     from device.site.folder import Site
+    from device.site.ipc import door_path
     from device.site.settings import read_settings
 
     site = Site.named(site_folder)

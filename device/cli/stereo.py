@@ -1,19 +1,13 @@
 """facegate sensor calibrate."""
 
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
 import typer
 
 from device.cli.options import JsonOption, SiteOption
 from device.cli.output import report, tell
 from pipeline.errors import BadInput
-
-if TYPE_CHECKING:
-    from device.site.folder import Site
-    from pipeline.stereo.survey import Fit
-
-LONGEST_SURVEY_S = 300.0
 
 
 def calibrate(
@@ -34,9 +28,8 @@ def calibrate(
 
     Example: facegate sensor calibrate --square-mm 24.5
     """
+    from device.admin.sensor import calibrate_stereo, import_calibration
     from device.site.folder import Site
-    from device.site.private_files import write_private
-    from pipeline.stereo.rig import read_rig
 
     if board:
         _save_board(board)
@@ -46,13 +39,12 @@ def calibrate(
         raise BadInput("--baseline-mm goes with --from. With the board, the baseline is measured.")
     site = Site.open(site_folder)
     if files:
-        rig, error_px = read_rig(files, baseline_mm), None
+        rig, error_px = import_calibration(site, files, baseline_mm), None
         origin = "Took the calibration. Try it: `facegate sensor check`."
     else:
-        fit = _survey(site, square_mm)
+        fit = calibrate_stereo(site, square_mm, tell)
         rig, error_px = fit.rig, fit.error_px
         origin = f"Calibrated from {fit.views} poses, with an error of {error_px:.2f} pixels."
-    write_private(site.rig_file, rig.to_yaml().encode())
     focal_px = float(rig.left.matrix[0, 0])
     report(
         {"file": str(site.rig_file), "error_px": error_px, "baseline_mm": rig.baseline_mm, "focal_px": focal_px},
@@ -70,37 +62,3 @@ def _save_board(path: Path) -> None:
     check_destination(path)
     with result_file(path) as file:
         file.buffer.write(page_as_pdf())
-
-
-def _survey(site: "Site", square_mm: float) -> "Fit":
-    from device.sensors.choice import open_raw_pairs, stereo_cameras
-    from device.sensors.lease import borrow
-    from device.sensors.video import pairs
-    from device.sensors.watching import SPARE_S, watch
-    from device.site.settings import read_settings
-    from pipeline.stereo.board import find_board
-    from pipeline.stereo.rectifier import size_of
-    from pipeline.stereo.survey import Survey
-
-    settings = read_settings(site).sensor
-    if settings.kind != "stereo":
-        raise BadInput(f"the sensor in gate.yaml is of kind {settings.kind}. Set its kind to stereo first.")
-    tell("You need the board that `facegate sensor calibrate --board board.pdf` saves. Switch any projector off.")
-    tell("Face the cameras, and hold the board about 45 cm from them. Keep it still for a moment in each pose.")
-    survey = None
-    cameras = stereo_cameras(site, settings)
-    with borrow(site, open_raw_pairs(site, settings), "maintenance", LONGEST_SURVEY_S + SPARE_S) as live:
-        # A film of the board is read whole: at its own pace, a slow machine would miss poses.
-        filmed = (pair for _, pair in pairs(cameras))
-        for pair in filmed if cameras.are_files else (frame.content for frame in watch(live, LONGEST_SURVEY_S)):
-            survey = survey or Survey(size_of(pair))
-            if (view := find_board(pair)) and survey.add(view):
-                if not (wish := survey.wish()):
-                    break
-                tell(f"Pose {len(survey.views)} taken. Now {wish}.")
-    if survey is None:
-        raise BadInput(f"{cameras.paths[0]} holds no frames. Film the board again.")
-    try:
-        return survey.fit(square_mm)
-    except BadInput as refusal:
-        raise BadInput(f"the calibration is refused, and nothing was saved: {refusal}") from None

@@ -1,1 +1,1 @@
-"""The running gate: the rules, which are handed the time, and the loop that drives them."""
+"""The running gate. Start at `loop`: a frame goes from there through `gate` to `queue`, and back out as a decision."""

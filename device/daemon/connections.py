@@ -6,12 +6,13 @@ from contextlib import ExitStack, closing
 
 import zmq
 
-from device.daemon.intake import Intake
 from device.daemon.metrics import Metrics
-from device.door import ipc
-from device.door.messages import Topic
+from device.door.messages import LONGEST_DELAY_S, Topic
 from device.door.wire import Wire
+from device.sensors.choice import open_sensor
+from device.sensors.lease import SharedSensor
 from device.sensors.live_view import Feed, gate_feed_path
+from device.site import ipc
 from device.site.folder import Site
 from device.site.permissions import arrange, grant, group_ids, has_groups, socket_access
 from device.site.private_files import Access, adopt
@@ -26,18 +27,17 @@ class Connections:
         self.settings = settings
         self._site = site
         self._metrics = metrics
-        self.intake = Intake(site, settings.sensor)
-        self.intake.discard_all(time.monotonic())
+        self.sensor = self._open_sensor(settings)
+        self.sensor.discard_all(time.monotonic())
         self._open_sockets(settings)
 
     def publish(self, topic: Topic, fields: Mapping[str, object]) -> None:
         self.wire.publish(topic, fields)
         self._metrics.count(fields)
 
-    def reconfigure(self, settings: Settings) -> None:
-        changed = changed_keys(self.settings, settings)
+    def reconfigure(self, settings: Settings, changed: list[str]) -> None:
         group_ids(settings.groups)  # A mistyped group need not cost the controllers their connection.
-        intake = Intake(self._site, settings.sensor) if "sensor" in changed else self.intake
+        sensor = self._open_sensor(settings) if "sensor" in changed else self.sensor
         if _SOCKET_SETTINGS.intersection(changed):
             self.publish("status", {"status": "stopping"})
             self._sockets.close()
@@ -46,14 +46,17 @@ class Connections:
             except Exception:
                 self._open_sockets(self.settings)
                 raise
-        if intake is not self.intake:
-            self.intake.close()
-            intake.discard_all(time.monotonic())
-        self.settings, self.intake = settings, intake
+        if sensor is not self.sensor:
+            self.sensor.close()
+            sensor.discard_all(time.monotonic())
+        self.settings, self.sensor = settings, sensor
 
     def close(self) -> None:
-        self.intake.close()
+        self.sensor.close()
         self._sockets.close()
+
+    def _open_sensor(self, settings: Settings) -> SharedSensor:
+        return SharedSensor(self._site, open_sensor(self._site, settings.sensor, LONGEST_DELAY_S))
 
     def _open_sockets(self, settings: Settings) -> None:
         """Each is made for the gate's user alone, and then given to its group."""
@@ -71,7 +74,3 @@ class Connections:
             grant(site, gate_feed_path(site), Access.of(site.root.stat())._replace(mode=0o600))
             adopt(ipc.open_path(site))
             self._sockets = held.pop_all()
-
-
-def changed_keys(before: Settings, after: Settings) -> list[str]:
-    return [key for key, value in after if value != getattr(before, key)]

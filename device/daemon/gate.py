@@ -1,168 +1,183 @@
-"""The gate's rules: sightings and claims in, decisions and hints out. It is handed the time, and never waits."""
+"""The gate's rules: sightings and claims in; decisions logged, and then sent to the door."""
 
 import logging
 import math
+import time
+from collections.abc import Callable
 from dataclasses import replace
 from datetime import datetime
 
-from device.daemon.faults import Alarm
-from device.daemon.guessing import ALARM_WINDOW_S, Guessing
-from device.daemon.visit import REST_S, Claim, Trial, Visit
+from device.daemon.lockout import ALARM_WINDOW_S, Lockout
+from device.daemon.queue import Claim, Queue, State, Visit
+from device.daemon.status import Status
 from device.directory.decision import Decision, barred
-from device.directory.member import Member
-from device.door.messages import Publish
-from device.recognition.hints import HintPacer, hint_for, way_into
-from device.recognition.roster import Roster
-from device.site.settings import Mode, Settings
+from device.door.messages import LONGEST_DELAY_S, MANUAL, TOO_LATE, Alarm, ClaimRequest, OpenRequest, Publish
+from device.recognition.hints import Hint, HintPacer, hint_for, way_into
+from device.site.settings import Settings
 from device.store.audit import AuditLog
-from device.store.provenance import needs_recalibrating
+from device.store.people import People
+from device.store.provenance import Provenance, needs_recalibrating
+from device.store.store import Store
 from device.store.timekeeping import Timekeeper
 from pipeline.captures.capture import Capture
 from pipeline.matching.attempt import Attempt, Verdict
-from pipeline.sighting import Problem, Sighting
+from pipeline.matching.gallery import Gallery
+from pipeline.sighting import Sighting
 
 log = logging.getLogger(__name__)
 
+# Left for a slow memory card to commit an accept, so that one which is logged can also go out.
+COMMIT_S = 0.3
+
 
 class Gate:
-    def __init__(self, settings: Settings, roster: Roster, publish: Publish, guessing: Guessing) -> None:
-        self.roster = roster
+    def __init__(
+        self,
+        settings: Settings,
+        store: Store,
+        gallery: Gallery,
+        lockout: Lockout,
+        status: Status,
+        publish: Publish,
+        clock: Callable[[], float] = time.monotonic,
+    ) -> None:
         self._settings = settings
-        self._log = AuditLog(roster.store)
+        self._store = store
+        self._people = People(store)
+        self._lockout = lockout
+        self._status = status
         self._publish = publish
-        self._guessing = guessing
+        self._clock = clock
+        self._queue = Queue(
+            settings.mode, lambda person: Attempt(gallery, settings.false_accept_rate, person), lockout, self._conclude
+        )
         self._hints = HintPacer()
-        self._visit: Visit | None = None
-        self._claim: Claim | None = None
-        self._doubted_sensor_s = -math.inf  # when the last alarm of needs_recalibrating went out
-        # Who was let in since the zone was last empty, and when: one face is now and then mistaken for two.
-        self._admitted_s: dict[str, float] = {}
+        self._doubted_sensor_s = -math.inf
 
-    def see(self, sighting: Sighting | None, now_s: float) -> None:
-        """`now_s` is when the frame arrived, which may be before a claim that has been taken since."""
-        self.tick(now_s)
+    def see(self, sighting: Sighting | None, arrived_s: float) -> Hint | None:
+        """Returns the hint that this frame calls for."""
+        self.tick(arrived_s)
         if sighting is None:
-            return
+            return None
+        hint, visit = hint_for(self._settings.zone, sighting), self._queue.visit
         if way_into(self._settings.zone, sighting) is None:
-            self.roster.refresh()
-            self._advance(self._visit_of(sighting, now_s), sighting, now_s)
-        walking_in = self._visit and self._visit.admitted and not self._visit.trial
-        if not walking_in and (hint := hint_for(self._settings.zone, sighting)) and self._hints.is_due(hint, now_s):
-            self._publish("hint", {"hint": hint})
+            before, visit = visit, self._queue.follow(sighting, arrived_s)
+            if visit is not before:
+                self._hints = HintPacer()
+                self._tell_of_queue()
+            self._queue.judge(visit, sighting, arrived_s, has_hint=bool(hint))
+            self._tell_of_queue()
+        if visit and visit.state is State.ADMITTED and arrived_s < visit.due_s:
+            return None  # They are walking in.
+        if hint and self._hints.is_due(hint, arrived_s):
+            self._publish("hint", {"hint": hint, "visit": visit and visit.id})
+        return hint
 
     def tick(self, now_s: float) -> None:
-        if self._claim and now_s >= self._claim.expires_s:
-            self._claim = None
-        if visit := self._visit:
-            if visit.is_over(now_s):
-                self._empty_zone(now_s)
-            elif visit.trial and now_s >= visit.trial.deadline_s:
-                self._give_up(visit, now_s)
+        self._queue.tick(now_s)
+        self._tell_of_queue()
 
-    def claim(self, member: Member | None, now_s: float, *, by_card: bool = False) -> str | None:
-        """Why the claim is refused, or None. Either way it ends the one before: only the last card shown counts."""
-        self._claim = None
-        if self._visit and self._visit.trial and self._visit.trial.claim:
-            self._give_up(self._visit, now_s)
+    def claim(self, request: ClaimRequest, came_s: float, now_s: float, *, can_see: bool = True) -> str | None:
+        """Why the claim is refused, or None. Unless the gate is paused, it ends the one before."""
+        by_card = request.card is not None
+        member = (
+            self._people.find(request.person or "") if request.card is None else self._people.holder_of(request.card)
+        )
+        if not (can_see or (by_card and member and member.card_only)):
+            return "paused"
+        self._queue.end_claim(now_s)
         decision = Decision.on_claim(member, self._local_time(), by_card=by_card)
-        if member and self._guessing.is_locked(member.key, now_s):
+        if member and self._lockout.is_locked(member.key, now_s):
             decision = Decision(reason="locked_out", mode="verify", subject=member)
         if decision:
-            self._announce(decision, self._guessing.count(decision, now_s) if member is None else None)
+            decision = self._announce(decision, None, came_s)
+            if member is None:
+                self._count(decision, now_s)
         elif member:
-            self._claim = Claim(member=member, made_s=now_s)
+            self._queue.claim = Claim(member=member, made_s=now_s)
+        self._tell_of_queue()
         return None if decision is None or decision.accepted else decision.reason
 
     def interrupt(self, now_s: float) -> None:
         """Nothing seen or claimed before a pause or a change of models counts after it."""
-        self._claim = None
-        self._empty_zone(now_s)
+        self._queue.end_claim(now_s)
+        self._queue.empty_zone(now_s)
+        self._tell_of_queue()
 
-    def _empty_zone(self, now_s: float) -> None:
-        visit, self._visit = self._visit, None
-        self._admitted_s.clear()
-        if visit:
-            self._give_up(visit, now_s)
+    def _conclude(self, visit: Visit, verdict: Verdict, claim: Claim | None, now_s: float) -> Decision:
+        if visit is not self._queue.visit:
+            self._tell_of_queue()  # First, so that no screen shows the newcomer this refusal.
+        claimed = claim.member.person if claim else None
+        decision = Decision.of(verdict, claimed, self._people, self._local_time())
+        decision = replace(decision, mode="verify" if claim else self._settings.mode)
+        if verdict.accepted or not visit.was_admitted:  # Someone who was let in and lingers is not refused.
+            decision = self._announce(decision, visit, now_s)
+            if decision.is_mismatch and visit.crop and now_s - self._doubted_sensor_s >= ALARM_WINDOW_S:
+                self._doubt_sensor(visit.crop, claimed, now_s)
+        self._count(decision, now_s)
+        return decision
 
-    def _visit_of(self, sighting: Sighting, now_s: float) -> Visit:
-        if self._visit and self._visit.attempt.belongs(sighting):
-            self._visit.last_seen_s = max(self._visit.last_seen_s, now_s)
-            return self._visit
-        previous, self._visit = self._visit, Visit(attempt=self._attempt(None), last_seen_s=now_s)
-        if previous and previous.trial:
-            claim = previous.trial.claim
-            if claim and previous.admitted and previous.admitted.key != claim.member.key:
-                self._claim = claim  # The next in the queue showed their card while the last was still walking in.
-            else:
-                self._give_up(previous, now_s)
-        return self._visit
-
-    def _advance(self, visit: Visit, sighting: Sighting, now_s: float) -> None:
-        # Someone who never faces the camera is passing by: they are owed no decision, and use up no claim.
-        if sighting.problem is not Problem.TURNED:
-            if self._claim and now_s >= self._claim.made_s:
-                claim, self._claim = self._claim, None
-                self._begin(visit, claim, now_s)
-            elif visit.trial is None and now_s >= visit.rests_until_s:
-                self._begin(visit, None, now_s)
-        verdict = visit.attempt.add(sighting)
-        if visit.trial:
-            self._judge(visit, visit.trial, verdict, sighting, now_s)
-
-    def _begin(self, visit: Visit, claim: Claim | None, now_s: float) -> None:
-        mode: Mode = "verify" if claim else self._settings.mode
-        unjudged = Decision(reason="fault", mode=mode, subject=claim.member if claim else None)
-        visit.begin_trial(self._attempt(claim), claim, unjudged, now_s)
-
-    def _attempt(self, claim: Claim | None) -> Attempt:
-        return Attempt(self.roster.gallery, self._settings.false_accept_rate, claim.member.person if claim else None)
-
-    def _judge(self, visit: Visit, trial: Trial, verdict: Verdict, sighting: Sighting, now_s: float) -> None:
-        claimed = trial.claim.member.person if trial.claim else None
-        decision = Decision.of(verdict, claimed, self.roster.people, self._local_time())
-        admitted_s = self._admitted_s.get(verdict.person or "", -math.inf)
-        if not trial.claim and now_s - admitted_s < REST_S:
-            visit.admitted = decision.subject
-            visit.rest(admitted_s)
-        elif not trial.claim and self._settings.mode == "verify":
-            trial.failure = Decision(reason="no_claim", mode="verify")
-        elif verdict.accepted:  # The face is known, so more frames would change nothing, even if they are suspended.
-            self._conclude(visit, decision, now_s)
-        else:
-            trial.note_failure(decision, sighting)
-
-    def _give_up(self, visit: Visit, now_s: float) -> None:
-        if trial := visit.trial:
-            self._conclude(visit, trial.failure, now_s)
-            if trial.crop and trial.failure.is_mismatch and now_s - self._doubted_sensor_s >= ALARM_WINDOW_S:
-                self._doubt_sensor(trial.crop, trial.claim, now_s)
-
-    def _doubt_sensor(self, crop: Capture, claim: Claim | None, now_s: float) -> None:
+    def _doubt_sensor(self, crop: Capture, claimed: str | None, now_s: float) -> None:
         """The face that was just turned away could be a member's whom this kind of sensor has never seen."""
-        if people := self.roster.provenance.enrolled_elsewhere(crop, claim.member.person if claim else None):
+        if people := Provenance(self._store).enrolled_elsewhere(crop, claimed):
             self._doubted_sensor_s = now_s
-            log.warning("%s", needs_recalibrating(people))
-            self._publish("status", {"status": "alarm", "reason": Alarm.NEEDS_RECALIBRATING})
+            self._status.alarm(Alarm.NEEDS_RECALIBRATING, needs_recalibrating(people))
 
-    def _conclude(self, visit: Visit, decision: Decision, now_s: float) -> None:
-        visit.rest(now_s)
-        visit.admitted = decision.subject if decision.accepted else None
-        if visit.admitted:
-            self._admitted_s[visit.admitted.person] = now_s
-        self._announce(decision, self._guessing.count(decision, now_s))
+    def _announce(self, decision: Decision, visit: Visit | None, earned_s: float) -> Decision:
+        """Returns the decision as it went out. If it cannot be logged, the door hears nothing."""
 
-    def _announce(self, decision: Decision, alarm: Alarm | None) -> None:
-        with self.roster.store.writing():  # If this fails, the door hears nothing.
-            # The lock may have been held by an admin who was shutting this very person out.
-            admitted = decision.subject if decision.accepted else None
-            if admitted and (refusal := barred(self.roster.people.with_key(admitted.key), self._local_time())):
-                decision = replace(decision, accepted=False, reason=refusal)
-            self._log.record(decision)
-        self._publish("decision", decision.public())
+        def record(in_time: bool) -> None:
+            nonlocal decision
+            if decision.accepted and decision.subject:
+                # The lock may have been held by an admin who was shutting this very person out.
+                refusal = barred(self._people.with_key(decision.subject.key), self._local_time())
+                if refusal or not in_time:
+                    decision = replace(decision, accepted=False, reason=refusal or TOO_LATE)
+            AuditLog(self._store).record(decision)
+
+        if decision.accepted:
+            _log_in_time(self._store, record, earned_s, self._clock)
+        else:
+            record(in_time=True)
+        self._publish("decision", decision.public() | {"visit": visit and visit.id})
         log.info("%s: %s", decision.word, decision.reason)  # No name: an erasure cannot reach the system's journal.
-        if alarm:
-            log.warning("alarm: %s", alarm)
-            self._publish("status", {"status": "alarm", "reason": alarm})
+        return decision
+
+    def _count(self, decision: Decision, now_s: float) -> None:
+        if alarm := self._lockout.count(decision, now_s):
+            self._status.alarm(alarm, f"alarm: {alarm}")
+
+    def _tell_of_queue(self) -> None:
+        visit, claim = self._queue.visit, self._queue.claim
+        self._status.attend(visit.id if visit else None, claim.id if claim else None)
 
     def _local_time(self) -> datetime | None:
-        return Timekeeper(self.roster.store).local_now(self._settings.time_zone)
+        return Timekeeper(self._store).local_now(self._settings.time_zone)
+
+
+def open_by_hand(
+    store: Store, request: OpenRequest, came_s: float, publish: Publish, clock: Callable[[], float] = time.monotonic
+) -> str | None:
+    """Why it is refused, or None. It needs only the log: a dead sensor or a damaged model is just when it is wanted."""
+
+    def record(in_time: bool) -> None:
+        AuditLog(store).admin("open" if in_time else "open_too_late", note=request.reason, user=request.by)
+
+    if not _log_in_time(store, record, came_s, clock):
+        return TOO_LATE
+    publish("decision", Decision(accepted=True, reason=MANUAL, mode="verify").public() | {"visit": None})
+    return None
+
+
+def _log_in_time(store: Store, record: Callable[[bool], None], earned_s: float, clock: Callable[[], float]) -> bool:
+    """Logs an accept, or that it is too late for one. Returns whether it may go out, which must be the next step.
+
+    Its age is first read once nobody else can hold up the commit. If the disk still does, the log is told that too.
+    """
+    with store.writing(exclusive=True):
+        in_time = clock() - earned_s < LONGEST_DELAY_S - COMMIT_S
+        record(in_time)
+    if in_time and clock() - earned_s >= LONGEST_DELAY_S:
+        record(False)
+        return False
+    return in_time

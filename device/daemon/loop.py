@@ -1,94 +1,197 @@
-"""One turn of the running gate: from the sensor and the requests, through the rules, to the door."""
+"""The gate's process, and its loop: from the sensor and the requests, through the rules, to the door."""
 
+import ctypes
+import logging
+import os
+import resource
+import signal
+import sys
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack, closing, contextmanager
+
+import cv2
+from threadpoolctl import threadpool_limits
 
 from device.daemon.connections import Connections
-from device.daemon.duty import Duty
-from device.daemon.faults import Notice
-from device.daemon.heap import release_freed_memory
-from device.daemon.request_handler import RequestHandler
+from device.daemon.gate import open_by_hand
+from device.daemon.metrics import Metrics
 from device.daemon.status import Status
-from device.door.messages import HEARTBEAT_S
-from device.recognition.hints import hint_for
+from device.daemon.supervisor import Supervisor, changed_keys
+from device.door.messages import HEARTBEAT_S, ClaimRequest, Notice, OpenRequest, Outage
+from device.door.status_socket import answering
 from device.sensors.sensor import Frame
+from device.site import ipc
 from device.site.folder import Site
+from device.site.locks import gate_lock
+from device.site.settings import read_settings
+from device.store.audit import log_action
+from device.store.database import open_store
 from pipeline.captures.capture import Capture
-from pipeline.tracking import Tracker
+
+log = logging.getLogger(__name__)
+
+# Where frames must be looked for, this is the longest that one lies unnoticed.
+POLL_S = 0.02
+# Where a frame wakes the gate, this is the longest that a lease, a signal or a new subscriber waits.
+SLEEP_S = 0.2
+_LIBC = ctypes.CDLL(None)
+_M_ARENA_MAX = -8  # from malloc.h
+
+
+def run_gate(site: Site) -> None:
+    # Signals are noted when they come, and acted on between steps: never between logging a decision and sending it.
+    signals: set[int] = set()
+    for number in signal.SIGTERM, signal.SIGINT, signal.SIGHUP:
+        signal.signal(number, lambda number, _: signals.add(number))
+
+    def exit_if_asked() -> None:
+        if signal.SIGTERM in signals or signal.SIGINT in signals:
+            sys.exit(0)
+
+    os.umask(0o077)
+    resource.setrlimit(resource.RLIMIT_CORE, (0, 0))  # A core dump would hold faces, and the key.
+    # Or each idle socket thread reserves a heap of 64 MB, which leaves no room under a 1 GB limit on address space.
+    _LIBC.mallopt(_M_ARENA_MAX, 1)
+    # A frame's arrays are too small to gain from a thread pool, and a pool spins while it waits.
+    cv2.setNumThreads(1)
+    with threadpool_limits(1), open_gate(site, exit_if_asked) as loop:
+        while True:
+            exit_if_asked()
+            if signal.SIGHUP in signals:
+                signals.remove(signal.SIGHUP)
+                loop.reload(time.monotonic())
+            if not loop.turn(time.monotonic()):
+                loop.sleep()
+
+
+@contextmanager
+def open_gate(site: Site, exit_if_asked: Callable[[], None]) -> Iterator["Loop"]:
+    """Its sockets are served from now. The store and the models are loaded in its first turn."""
+    settings, metrics = read_settings(site), Metrics()
+    ipc.checked(site.status_socket)
+    with ExitStack() as held:
+        held.enter_context(gate_lock(site))
+        connections = held.enter_context(closing(Connections(site, settings, metrics)))
+        status = Status(connections.publish, metrics)
+        held.enter_context(
+            answering(site, lambda: status.report() | connections.settings.model_dump(include={"gate", "mode"}))
+        )
+        supervisor = Supervisor(site, settings, status, metrics, connections.publish)
+        held.callback(supervisor.stop)
+        held.push(lambda _, error, __: status.enter("stopping", "fault" if isinstance(error, Exception) else None))
+        yield Loop(site, connections, supervisor, status, metrics, exit_if_asked)
 
 
 class Loop:
     def __init__(
-        self, site: Site, connections: Connections, duty: Duty, status: Status, heed_signals: Callable[[], None]
+        self,
+        site: Site,
+        connections: Connections,
+        supervisor: Supervisor,
+        status: Status,
+        metrics: Metrics,
+        exit_if_asked: Callable[[], None],
     ) -> None:
-        self.connections = connections
-        self.duty = duty
-        self.status = status
-        self._heed_signals = heed_signals
-        self._requests = RequestHandler(site, duty, status, connections.publish)
+        self._site = site
+        self._connections = connections
+        self._supervisor = supervisor
+        self._status = status
+        self._metrics = metrics
+        self._exit_if_asked = exit_if_asked
         self._turned_s = time.monotonic()
 
     def turn(self, now_s: float) -> bool:
         """Whether there was work, and so may be more."""
-        duty, wire = self.duty, self.connections.wire
+        supervisor, status, wire = self._supervisor, self._status, self._connections.wire
         self._turned_s = now_s
-        if not duty.gate and now_s >= duty.retry_s:
-            self.connections.intake.close()  # Loading can take so long that a camera's driver would give up on us.
-            duty.take_up(now_s, self._pulse)
+        if not supervisor.gate and now_s >= supervisor.retry_s:
+            self._connections.sensor.close()  # Loading can take so long that a camera's driver would give up on us.
+            supervisor.start(now_s, self._pulse)
             return True  # It can take minutes, and no capture's age may be judged by the time before it.
         frame = None
-        with duty.surviving(now_s):
+        with supervisor.surviving(now_s):
             frame = self._next_frame(now_s)
         # After the sensor, so that whatever lay there already counts as older than a claim taken now.
-        with duty.surviving(now_s):
-            wire.serve(lambda claim: self._requests.take_claim(claim, now_s), self._requests.take_open)
-        with duty.surviving(now_s):
-            if frame and duty.tracker:
-                self._judge(frame, duty.tracker, now_s)
-            elif duty.gate:
-                duty.gate.tick(now_s)
-        if self.status.is_due(now_s):
-            duty.tend(now_s)
-            release_freed_memory()
-            self.status.warn(Notice.NETWORK_FAULT, wire.trouble)
-        self.status.beat(now_s, wire.someone_joined())
+        with supervisor.surviving(now_s):
+            wire.serve(lambda request, came_s: self._take_claim(request, came_s, now_s), self._take_open)
+        with supervisor.surviving(now_s):
+            if frame:
+                self._judge(frame, now_s)
+            elif supervisor.gate:
+                supervisor.gate.tick(now_s)
+        if status.is_due(now_s):
+            supervisor.keep_house(now_s)
+            _LIBC.malloc_trim(0)  # glibc keeps what is freed in the middle of its heap, so a gate would grow.
+            status.warn(Notice.NETWORK_FAULT, wire.trouble)
+        status.beat(now_s, wire.someone_joined())
         return frame is not None
 
-    def rest(self, now_s: float) -> None:
+    def sleep(self) -> None:
         """Until there may be work."""
-        spool_watch = self.connections.intake.spool_watch
-        self.connections.wire.wait(spool_watch.wait_s(now_s), spool_watch.descriptors)
+        descriptor = self._connections.sensor.descriptor
+        self._connections.wire.wait(POLL_S if descriptor is None else SLEEP_S, descriptor)
+
+    def reload(self, now_s: float) -> None:
+        """Settings that cannot be read, logged or put to work leave the old ones in force."""
+        try:
+            settings = read_settings(self._site)
+            changed = changed_keys(self._connections.settings, settings)
+            log_action(self._site, "reload", changed=" ".join(changed))
+            self._connections.reconfigure(settings, changed)
+        except Exception as refusal:  # No file, however strange, may stop the gate.
+            way_out = "Mend that and reload again: the gate may not start with this file."
+            self._status.warn(Notice.SETTINGS_REFUSED, f"the old settings stay in force: {refusal} {way_out}")
+            self._metrics.reloads.labels("refused").inc()
+            with self._supervisor.surviving(now_s):
+                log_action(self._site, "reload_refused")
+        else:
+            if changed:
+                self._supervisor.configure(settings, now_s)
+            self._supervisor.keep_house(now_s)
+            self._status.warn(Notice.SETTINGS_REFUSED, None)
+            self._metrics.reloads.labels("taken").inc()
+            log.info("reloaded gate.yaml. Changed: %s.", " ".join(changed) or "nothing")
 
     def _next_frame(self, now_s: float) -> Frame[Capture] | None:
-        intake = self.connections.intake
-        intake.spool_watch.listen(now_s)
-        if not self.duty.gate:
-            intake.discard_all(now_s)
+        sensor = self._connections.sensor
+        if not self._supervisor.gate:
+            sensor.discard_all(now_s)  # Whoever comes while the gate cannot decide may be gone when it can.
             return None
-        frame = intake.take(now_s)
-        if intake.pause:
-            self.status.enter("paused", *intake.pause)
-            self.duty.interrupt(now_s)
-        else:
-            self.status.enter("ready")
+        frame = sensor.take(now_s)
+        if sensor.trouble:
+            self._status.enter("paused", sensor.trouble.reason, sensor.trouble.explanation)
+            self._supervisor.interrupt(now_s)
+            return None
+        self._status.enter("ready")
         return frame
 
-    def _judge(self, frame: Frame[Capture], tracker: Tracker, now_s: float) -> None:
-        with self.status.metrics.examine_s.time():
+    def _judge(self, frame: Frame[Capture], now_s: float) -> None:
+        if not (tracker := self._supervisor.tracker):
+            return
+        with self._metrics.examine_s.time():
             sighting = tracker.examine(frame.content, frame.arrived_s)
-        gate = self.duty.checked_gate(now_s) if sighting else self.duty.gate
-        if gate and self.status.condition.state == "ready":
-            gate.see(sighting, frame.arrived_s)
-            self.status.metrics.latency_s.observe(time.monotonic() - frame.arrived_s)
-        # Last, so that the screen never holds up a decision.
-        self.connections.feed.show(
-            frame.content, hint_for(self.connections.settings.zone, sighting) if sighting else None
-        )
+        if gate := self._supervisor.check_health(now_s) if sighting else self._supervisor.gate:
+            hint = gate.see(sighting, frame.arrived_s)
+            self._metrics.latency_s.observe(time.monotonic() - frame.arrived_s)
+            self._connections.feed.show(frame.content, hint)  # Last, so that the screen never holds up a decision.
+
+    def _take_claim(self, request: ClaimRequest, came_s: float, now_s: float) -> str | None:
+        if not ((gate := self._supervisor.check_health(now_s)) and (tracker := self._supervisor.tracker)):
+            return "paused"
+        tracker.forget()  # Someone who has stood still is looked at afresh.
+        return gate.claim(request, came_s, now_s, can_see=self._status.condition.state == "ready")
+
+    def _take_open(self, request: OpenRequest, came_s: float) -> str | None:
+        if self._supervisor.outage not in (None, Outage.MODEL_FAULT):
+            return "paused"
+        with open_store(self._site) as store:
+            return open_by_hand(store, request, came_s, self._connections.publish)
 
     def _pulse(self) -> None:
         """Called from within long work, such as deriving templates again."""
-        self._heed_signals()
+        self._exit_if_asked()
         now_s = time.monotonic()
-        if self.status.condition.state == "ready" and now_s - self._turned_s >= HEARTBEAT_S:
-            self.status.enter("paused", "new_models")
-        self.status.beat(now_s, self.connections.wire.someone_joined())
+        if self._status.condition.state == "ready" and now_s - self._turned_s >= HEARTBEAT_S:
+            self._status.enter("paused", "new_models")
+        self._status.beat(now_s, self._connections.wire.someone_joined())

@@ -3,15 +3,20 @@
 import logging
 import math
 import os
+import socket
 import time
+from contextlib import suppress
 from typing import Literal, NamedTuple
 
-from device.daemon.faults import Alarm, Notice
 from device.daemon.metrics import Metrics
-from device.daemon.systemd import SystemdNotifier
-from device.door.messages import HEARTBEAT_S, Publish
+from device.door.messages import HEARTBEAT_S, Alarm, Notice, Publish
 
 log = logging.getLogger(__name__)
+
+# Far inside any watchdog's patience, and too rare to cost anything.
+PING_S = 0.5
+# How long a start may go without progress.
+START_PATIENCE_US = 90_000_000
 
 State = Literal["starting", "ready", "paused", "stopping"]
 
@@ -27,13 +32,12 @@ class Status:
 
     def __init__(self, publish: Publish, metrics: Metrics) -> None:
         self.condition = Condition("starting")
-        self.metrics = metrics
+        self._metrics = metrics
         self._publish = publish
-        self._systemd = SystemdNotifier()
         self._warnings: dict[Notice, str] = {}
+        self._in_hand: dict[str, str | None] = {"visit": None, "claim": None}
         self._started_s = self._worked_s = time.monotonic()
-        self._beat_s = -math.inf
-        self._alarmed_s: dict[Alarm, float] = {}
+        self._beat_s = self._pinged_s = -math.inf
 
     def enter(self, state: State, reason: str | None = None, explanation: str | None = None) -> None:
         before, self.condition = self.condition, Condition(state, reason, explanation)
@@ -42,9 +46,16 @@ class Status:
         words = f"{state}: {reason}" if reason else state
         log.info("%s", f"{words}: {explanation}" if explanation else words)
         if (state, reason) != (before.state, before.reason):
-            self.metrics.ready.set(state == "ready")
-            self._publish("status", {"status": state} | self._reason())
-            self._systemd.tell(state, words)
+            self._metrics.ready.set(state == "ready")
+            self._tell_door(status=state, reason=reason)
+            # A gate that is paused has started too. It mends itself, and a restart would only silence its heartbeat.
+            notify_systemd(f"{'STOPPING' if state == 'stopping' else 'READY'}=1\nSTATUS={words}")
+
+    def attend(self, visit: str | None, claim: str | None) -> None:
+        """The visit and the claim in hand. Every heartbeat names them, and a change brings one at once."""
+        before, self._in_hand = self._in_hand, {"visit": visit, "claim": claim}
+        if self._in_hand != before:
+            self._heartbeat()
 
     def warn(self, notice: Notice, explanation: str | None) -> None:
         """None withdraws it."""
@@ -52,26 +63,27 @@ class Status:
             log.warning("%s", explanation)
         # A new dict, since another thread may be reading the old.
         self._warnings = {each: words for each, words in (self._warnings | {notice: explanation}).items() if words}
-        self.metrics.warnings.labels(notice).set(bool(explanation))
+        self._metrics.warnings.labels(notice).set(bool(explanation))
 
-    def alarm(self, alarm: Alarm, now_s: float) -> None:
-        """One that recurs on every frame is told no more often than the heartbeat."""
-        if now_s - self._alarmed_s.get(alarm, -math.inf) >= HEARTBEAT_S:
-            self._alarmed_s[alarm] = now_s
-            self._publish("status", {"status": "alarm", "reason": alarm})
+    def alarm(self, alarm: Alarm, explanation: str | None = None) -> None:
+        if explanation:
+            log.warning("%s", explanation)
+        self._tell_door(status="alarm", reason=alarm)
 
     def is_due(self, now_s: float) -> bool:
         return now_s - self._beat_s >= HEARTBEAT_S
 
     def beat(self, now_s: float, someone_joined: bool) -> None:
-        """The sign that work goes on. A new subscriber gets a heartbeat at once, and so knows that it is served."""
-        self._worked_s = now_s
-        self._systemd.ping(now_s)
-        if self.condition.state != "starting" and (someone_joined or self.is_due(now_s)):
-            warnings = {"warnings": sorted(self._warnings)} if self._warnings else {}
-            self._publish("status", {"status": "heartbeat", "state": self.condition.state} | self._reason() | warnings)
-            if self.is_due(now_s):
-                self._beat_s = now_s
+        """Only for code that has just done work: a timer would go on pinging the watchdog for a gate that hangs."""
+        self._worked_s, has_started = now_s, self.condition.state != "starting"
+        if now_s - self._pinged_s >= PING_S:
+            self._pinged_s = now_s
+            notify_systemd("WATCHDOG=1" if has_started else f"EXTEND_TIMEOUT_USEC={START_PATIENCE_US}")
+        if has_started and self.is_due(now_s):
+            self._beat_s = now_s
+            self._heartbeat()
+        elif has_started and someone_joined:  # So it knows that it is served.
+            self._heartbeat()
 
     def report(self) -> dict[str, object]:
         """Safe from another thread, so that it can tell of a loop that hangs."""
@@ -81,8 +93,21 @@ class Status:
             "pid": os.getpid(),
             "uptime_s": round(now_s - self._started_s),
             "silent_s": round(now_s - self._worked_s),
-            "metrics": self.metrics.text(),
+            "metrics": self._metrics.text(),
         }
 
-    def _reason(self) -> dict[str, str]:
-        return {"reason": self.condition.reason} if self.condition.reason else {}
+    def _heartbeat(self) -> None:
+        state, reason, _ = self.condition
+        self._tell_door(
+            status="heartbeat", state=state, reason=reason, warnings=sorted(self._warnings), **self._in_hand
+        )
+
+    def _tell_door(self, **fields: object) -> None:
+        self._publish("status", {name: value for name, value in fields.items() if value})
+
+
+def notify_systemd(message: str) -> None:
+    """As sd_notify(3) describes. Without systemd it tells nobody."""
+    if address := os.environ.get("NOTIFY_SOCKET"):
+        with suppress(OSError), socket.socket(socket.AF_UNIX, socket.SOCK_DGRAM) as sender:
+            sender.sendto(message.encode(), socket.MSG_DONTWAIT, "\0" + address[1:] if address[0] == "@" else address)

@@ -13,13 +13,13 @@ from pathlib import Path
 
 from device.admin.new_site import create_site
 from device.demo.cast import SAMPLES, VISITORS, Visitor, draw_visitors, enrol_members
-from device.door.ipc import door_path
+from device.door.client import Subscriber
 from device.door.messages import Message, describe
-from device.door.subscriber import Subscriber
 from device.kiosk.screen import DECISION_S
 from device.kiosk.server import KioskServer
 from device.recognition.roster import Roster
 from device.site.folder import Site
+from device.site.ipc import door_path
 from device.store.audit import AuditLog
 from pipeline.captures.files import files_of
 from pipeline.errors import Fault

@@ -8,10 +8,9 @@ from contextlib import ExitStack
 import zmq
 from zmq.auth.thread import ThreadAuthenticator
 
-from device.door.broadcast import broadcast_socket
 from device.door.messages import HEARTBEAT_S
 from device.door.pairings import NOBODY, Pairings, read_pairings
-from device.door.responder import Responder, reply_socket
+from device.door.sockets import Responder, broadcast_socket, reply_socket
 from device.site.door_settings import DoorSettings
 from device.site.folder import Site
 from pipeline.errors import Fault

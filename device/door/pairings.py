@@ -2,7 +2,6 @@
 
 import struct
 from contextlib import suppress
-from dataclasses import dataclass
 from pathlib import Path
 from typing import Annotated, Self
 
@@ -27,14 +26,12 @@ def _is_z85(key: str) -> str:
 Key = Annotated[str, AfterValidator(_is_z85)]
 
 
-@dataclass(frozen=True)
-class KeyPair:
-    public: str
-    secret: str
+def new_secret_key() -> str:
+    return zmq.curve_keypair()[1].decode()
 
-    @classmethod
-    def new(cls) -> Self:
-        return cls(*(key.decode() for key in zmq.curve_keypair()))
+
+def public_key_of(secret_key: str) -> str:
+    return zmq.curve_public(secret_key.encode()).decode()
 
 
 class Pairings(BaseModel):
@@ -45,17 +42,13 @@ class Pairings(BaseModel):
     secret_key: Key = Field(repr=False)
     controllers: dict[str, Key]
 
-    @property
-    def public_key(self) -> str:
-        return zmq.curve_public(self.secret_key.encode()).decode()
-
     def admits_all_of(self, earlier: Self) -> bool:
         revoked = set(earlier.controllers.values()) - set(self.controllers.values())
         return self.secret_key == earlier.secret_key and not revoked
 
 
 # Until the first pairing the gate listens under a key that nobody knows.
-NOBODY = Pairings(secret_key=KeyPair.new().secret, controllers={})
+NOBODY = Pairings(secret_key=new_secret_key(), controllers={})
 
 
 def pairings_file(site: Site) -> Path:

@@ -3,19 +3,17 @@
 import json
 import secrets
 import time
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Mapping
 from contextlib import ExitStack, closing
 from datetime import timedelta
 from pathlib import Path
 
 import zmq
 
-from device.door import ipc
-from device.door.broadcast import broadcast_socket, has_newcomer
-from device.door.messages import LIFETIME_S, VERSION, Topic, topic_frame
+from device.door.messages import LIFETIME_S, VERSION, ClaimRequest, OpenRequest, Topic, topic_frame
 from device.door.network import Network, Ports
-from device.door.requests import ClaimRequest, OpenRequest
-from device.door.responder import Responder, reply_socket
+from device.door.sockets import Responder, Taker, broadcast_socket, has_newcomer, reply_socket
+from device.site import ipc
 from device.site.clock import rfc3339, utc_now
 from device.site.folder import Site
 from device.site.settings import Settings
@@ -67,19 +65,18 @@ class Wire:
         joined = [has_newcomer(socket) for socket in self._broadcasts()]  # Each socket must be drained.
         return any(joined)
 
-    def serve(
-        self, take_claim: Callable[[ClaimRequest], str | None], take_open: Callable[[OpenRequest], str | None]
-    ) -> None:
-        """Answers at most one request a socket. Each taker returns why it refuses, or None."""
+    def serve(self, take_claim: Taker[ClaimRequest], take_open: Taker[OpenRequest]) -> None:
+        """Answers at most one request a socket."""
         self._orders.serve(OpenRequest, take_open)
         self._claims.serve(ClaimRequest, take_claim)
         if ports := self._ports():
             ports.claims.serve(ClaimRequest, take_claim)
 
-    def wait(self, wait_s: float, descriptors: Sequence[int] = ()) -> None:
-        """Ends early when a request comes, or one of the descriptors can be read."""
+    def wait(self, wait_s: float, descriptor: int | None = None) -> None:
+        """Ends early when a request comes, or the descriptor can be read."""
         responders = [self._orders, self._claims, *([ports.claims] if (ports := self._ports()) else [])]
-        sources: list[zmq.Socket | int] = [*(each.socket for each in responders), *descriptors]
+        sources: list[zmq.Socket | int] = [each.socket for each in responders]
+        sources += [] if descriptor is None else [descriptor]
         zmq.zmq_poll([(source, zmq.POLLIN) for source in sources], round(wait_s * 1000))
 
     def _ports(self) -> Ports | None:

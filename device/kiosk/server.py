@@ -13,12 +13,12 @@ from socketserver import ThreadingTCPServer
 from string import Template
 from typing import Any
 
-from device.door.ipc import door_path
 from device.kiosk.peers import may_view, uid_at
 from device.kiosk.screen import OUT_OF_SERVICE
 from device.kiosk.stream import Programme
 from device.kiosk.words import read_words
 from device.site.folder import Site
+from device.site.ipc import door_path
 from device.site.permissions import group_id
 from device.site.settings import read_settings
 from pipeline.errors import BadInput

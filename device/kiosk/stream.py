@@ -11,10 +11,10 @@ from pathlib import Path
 import cv2
 import numpy as np
 
-from device.door.subscriber import Subscriber
+from device.door.client import Subscriber
 from device.kiosk.screen import OUT_OF_SERVICE, Scene, Screen
 from device.kiosk.words import NAME_MARK, Words
-from device.sensors.live_view import Viewer, gate_feed_path, sitting_feed_path
+from device.sensors.live_view import Viewer, enrolment_feed_path, gate_feed_path
 from device.site.clock import utc_now
 from device.site.folder import Site
 from device.site.settings import Mode
@@ -47,7 +47,7 @@ class Programme:
         with ExitStack() as held:
             door = held.enter_context(closing(Subscriber(self.door_path)))
             gate = held.enter_context(closing(Viewer(gate_feed_path(self.site))))
-            sitting = held.enter_context(closing(Viewer(sitting_feed_path(self.site))))
+            sitting = held.enter_context(closing(Viewer(enrolment_feed_path(self.site))))
             while True:
                 heard = door.receive(TURN_S)
                 now_s = time.monotonic()

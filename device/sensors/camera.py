@@ -1,19 +1,71 @@
-"""A camera whose driver runs in a process of its own, and is started again whenever it fails."""
+"""A camera whose driver runs in a process of its own, and is started again whenever it fails.
+
+That process is only ever killed, since an SDK can hang even while stopping.
+"""
 
 import math
 import os
 import pickle
+import signal
 import subprocess
 import sys
 import tempfile
+import threading
+import time
+from collections.abc import Callable, Iterator
 from contextlib import suppress
+from dataclasses import dataclass
 from typing import Generic
 
+import cv2
 import zmq
 
-from device.sensors.driver import Driver, Exposure
-from device.sensors.freezing import FROZEN, FreezeWatch
-from device.sensors.sensor import ENDED, Content, Frame, Trouble
+from device.sensors.sensor import ENDED, FROZEN, Content, Fingerprint, Frame, FreezeWatch, Source, Trouble
+from pipeline.errors import BadInput, Fault
+
+# An owner that is silent this long has been stopped or has hung, and must not keep the camera from the gate.
+OWNER_SILENCE_S = 8
+LOADED = "loaded"
+
+
+@dataclass(frozen=True, kw_only=True)
+class Exposure(Generic[Content]):
+    content: Content
+    taken_s: float  # on the monotonic clock, which processes share
+    fingerprint: Fingerprint  # of the images as the camera gave them
+
+
+# Opens a camera and yields for ever, raises, or returns at a recording's end. It must be picklable.
+Driver = Callable[[], Iterator[Exposure[Content]]]
+
+
+def _outlive_no_owner() -> None:
+    """The kernel enforces an alarm, even on a process whose SDK has hung with Python's lock held."""
+    while os.read(sys.stdin.fileno(), 4096):
+        signal.alarm(OWNER_SILENCE_S)
+    os._exit(0)
+
+
+def drive() -> None:
+    endpoint, pickled = sys.argv[1:]
+    threading.Thread(target=_outlive_no_owner, daemon=True).start()
+    cv2.setNumThreads(1)
+    owner: zmq.Socket = zmq.Context.instance().socket(zmq.PUSH)
+    owner.setsockopt(zmq.CONFLATE, 1)
+    owner.connect(endpoint)
+    try:
+        driver = pickle.loads(bytes.fromhex(pickled))
+        owner.send_pyobj(LOADED)
+        for exposure in driver():
+            owner.send_pyobj(exposure)
+        trouble = ENDED
+    except Exception as error:
+        known = isinstance(error, BadInput | Fault)
+        trouble = Trouble("sensor_fault", str(error) if known else f"the camera's driver failed: {error!r}")
+    time.sleep(0.2)  # Only the newest message is kept, and a recording's last frame should be seen.
+    owner.send_pyobj(trouble)
+    threading.Event().wait()
+
 
 STARTING = Trouble("sensor_starting", "the camera is starting.")
 # Python loading its libraries on a small, busy board. This does not depend on the camera.
@@ -26,10 +78,10 @@ RETRY_S = 3.0
 STALE_S = 1.0
 _RENEWAL_S = 1.0
 # Run with -m, the module would be __main__, and its classes could not be unpickled here.
-_DRIVER_PROGRAM = "from device.sensors.driver import main; main()"
+_DRIVER_PROGRAM = "from device.sensors.camera import drive; drive()"
 
 
-class Camera(Generic[Content]):
+class Camera(Source[Content]):
     """Gives the newest frame only: the socket from the driver holds one message, and each replaces the last."""
 
     def __init__(self, driver: Driver[Content]) -> None:

@@ -7,17 +7,17 @@ from device.sensors.camera import Camera
 from device.sensors.replay import Replay
 from device.sensors.sensor import Sensor, Source
 from device.sensors.spool import Spool
-from device.sensors.video import Cameras
+from device.sensors.stereo import Cameras
 from device.site.folder import Site
 from device.site.settings import SensorSettings
 from pipeline.stereo.rectifier import Pair
 
 
-def open_sensor(site: Site, settings: SensorSettings) -> Sensor:
-    """No camera is touched until the first `take`."""
+def open_sensor(site: Site, settings: SensorSettings, longest_delay_s: float | None = None) -> Sensor:
+    """No camera is touched until the first `take`. Only a spool can fall behind, and so needs `longest_delay_s`."""
     match settings.kind:
         case "spool":
-            return Spool(site.spool_folder)
+            return Spool(site.spool_folder, longest_delay_s)
         case "stereo":
             return Camera(partial(stereo.captures, stereo_cameras(site, settings), site.rig_file, site.bundle_folder))
         case "realsense":

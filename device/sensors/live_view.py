@@ -13,7 +13,7 @@ import numpy as np
 import zmq
 from pydantic import BaseModel
 
-from device.door import ipc
+from device.site import ipc
 from device.site.folder import Site
 from pipeline.arrays import Array
 from pipeline.captures.capture import Capture
@@ -24,7 +24,7 @@ VIEW_PX = 480
 SPACING_S = 0.06
 # A screen that falls further behind loses frames.
 QUEUE_FRAMES = 4
-# Long enough for a sitting's last words to leave.
+# Long enough for an enrolment's last words to leave.
 LINGER_MS = 100
 
 
@@ -32,13 +32,13 @@ def gate_feed_path(site: Site) -> Path:
     return site.run_folder / "view.sock"
 
 
-def sitting_feed_path(site: Site) -> Path:
+def enrolment_feed_path(site: Site) -> Path:
     return site.run_folder / "sit.sock"
 
 
 class Caption(BaseModel):
     prompt: str | None  # the key of the words that this frame calls for
-    progress: tuple[int, int] | None  # the captures that a sitting has, and wants
+    progress: tuple[int, int] | None  # the views that an enrolment has, and wants
     shape: tuple[int, ...]
     dtype: str
 

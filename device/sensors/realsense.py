@@ -8,8 +8,8 @@ from typing import Any
 
 import numpy as np
 
-from device.sensors.driver import Exposure
-from device.sensors.freezing import fingerprint
+from device.sensors.camera import Exposure
+from device.sensors.sensor import fingerprint
 from device.site.settings import SensorSettings
 from pipeline.captures.camera import Pinhole
 from pipeline.captures.capture import Capture

@@ -6,8 +6,7 @@ import re
 from dataclasses import replace
 from pathlib import Path
 
-from device.sensors.freezing import FROZEN, FreezeWatch, fingerprint
-from device.sensors.sensor import ENDED, Frame, Trouble
+from device.sensors.sensor import ENDED, FROZEN, Frame, FreezeWatch, Sensor, Trouble, fingerprint
 from pipeline.captures.capture import Capture
 from pipeline.captures.files import find_captures, read_capture, write_capture
 from pipeline.errors import BadInput
@@ -27,7 +26,7 @@ def record(folder: Path, capture: Capture, elapsed_ms: int) -> None:
     write_capture(folder / f"{elapsed_ms:08}ms", capture, _RANGE_UNIT_MM)
 
 
-class Replay:
+class Replay(Sensor):
     def __init__(self, folder: Path) -> None:
         self.trouble: Trouble | None = None
         if not folder.is_dir():

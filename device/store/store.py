@@ -35,10 +35,13 @@ class Store:
         self.db.close()
 
     @contextmanager
-    def writing(self) -> Iterator[None]:
-        """All or nothing. It takes the write lock first: two that each began by reading could only deadlock."""
+    def writing(self, *, exclusive: bool = False) -> Iterator[None]:
+        """All or nothing. It takes the write lock first: two that each began by reading could only deadlock.
+
+        `exclusive` waits for the readers first too, so that none of them can hold up the commit.
+        """
         nested, earlier = self.db.in_transaction, len(self.withdrawn)
-        self.db.execute("SAVEPOINT inner" if nested else "BEGIN IMMEDIATE")
+        self.db.execute("SAVEPOINT inner" if nested else "BEGIN EXCLUSIVE" if exclusive else "BEGIN IMMEDIATE")
         try:
             yield
             self.db.execute("RELEASE inner" if nested else "COMMIT")

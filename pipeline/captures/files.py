@@ -74,7 +74,11 @@ def read_capture(path: Path) -> Capture:
     if _is_research_file(path):
         return _read_research_file(path)
     stem = stem_of(path) or path
-    files = files_of(stem)
+    return read_listed(stem, files_of(stem))
+
+
+def read_listed(stem: Path, files: list[Path]) -> Capture:
+    """For a caller that has listed the folder, and so knows the capture's files."""
     range_file, portrait_file = _only(files, stem, "range"), _only(files, stem, "portrait")
     camera_file = _camera_file(files, stem)
     described = yaml_files.load(camera_file, CameraFile)

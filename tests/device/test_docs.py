@@ -8,7 +8,7 @@ import typer
 from pydantic import BaseModel
 
 from device.cli.app import app
-from device.daemon.faults import Alarm
+from device.door.messages import Alarm
 from device.recognition.hints import Hint
 from device.sensors.sensor import Trouble
 from device.site.settings import Settings

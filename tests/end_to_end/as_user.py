@@ -14,8 +14,8 @@ from device.cli import main
 for module in (
     "device.cli.app",
     "device.cli.captures",
-    "device.daemon.process",
-    "device.door.access",
+    "device.daemon.loop",
+    "device.door.client",
     "device.admin.face_checks",
 ):
     importlib.import_module(module)

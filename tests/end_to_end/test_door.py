@@ -84,4 +84,6 @@ def test_remote_door_opens_for_a_face_a_card_and_an_admin_until_it_is_revoked(ri
     assert "zmq" in imported
     assert not imported & {"numpy", "cv2", "onnxruntime"}
     for message in rig.heard:
-        jsonschema.validate({key: value for key, value in message.items() if key != "topic"}, SCHEMA)
+        jsonschema.validate(
+            {key: value for key, value in message.items() if key != "topic"}, SCHEMA | {"unevaluatedProperties": False}
+        )

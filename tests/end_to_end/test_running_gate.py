@@ -25,7 +25,7 @@ def test_door_hears_members_accepted_and_a_stranger_rejected(rig):
     rig.hear("status", status="stopping")
     assert gate.wait() == 0
 
-    varying = {field: accept[field] for field in ("boot", "seq", "time", "expires")}
+    varying = {field: accept[field] for field in ("boot", "seq", "time", "expires", "visit")}
     assert accept == varying | {"topic": "decision/main/", "v": 1, "gate": "main", "mode": "identify"} | {
         "decision": "accept",
         "reason": "match",

@@ -6,7 +6,7 @@ from contextlib import suppress
 
 import zmq
 
-from device.door.access import connect
+from device.door.client import connect
 from tests.end_to_end.rig import PATIENCE_S
 from tests.soak.mutating import mutated
 

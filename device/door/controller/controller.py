@@ -7,10 +7,9 @@ from collections.abc import Callable
 from contextlib import ExitStack, closing
 from typing import Protocol
 
-from device.door.access import Address
+from device.door.client import Address, Subscriber
 from device.door.controller.judge import Accept, Judge, Refusal
 from device.door.messages import SILENCE_S
-from device.door.subscriber import Subscriber
 
 # An OSDP reader must be served every 50 ms.
 TURN_S = 0.02

@@ -1,12 +1,82 @@
 """Which messages may open the door. It is handed the time, and never waits."""
 
+import math
 from collections import deque
 from dataclasses import dataclass
 from enum import StrEnum
+from typing import Self
 
-from device.door.controller.gate_clock import TOLERANCE_S, GateClock
-from device.door.controller.gate_message import GateMessage
-from device.door.messages import LIFETIME_S
+from pydantic import AwareDatetime, BaseModel, ConfigDict, Field
+
+from device.door.messages import LIFETIME_S, SILENCE_S, VERSION, Topic, Words, topic_frame
+
+
+class GateMessage(BaseModel):
+    """Fields that it does not know are ignored, so that a later gate may add some."""
+
+    model_config = ConfigDict(frozen=True, strict=True)
+
+    v: int
+    gate: str
+    boot: str = Field(max_length=64)
+    seq: int
+    time: AwareDatetime
+    expires: AwareDatetime
+    status: str | None = None
+    decision: str | None = None
+    reason: Words | None = None
+    person: Words | None = None
+    card: int | None = None
+
+    @classmethod
+    def from_gate(cls, gate: str, frames: list[bytes]) -> Self | None:
+        """None if it is another gate's, or of another version. ValueError if it is no message at all."""
+        topic, body = frames
+        message = cls.model_validate_json(body)
+        kind: Topic = "decision" if message.decision else "status" if message.status else "hint"
+        return message if (message.v, message.gate, topic) == (VERSION, gate, topic_frame(kind, gate)) else None
+
+
+# The gate answers a new subscriber with a heartbeat. Nothing sent before a connection arrives on it, so a heartbeat
+# that comes this soon is no older than this. That alone tells a wrong date from a delay.
+ANSWER_S = 1.0
+# What arrives in one burst with that first heartbeat proves nothing about its own age.
+SETTLE_S = 0.25
+# A heartbeat that is further off was held up, or follows a step of the gate's clock. Neither is learnt from.
+TOLERANCE_S = 1.0
+# Two clocks that NTP slews opposite ways, each at its limit of 500 parts in a million.
+DRIFT = 1e-3
+
+
+class GateClock:
+    """Good for one connection. Once it is lost, only a new connection can show what time the gate keeps."""
+
+    def __init__(self, connected_s: float) -> None:
+        # Our clock less the gate's, by the heartbeat that came quickest.
+        self._lag_s = math.inf
+        self._beat_s = connected_s
+        self._settled_s = math.inf
+        self._lost_s = connected_s + ANSWER_S
+
+    def is_lost(self, now_s: float) -> bool:
+        return now_s > self._lost_s
+
+    def is_known(self, now_s: float) -> bool:
+        return self._settled_s <= now_s <= self._lost_s
+
+    def local_s(self, gate_s: float) -> float:
+        return gate_s + self._lag_s
+
+    def beat(self, gate_s: float, now_s: float) -> bool:
+        """Whether the heartbeat came on time."""
+        lag_s, is_first = now_s - gate_s, math.isinf(self._lag_s)
+        if self.is_lost(now_s) or not (is_first or abs(lag_s - self._lag_s) <= TOLERANCE_S):
+            return False
+        self._lag_s = min(lag_s, self._lag_s + DRIFT * (now_s - self._beat_s))
+        self._settled_s = min(self._settled_s, now_s + SETTLE_S)
+        self._beat_s, self._lost_s = now_s, now_s + SILENCE_S
+        return True
+
 
 # A start that is older still would have to be replayed on time to be believed.
 BOOTS_REMEMBERED = 1000

@@ -6,10 +6,8 @@ from concurrent.futures import ThreadPoolExecutor
 from typer.testing import CliRunner
 
 from device.cli.app import app
-from device.daemon.reloading import reload
-from device.door import ipc
-from device.door.access import ask
-from device.door.subscriber import Subscriber
+from device.door.client import Subscriber, ask
+from device.site import ipc
 from device.site.settings import read_settings
 from device.store.audit import AuditLog
 from device.store.database import open_store
@@ -56,12 +54,12 @@ class Bench:
             answer = sender.submit(ask, path, request)
             while not answer.done():
                 self.loop.turn(self._now_s)
-                self.loop.connections.wire.wait(0.01)
+                time.sleep(0.005)
             return answer.result()
 
     def reload(self, text):
         self.site.settings_file.write_text(text)
-        reload(self.site, self.loop, self._now_s)
+        self.loop.reload(self._now_s)
 
     def cli(self, *arguments):
         return CliRunner().invoke(app, [*arguments, "--site", str(self.site.root)], catch_exceptions=False)

@@ -3,7 +3,7 @@ from contextlib import closing
 
 import pytest
 
-from device.daemon.process import open_gate
+from device.daemon.loop import open_gate
 from device.site.folder import Site
 from tests.device.daemon.bench import Bench
 

@@ -1,8 +1,12 @@
 """The gate's rules over a real store and real sightings, on a clock that the test moves."""
 
 from device.daemon.gate import Gate
-from device.daemon.guessing import Guessing
+from device.daemon.lockout import Lockout
+from device.daemon.metrics import Metrics
+from device.daemon.status import Status
+from device.door.messages import ClaimRequest
 from device.site.settings import Settings
+from device.store.people import People
 
 FRAME_S = 0.25
 
@@ -11,27 +15,37 @@ class Rehearsal:
     def __init__(self, roster, **settings):
         self.now_s = 100.0
         self.heard = []
-        self.people = roster.people
-        self.gate = Gate(Settings(**settings), roster, self._hear, Guessing())
+        self.store = roster.store
+        self.people = People(roster.store)
+        self._roster = roster
+        status = Status(self.hear, Metrics())
+        status.enter("ready")
+        self.gate = Gate(Settings(**settings), self.store, roster.gallery, Lockout(), status, self.hear, self.clock)
 
-    def _hear(self, topic, fields):
+    def clock(self):
+        return self.now_s
+
+    def hear(self, topic, fields):
         self.heard.append({"topic": topic, "at_s": self.now_s - 100, **fields})
 
     def show(self, sighting, for_s=FRAME_S):
+        self._roster.refresh()
         for _ in range(round(for_s / FRAME_S)):
             self.gate.see(sighting, self.now_s)
             self.now_s += FRAME_S
 
     def wait(self, seconds=3):
-        for _ in range(round(seconds / FRAME_S)):
-            self.gate.tick(self.now_s)
-            self.now_s += FRAME_S
+        self.show(None, seconds)
 
-    def claim(self, person, by_card=False):
-        return self.gate.claim(self.people.find(person), self.now_s, by_card=by_card)
+    def claim(self, person=None, card=None):
+        return self.gate.claim(ClaimRequest(person=person, card=card), self.now_s, self.now_s)
 
     def on(self, topic):
         return [message for message in self.heard if message["topic"] == topic]
+
+    @property
+    def alarms(self):
+        return [message["reason"] for message in self.on("status") if message["status"] == "alarm"]
 
     @property
     def outcomes(self):

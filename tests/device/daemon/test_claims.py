@@ -36,7 +36,7 @@ def test_claim_opens_once(door, face):
         door.show(face("a"))
         door.wait()
     assert door.outcomes == ["ada", "no_claim"]
-    assert door.heard[0]["mode"] == "verify"
+    assert door.on("decision")[0]["mode"] == "verify"
 
 
 @pytest.mark.parametrize("mode", ["verify", "identify"])
@@ -134,7 +134,7 @@ def test_pause_cancels_a_claim(door, face):
 
 def test_five_failures_lock_that_identity_alone_for_thirty_seconds(door, face):
     fail(door, face, 5)
-    assert [each["reason"] for each in door.on("status")] == ["locked_out"]
+    assert door.alarms == ["locked_out"]
     assert door.claim("ben") is None
     door.wait(29.5)
     assert door.claim("ada") == "locked_out"
@@ -153,8 +153,8 @@ def test_claiming_again_mid_attempt_does_not_dodge_the_count(door, face):
 
 
 def test_trying_card_after_card_raises_an_alarm(door):
-    assert [door.claim(f"nobody{number}", by_card=True) for number in range(5)] == ["unknown_person"] * 5
-    assert [each["reason"] for each in door.on("status")] == ["repeated_failures"]
+    assert [door.claim(card=card) for card in range(10, 15)] == ["unknown_person"] * 5
+    assert door.alarms == ["repeated_failures"]
 
 
 @pytest.mark.parametrize(
@@ -163,7 +163,7 @@ def test_trying_card_after_card_raises_an_alarm(door):
 def test_card_only_person_gets_in_by_card_alone(door, by_card, suspended, outcome):
     door.people.save(PersonFields(person="cleo", consent="form", card=3, card_only=True))
     door.people.set_suspended("cleo", bool(suspended))
-    door.claim("cleo", by_card)
+    door.claim(card=3) if by_card else door.claim("cleo")
     assert door.outcomes == [outcome]
 
 
@@ -194,11 +194,11 @@ def test_locked_out_member_is_still_found_by_a_search(roster, face):
 
 def test_suspension_that_lands_while_the_gate_waits_to_log_an_accept_counts(door, site, face):
     def suspend(statement):
-        if statement == "BEGIN IMMEDIATE":
+        if statement == "BEGIN EXCLUSIVE":
             with open_store(site) as admins:
                 People(admins).set_suspended("ada", True)
 
     door.claim("ada")
-    door.people.store.db.set_trace_callback(suspend)
+    door.store.db.set_trace_callback(suspend)
     door.show(face("a"))
     assert door.outcomes == ["suspended"]

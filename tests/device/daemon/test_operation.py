@@ -6,11 +6,12 @@ import urllib.request
 import pytest
 from prometheus_client.parser import text_string_to_metric_families
 
-from device.daemon.systemd import SystemdNotifier
 from device.directory.fields import PersonFields
-from device.door import ipc
 from device.door import status_socket as enquiry
-from device.door.requests import ClaimRequest, OpenRequest
+from device.door.messages import ClaimRequest, OpenRequest
+from device.site import ipc
+from device.store.database import open_store
+from device.store.people import People
 
 
 def test_reload_takes_effect_and_is_logged_and_a_bad_one_changes_nothing(bench):
@@ -62,7 +63,8 @@ def test_metrics_count_decisions_name_nobody_and_are_served_once_the_port_is_fre
 
 
 def test_card_only_person_and_an_admin_open_the_door_though_the_sensor_is_dead(bench):
-    bench.loop.duty.gate.roster.people.save(PersonFields(person="cleo", consent="form", card=3, card_only=True))
+    with open_store(bench.site) as store:
+        People(store).save(PersonFields(person="cleo", consent="form", card=3, card_only=True))
     bench.site.spool_folder.rmdir()
     bench.hear(status="paused", reason="sensor_fault")
     for request, refusal in ({"card": 1}, "paused"), ({"person": "cleo"}, "paused"), ({"card": 3}, None):
@@ -77,7 +79,7 @@ def test_card_only_person_and_an_admin_open_the_door_though_the_sensor_is_dead(b
 
 def test_capture_wakes_a_resting_gate(bench):
     bench.turn()
-    descriptors = bench.loop.connections.intake.spool_watch.descriptors
+    descriptors = [bench.loop._connections.sensor.descriptor]
     assert select.select(descriptors, [], [], 0)[0] == []
     bench.drop("a")
     assert select.select(descriptors, [], [], 0)[0] == descriptors != []
@@ -85,10 +87,11 @@ def test_capture_wakes_a_resting_gate(bench):
 
 def test_long_derivation_pings_the_watchdog(bench, monkeypatch):
     pings = []
-    monkeypatch.setattr(SystemdNotifier, "ping", lambda _, now_s: pings.append(now_s))
+    monkeypatch.setattr("device.daemon.status.notify_systemd", pings.append)
+    monkeypatch.setattr("device.daemon.status.PING_S", -1e9)
     bench.reload("extra_channels: [wavelets]")
     bench.turn()
-    assert pings and bench.loop.status.condition.reason == "new_models"
+    assert pings[0].endswith("new_models") and "WATCHDOG=1" in pings and "READY=1\nSTATUS=ready" not in pings
     bench.hear(status="ready")
     bench.show("a")
     bench.hear(decision="accept", person="ada")

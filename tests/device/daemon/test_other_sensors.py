@@ -27,7 +27,7 @@ def alarms_after(roster, *sightings, claim=None):
             gate.claim(claim)
         gate.show(sighting)
         gate.wait()
-    return [message["reason"] for message in gate.on("status")]
+    return gate.alarms
 
 
 @pytest.mark.parametrize("sensor", CHANGES)

@@ -9,8 +9,8 @@ from dataclasses import replace
 import pytest
 
 from device.admin.doctor import examine
-from device.door import ipc
-from device.door.requests import ClaimRequest, OpenRequest
+from device.door.messages import ClaimRequest, OpenRequest
+from device.site import ipc
 from device.site.clock import read_clock
 from device.store import health as store_health
 from device.store.people import People
@@ -117,7 +117,7 @@ def test_old_copy_of_the_store_that_is_put_back_lets_nobody_back_in(bench, put_i
 
 @pytest.mark.parametrize("step_s", [3e7, -3e7])
 def test_stepped_clock_is_told_and_refuses_only_those_with_dates(bench, step_s):
-    store = bench.loop.duty.gate.roster.store
+    store = bench.loop._supervisor.gate._store
     People(store).edit("ada", starts="2001-01-01")
     store.read_clock = lambda: replace(read_clock(), wall_s=time.time() + step_s)
     bench.hear(state="ready", warnings=["clock_untrusted"])

@@ -1,6 +1,7 @@
 import sqlite3
 from dataclasses import replace
 from itertools import pairwise
+from unittest.mock import ANY
 
 import pytest
 from hypothesis import HealthCheck, given, settings
@@ -22,16 +23,16 @@ def times_s(messages):
 def test_member_is_accepted_on_the_first_frame_that_suffices_and_only_once(door, face):
     door.show(face("a"), for_s=3)
     door.wait()
-    assert door.heard == [
+    assert door.on("decision") == [
         {"topic": "decision", "at_s": 0, "decision": "accept", "reason": "match"}
-        | {"person": "ada", "card": 1, "mode": "identify"}
+        | {"person": "ada", "card": 1, "mode": "identify", "visit": ANY}
     ]
 
 
 def test_one_capture_of_a_stranger_is_rejected_two_seconds_later_and_names_nobody(door, face):
     door.show(face("d"))
     door.wait(10)
-    [decision] = door.heard
+    [decision] = door.on("decision")
     assert (decision["decision"], decision["at_s"]) == ("reject", 2)
     assert (decision["person"], decision["card"]) == (None, None)
 
@@ -131,7 +132,7 @@ def test_suspended_member_is_rejected_unnamed_until_resumed(door, face):
     door.people.set_suspended("ada", False)
     door.show(face("a"))
     assert door.outcomes == ["suspended", "ada"]
-    assert door.heard[0]["card"] is None
+    assert door.on("decision")[0]["card"] is None
 
 
 def test_person_removed_during_an_attempt_is_rejected(door, face):
@@ -146,16 +147,16 @@ def test_accept_that_cannot_be_logged_is_not_published(door, store, face):
     store.db.execute("PRAGMA query_only = ON")
     with pytest.raises(sqlite3.OperationalError):
         door.show(face("a"))
-    assert door.heard == []
+    assert door.outcomes == []
 
 
 def test_five_strangers_raise_an_alarm_and_a_member_still_gets_in(door, face):
     for _ in range(5):
-        assert door.on("status") == []
+        assert door.alarms == []
         door.show(face("d"))
         door.wait()
     door.show(face("a"))
-    assert [(each["status"], each["reason"]) for each in door.on("status")] == [("alarm", "repeated_failures")]
+    assert door.alarms == ["repeated_failures"]
     assert door.outcomes[-1] == "ada"
 
 
@@ -163,7 +164,7 @@ def test_strangers_far_apart_raise_no_alarm(door, face):
     for _ in range(6):
         door.show(face("d"))
         door.wait(20)
-    assert door.on("status") == []
+    assert door.alarms == []
 
 
 @settings(suppress_health_check=[HealthCheck.function_scoped_fixture], max_examples=20)

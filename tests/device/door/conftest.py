@@ -3,7 +3,7 @@ from contextlib import ExitStack, closing
 import pytest
 import zmq
 
-from device.door.access import connect
+from device.door.client import connect
 from device.site.folder import Site
 from device.store.database import create_store
 from tests.device.door.wiring import Wiring, free_ports

@@ -6,7 +6,7 @@ from typer.testing import CliRunner
 
 from device.admin import pairing as issuing
 from device.cli.app import app
-from device.door.access import PairingFile
+from device.door.client import PairingFile
 from device.door.pairings import read_pairings
 from device.store.audit import AuditLog
 from device.store.database import open_store
@@ -88,6 +88,6 @@ def test_missing_extra_is_named_by_its_library(facegate, monkeypatch, library, m
 
 @pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16"])
 def test_pairing_file_survives_being_saved_on_windows(networked_site, tmp_path, encoding):
-    issued = issuing.pair(networked_site, "lobby", tmp_path / "keys", None)
+    issued = issuing.pair(networked_site, "admin", "lobby", tmp_path / "keys", None)
     (tmp_path / "keys").write_text((tmp_path / "keys").read_text(), encoding, newline="\r\n")
     assert PairingFile.read(tmp_path / "keys") == issued

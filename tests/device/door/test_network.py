@@ -5,10 +5,10 @@ import pytest
 import zmq
 
 from device.admin import pairing as issuing
-from device.door import ipc
-from device.door.pairings import KeyPair, pairings_file
-from device.door.requests import ClaimRequest
+from device.door.messages import ClaimRequest
+from device.door.pairings import new_secret_key, pairings_file, public_key_of
 from device.door.wire import Wire
+from device.site import ipc
 from device.site.door_settings import DoorSettings
 from device.site.settings import read_settings
 from pipeline.errors import Fault
@@ -17,7 +17,7 @@ from tests.device.waiting import until
 
 
 def pair(site, name):
-    return issuing.pair(site, name, site.root / f"{name}.json", None)
+    return issuing.pair(site, "admin", name, site.root / f"{name}.json", None)
 
 
 def test_paired_controller_hears_and_claims_and_the_local_socket_is_still_served(gate, client):
@@ -29,8 +29,8 @@ def test_paired_controller_hears_and_claims_and_the_local_socket_is_still_served
 
 
 def test_knowing_the_gates_key_is_not_enough_and_nor_is_plain_tcp(gate, client):
-    lobby, own = pair(gate.site, "lobby"), KeyPair.new()
-    stranger = lobby.model_copy(update={"public_key": own.public, "secret_key": own.secret})
+    lobby, own = pair(gate.site, "lobby"), new_secret_key()
+    stranger = lobby.model_copy(update={"public_key": public_key_of(own), "secret_key": own})
     reader = client(zmq.REQ, stranger.for_claims())
     reader.send_json({"card": 4711})
     with zmq.Context.instance().socket(zmq.SUB) as plain:
@@ -48,7 +48,7 @@ def test_revoked_controller_is_cut_off_at_once_and_the_others_carry_on(gate, cli
     gate.hear(revoked)
     assert gate.ask(reader, {"card": 1}) is None
 
-    issuing.revoke(gate.site, "lobby")
+    issuing.revoke(gate.site, "admin", "lobby")
     reader.send_json({"card": 2})
     gate.wire.publish("decision", {"decision": "accept"})
 
@@ -58,8 +58,8 @@ def test_revoked_controller_is_cut_off_at_once_and_the_others_carry_on(gate, cli
 
 
 def test_revocation_while_a_claim_is_being_taken_is_survived(gate, client):
-    def take(request):
-        issuing.revoke(gate.site, "lobby")
+    def take(request, _):
+        issuing.revoke(gate.site, "admin", "lobby")
         gate.wire.publish("decision", {"decision": "reject"})
         gate.claims.append(request)
 

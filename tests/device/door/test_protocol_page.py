@@ -8,7 +8,7 @@ from unittest import mock
 import pytest
 import zmq
 
-from device.daemon.faults import Alarm, Notice, Outage
+from device.door.messages import Alarm, Notice, Outage
 from device.recognition.hints import Hint
 from device.sensors.sensor import Trouble
 from tests.device.door.controller.stamps import Stamps

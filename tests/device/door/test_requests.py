@@ -5,8 +5,8 @@ import zmq
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
-from device.door import ipc
-from device.door.requests import ClaimRequest
+from device.door.messages import ClaimRequest
+from device.site import ipc
 from tests.device.waiting import until
 
 JSON = st.recursive(
@@ -91,5 +91,5 @@ def test_whoever_may_only_claim_cannot_open(gate, reader):
 def test_failure_of_the_rules_is_answered_as_a_fault(gate, reader):
     reader.send_json({"card": 1})
     with pytest.raises(ZeroDivisionError):
-        until(lambda: gate.wire.serve(lambda request: 1 / 0, gate.orders.append))
+        until(lambda: gate.wire.serve(lambda *_: 1 / 0, gate.orders.append))
     assert gate.hear(reader) == {"refusal": "fault"}

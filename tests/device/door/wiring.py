@@ -28,7 +28,7 @@ class Wiring:
         self.wire = Wire(site, read_settings(site), lambda: self.now_s)
 
     def turn(self):
-        self.wire.serve(self.claims.append, self.orders.append)
+        self.wire.serve(lambda claim, _: self.claims.append(claim), lambda order, _: self.orders.append(order))
         if self.wire.someone_joined():
             self.wire.publish("status", {"status": "heartbeat", "state": "ready"})
 

@@ -5,7 +5,7 @@ import itertools
 import os
 import time
 
-from device.sensors.driver import Exposure
+from device.sensors.camera import Exposure
 from pipeline.errors import Fault
 
 

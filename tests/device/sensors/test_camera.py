@@ -6,9 +6,9 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from device.sensors import camera, freezing, video
+from device.sensors import camera, sensor, stereo
 from device.sensors.camera import Camera
-from device.sensors.video import Cameras, pairs
+from device.sensors.stereo import Cameras, pairs
 from pipeline.errors import Fault
 from tests.device.sensors import faulty_camera
 from tests.stereo_studio import write_video
@@ -39,7 +39,7 @@ class Bench:
 def bench(tmp_path, monkeypatch):
     monkeypatch.setenv("PYTHONPATH", str(Path(__file__).parents[3]))
     monkeypatch.setattr(camera, "RETRY_S", 0)
-    monkeypatch.setattr(freezing, "LONGEST_REPEAT_S", 0.3)
+    monkeypatch.setattr(sensor, "LONGEST_REPEAT_S", 0.3)
     made = Bench(tmp_path / "orders")
     with closing(made.camera):
         yield made
@@ -104,7 +104,7 @@ def test_frames_without_a_partner_of_the_same_moment_are_dropped(tmp_path):
 
 
 def test_cameras_that_stay_out_of_step_are_a_fault(tmp_path, monkeypatch):
-    monkeypatch.setattr(video, "LONGEST_UNSYNCHRONISED_S", 0.3)
+    monkeypatch.setattr(stereo, "LONGEST_UNSYNCHRONISED_S", 0.3)
     paths = film(tmp_path / "left.avi", 3, 1), film(tmp_path / "right.avi", 4, 1)
     with pytest.raises(Fault, match="not synchronised"):
         list(pairs(Cameras(paths=paths, size=(64, 48), max_skew_ms=10)))

@@ -11,7 +11,7 @@ import pytest
 from device.demo.tour import SAMPLES
 from device.sensors import realsense
 from device.sensors.choice import open_sensor
-from device.sensors.watching import watch
+from device.sensors.lease import watch
 from device.site.settings import SensorSettings
 from pipeline.captures.files import read_capture
 from pipeline.errors import Fault

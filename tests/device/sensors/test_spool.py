@@ -7,7 +7,7 @@ import pytest
 
 from device.demo.tour import SAMPLES
 from device.sensors import spool_folder
-from device.sensors.lease import LoanWatch, borrow
+from device.sensors.lease import SharedSensor, sensor_lease
 from device.sensors.spool import Spool
 from pipeline.captures.files import files_of
 from pipeline.errors import BadInput
@@ -33,7 +33,7 @@ def spool(folder):
 
 
 def borrow_sensor(site, longest_s):
-    return borrow(site, Spool(site.spool_folder), "enrolment", longest_s)
+    return sensor_lease(site, Spool(site.spool_folder), "enrolment", longest_s)
 
 
 def drop(folder, name):
@@ -67,18 +67,6 @@ def test_half_written_capture_is_waited_for_while_others_go_ahead(spool, folder,
     assert names(spool, 8) == []
     (folder / f"slow.{kind}").write_bytes(FILES[kind])
     assert names(spool, 8.1) == ["slow"]
-
-
-def test_files_that_come_between_the_scan_and_the_reading_go_with_their_capture(spool, folder, monkeypatch):
-    def scanned_too_early(folder):
-        listed = spool_folder.list_files(folder)
-        drop(folder, "late")
-        return listed
-
-    shutil.copy(SAMPLES / "camera.yaml", folder / "late.camera.yaml")
-    monkeypatch.setattr("device.sensors.spool.list_files", scanned_too_early)
-    assert spool.take(1).content.name == "late"
-    assert left_in(folder) == ["camera.yaml"]
 
 
 def test_damaged_and_orphaned_files_are_logged_once_and_cleared(spool, folder, caplog):
@@ -210,27 +198,51 @@ def test_a_step_in_the_time_of_day_loses_no_capture(spool, folder, monkeypatch, 
     assert names(spool, 0.1) == ["new"]
 
 
-def test_gate_learns_of_a_loan_that_it_slept_through(site):
-    watch = LoanWatch(site)
-    assert not watch.is_borrowed(0) and not watch.is_settling(0)
+def test_gate_learns_of_a_lease_that_it_slept_through(site, folder, spool):
+    gates = SharedSensor(site, spool)
     with borrow_sensor(site, longest_s=60):
         pass
-    assert not watch.is_borrowed(1) and watch.is_settling(1)
-    assert not watch.is_borrowed(3) and not watch.is_settling(3)
+    drop(folder, "on-its-way")
+    assert names(gates, 1) == [] and gates.trouble.reason == "enrolment"
+    drop(folder, "visitor")
+    assert names(gates, 3) == ["visitor"] and gates.trouble is None
 
 
-def test_loan_file_damaged_by_a_power_cut_does_not_stop_the_gate(site):
-    loan_file = site.run_folder / "loan.lock"
-    loan_file.write_bytes(bytes(41))
-    assert not LoanWatch(site).is_borrowed(0)
-    assert loan_file.read_bytes() == b""
+def test_lease_file_damaged_by_a_power_cut_does_not_stop_the_gate(site, spool):
+    (site.run_folder / "loan.lock").write_bytes(bytes(41))
+    gates = SharedSensor(site, spool)
+    assert names(gates, 0) == names(gates, 2) == [] and gates.trouble is None
 
 
-def test_borrower_that_hangs_does_not_pause_the_gate_for_good(site):
-    watch = LoanWatch(site)
+def test_borrower_that_hangs_does_not_pause_the_gate_for_good(site, spool):
+    gates = SharedSensor(site, spool)
     with borrow_sensor(site, longest_s=60):
-        assert watch.is_borrowed(time.monotonic())
-        assert not watch.is_borrowed(time.monotonic() + 61)
+        for later_s, is_paused in (0, True), (59, True), (61, True), (63, False):
+            gates.take(time.monotonic() + later_s)
+            assert bool(gates.trouble) == is_paused
+
+
+def test_gate_that_is_behind_gets_the_newest_whole_captures_and_none_too_old(folder):
+    spool = Spool(folder, longest_delay_s=3)
+    spool.take(0)
+    for number in range(20):
+        drop(folder, f"{number:02}")
+    for number in range(20):
+        (folder / f"orphan{number}.{RANGE}").touch()
+    assert spool.take(1).content.name == "00"
+    assert [spool.take(2.5).content.name for _ in range(2)] == ["14", "15"]
+    assert names(spool, 4.1) == []
+
+
+def test_spool_is_listed_once_for_a_frame_however_many_halves_of_captures_lie_in_it(spool, folder, monkeypatch):
+    for number in range(1500):
+        (folder / f"{number}.{RANGE}").touch()
+    drop(folder, "visitor")
+    listings = []
+    for lister in os.listdir, os.scandir:
+        monkeypatch.setattr(os, lister.__name__, lambda path, lister=lister: listings.append(path) or lister(path))
+    assert spool.take(1).content.name == "visitor"
+    assert listings == [folder]
 
 
 def test_one_enrolment_at_a_time_borrows_the_sensor(site):

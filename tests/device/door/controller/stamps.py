@@ -4,8 +4,7 @@ import itertools
 import json
 from datetime import UTC, datetime, timedelta
 
-from device.door.controller.gate_message import GateMessage
-from device.door.controller.judge import Accept
+from device.door.controller.judge import Accept, GateMessage
 
 
 class Stamps:

@@ -1,4 +1,4 @@
-"""Answering requests on a socket, and refusing those that are malformed, stale or too many."""
+"""The two kinds of socket that the gate serves. Neither ever blocks, whatever the other end does."""
 
 import math
 from collections import defaultdict, deque
@@ -9,7 +9,35 @@ from typing import TypeVar
 import zmq
 from pydantic import ValidationError
 
-from device.door.requests import REPLY_WAIT_S, ClaimRequest, OpenRequest, Reply
+from device.door.messages import REPLY_WAIT_S, TOO_LATE, ClaimRequest, OpenRequest, Reply
+
+# A subscriber that falls further behind loses messages, all of which would have expired.
+QUEUE_MESSAGES = 100
+# Long enough for the last status to leave, and too short to hold up a stop.
+LINGER_MS = 200
+# Subscribers send only their topics and, on the network, a handshake of some 300 bytes.
+LARGEST_SUBSCRIPTION_BYTES = 1024
+
+
+def broadcast_socket(context: zmq.Context) -> zmq.Socket:
+    # To a subscriber XPUB is PUB; it also tells us when one has joined.
+    socket = context.socket(zmq.XPUB)
+    socket.setsockopt(zmq.XPUB_VERBOSE, 1)
+    socket.setsockopt(zmq.SNDHWM, QUEUE_MESSAGES)
+    socket.setsockopt(zmq.LINGER, LINGER_MS)
+    socket.setsockopt(zmq.MAXMSGSIZE, LARGEST_SUBSCRIPTION_BYTES)
+    return socket
+
+
+def has_newcomer(socket: zmq.Socket) -> bool:
+    """Since the last call. A crowd of them is owed one heartbeat, not one each."""
+    joined = False
+    for _ in range(QUEUE_MESSAGES):
+        if not socket.poll(0):
+            break
+        joined |= socket.recv().startswith(b"\x01")
+    return joined
+
 
 # Ample for the longest request with every character escaped. ZeroMQ hangs up on a larger frame.
 LARGEST_REQUEST_BYTES = 4096
@@ -19,6 +47,8 @@ RATE_WINDOW_S = 10.0
 
 
 Request = TypeVar("Request", ClaimRequest, OpenRequest)
+# Takes a request, and the earliest time at which it can have come. Returns why it refuses, or None.
+Taker = Callable[[Request, float], str | None]
 
 
 def reply_socket(context: zmq.Context) -> zmq.Socket:
@@ -39,8 +69,8 @@ class Responder:
         self._found_empty_s = clock()
         self._taken_s: defaultdict[str, deque[float]] = defaultdict(lambda: deque([-math.inf], maxlen=REQUESTS_ALLOWED))
 
-    def serve(self, kind: type[Request], take: Callable[[Request], str | None]) -> None:
-        """Answers one request, if any is waiting. `take` returns why it refuses, or None."""
+    def serve(self, kind: type[Request], take: Taker[Request]) -> None:
+        """Answers one request, if any is waiting."""
         # Never a blocking recv(), even after poll(): it drops a message with no envelope, and waits for the next.
         with suppress(zmq.Again):
             self._answer(self.socket.recv_multipart(zmq.NOBLOCK, copy=False), kind, take)
@@ -48,14 +78,14 @@ class Responder:
         if not (self.socket.closed or self.socket.poll(0)):
             self._found_empty_s = looked_s
 
-    def _answer(self, frames: list[zmq.Frame], kind: type[Request], take: Callable[[Request], str | None]) -> None:
+    def _answer(self, frames: list[zmq.Frame], kind: type[Request], take: Taker[Request]) -> None:
         refusal: str | None = "fault"
         try:
             request = kind.model_validate_json(frames[0].bytes if len(frames) == 1 else b"")
         except ValidationError:
             refusal = "bad_request"
         else:
-            refusal = self._objection(self._sender_of(frames[0])) or take(request)
+            refusal = self._objection(self._sender_of(frames[0])) or take(request, self._found_empty_s)
         finally:
             if not self.socket.closed:  # A revocation can close it while the claim is being taken.
                 self.socket.send_string(Reply(refusal=refusal).model_dump_json())
@@ -67,7 +97,7 @@ class Responder:
     def _objection(self, sender: str) -> str | None:
         now_s, taken_s = self._clock(), self._taken_s[sender]
         if now_s - self._found_empty_s >= REPLY_WAIT_S:
-            return "too_late"
+            return TOO_LATE
         if now_s - taken_s[0] < RATE_WINDOW_S:
             return "too_fast"
         taken_s.append(now_s)

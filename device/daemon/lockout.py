@@ -2,8 +2,8 @@
 
 from collections import Counter, deque
 
-from device.daemon.faults import Alarm
 from device.directory.decision import Decision
+from device.door.messages import TOO_LATE, Alarm
 
 FAILURES_ALLOWED = 5
 LOCKOUT_S = 30.0
@@ -11,7 +11,7 @@ LOCKOUT_S = 30.0
 ALARM_WINDOW_S = 60.0
 
 
-class Guessing:
+class Lockout:
     """Only claims are ever locked out. A lockout in 1:N would let a stranger shut the door on every member."""
 
     def __init__(self) -> None:
@@ -24,6 +24,8 @@ class Guessing:
 
     def count(self, decision: Decision, now_s: float) -> Alarm | None:
         """Takes the outcome of an attempt, or of a claim that names nobody, as when card numbers are tried."""
+        if decision.reason == TOO_LATE:
+            return None  # The gate's failure, not the visitor's.
         if decision.mode == "identify" or decision.reason == "unknown_person":
             return None if decision.accepted else self._search_failed(now_s)
         if decision.subject is None:

@@ -1,5 +1,6 @@
-"""How a listener or a card reader reaches a gate: on its own machine, or across the network with a pairing file."""
+"""The door's end of the wire: on the gate's own machine, or across the network with a pairing file."""
 
+import json
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Annotated, Self
@@ -7,9 +8,9 @@ from typing import Annotated, Self
 import zmq
 from pydantic import BaseModel, Field
 
-from device.door import ipc
+from device.door.messages import REPLY_WAIT_S, ClaimRequest, Message, OpenRequest, Reply
 from device.door.pairings import Key
-from device.door.requests import REPLY_WAIT_S, ClaimRequest, OpenRequest, Reply
+from device.site import ipc
 from pipeline import yaml_files
 from pipeline.errors import Fault
 
@@ -77,3 +78,24 @@ def ask(address: Address, request: ClaimRequest | OpenRequest) -> str | None:
             advice = "See its log" if isinstance(address, Path) else "See that it runs and this pairing is not revoked"
             raise Fault(f"the gate on {address} did not answer within {REPLY_WAIT_S:.0f} s. {advice}, then try again.")
         return Reply.model_validate_json(socket.recv()).refusal
+
+
+class Subscriber:
+    """Hears every topic. It may start before the gate does, and outlives the gate's restarts."""
+
+    def __init__(self, address: Address) -> None:
+        self._socket = connect(zmq.SUB, address)
+        self._socket.subscribe(b"")
+
+    def frames(self, wait_s: float) -> list[bytes] | None:
+        """The next message as it came."""
+        return self._socket.recv_multipart() if self._socket.poll(round(wait_s * 1000)) else None
+
+    def receive(self, wait_s: float) -> tuple[str, Message] | None:
+        if frames := self.frames(wait_s):
+            topic, body = frames
+            return topic.decode(), json.loads(body)
+        return None
+
+    def close(self) -> None:
+        self._socket.close()

@@ -1,0 +1,47 @@
+"""Reaching a running gate as a door or an admin does. It loads no numpy, so that a controller's machine needs none."""
+
+from pathlib import Path
+
+from device.directory.fields import LONGEST_TEXT, check_person
+from device.door.client import Address, PairingFile, ask
+from device.door.messages import ClaimRequest, OpenRequest
+from device.site import ipc
+from device.site.errors import NotFound
+from device.site.folder import SERVICE_SITE, Site
+from device.site.settings import read_settings
+from pipeline.errors import BadInput
+
+
+def find_gate(site_folder: Path | None, pairing: Path | None) -> tuple[Address, str]:
+    """Where to listen, and the gate's name."""
+    if pairing:
+        keys = PairingFile.read(pairing)
+        return keys.for_decisions(), keys.gate
+    if site_folder is None and not SERVICE_SITE.is_dir():
+        raise BadInput("no gate is named. Pass --site FOLDER, or on another machine --pairing FILE.")
+    site = Site.open(site_folder)
+    settings = read_settings(site)
+    return ipc.door_path(site, settings), settings.gate
+
+
+def claim(site_folder: Path | None, pairing: Path | None, person: str | None, card: int | None) -> str | None:
+    """Why the gate refused, or None."""
+    if (person is None) == (card is None):
+        raise BadInput("name either a PERSON or a --card NUMBER.")
+    if person is not None:
+        check_person(person)
+    address = PairingFile.read(pairing).for_claims() if pairing else ipc.control_path(Site.open(site_folder))
+    refusal = ask(address, ClaimRequest(person=person, card=card))
+    if refusal == "unknown_person":
+        unknown = f"is enrolled as '{person}'" if card is None else f"holds card {card}"
+        raise NotFound(f"nobody {unknown}. See who is enrolled with `facegate people list`.")
+    return refusal
+
+
+def open_door(site: Site, actor: str, reason: str) -> str | None:
+    """Why the gate refused, or None. It is the gate that logs this."""
+    try:
+        request = OpenRequest(reason=reason.strip(), by=actor)
+    except ValueError:
+        raise BadInput(f"--reason must be 1 to {LONGEST_TEXT} printable characters.") from None
+    return ask(ipc.open_path(site), request)
