@@ -13,7 +13,8 @@ def no_progress(task: str, done: int, total: int) -> None:
 
 def track(items: Iterable[Item], on_progress: OnProgress, task: str, total: int) -> Iterator[Item]:
     """An item counts as done when the next is asked for."""
-    on_progress(task, 0, total)
+    if total:
+        on_progress(task, 0, total)
     for done, item in enumerate(items, 1):
         yield item
         on_progress(task, done, total)

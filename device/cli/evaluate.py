@@ -28,7 +28,9 @@ def evaluate(
     probes: Annotated[Path | None, typer.Option(metavar="LIST", help="The attempts, in place of probes.txt.")] = None,
     method: Annotated[list[str] | None, typer.Option(metavar="NAME", help="Repeatable. Default: gate.")] = None,
     scores: Annotated[Path | None, typer.Option(metavar="CSV", help="Write every comparison of one method.")] = None,
-    report: Annotated[Path | None, typer.Option(metavar="HTML", help="Write a page of plots and worst cases.")] = None,
+    report: Annotated[
+        Path | None, typer.Option(metavar="HTML", help="Write a page: verdict, plots, worst cases.")
+    ] = None,
     enrolled: Annotated[
         list[int] | None, typer.Option(metavar="N", min=1, help="Also try sites of only N people. Repeatable.")
     ] = None,
@@ -51,6 +53,7 @@ def evaluate(
     from pipeline.evaluation.examining import Examiner
     from pipeline.evaluation.score_file import write_scores
     from pipeline.evaluation.trial import Gate
+    from pipeline.evaluation.verdict import verdict
 
     methods = list(dict.fromkeys(method or ["gate"]))
     _check_request(methods, scores, report)
@@ -76,18 +79,25 @@ def evaluate(
         "Models": f"those of {site}" if site else "bundled, with no portrait network",
         "False-accept rate set": spell_rate(rate),
     }
-    chosen = {"Probes": probes, "Degraded by": degrade, "Landmarks from": None if landmarks == "both" else landmarks}
+    chosen = {
+        "Verdict on": len(methods) > 1 and methods[0],
+        "Probes": probes,
+        "Degraded by": degrade,
+        "Landmarks from": None if landmarks == "both" else landmarks,
+    }
     conditions |= {name: str(choice) for name, choice in chosen.items() if choice}
     _warn_of_gaps(evaluation.figures)
     settings = {"dataset": str(folder), "false_accept_rate": rate, "degrade": degrade, "landmark_cues": landmarks}
-    output.report(settings | asdict(evaluation.figures), _in_words(conditions, evaluation.figures), as_json)
+    sentences = verdict(evaluation.figures, methods[0], rate)
+    words = "\n".join([*sentences, "", _in_words(conditions, evaluation.figures)])
+    output.report(settings | {"verdict": sentences} | asdict(evaluation.figures), words, as_json)
     if scores:
         with result_file(scores) as file:
             write_scores(file, evaluation.trials[methods[0]], evaluation.roster)
     if report:
         from pipeline.evaluation.report import render_report
 
-        page = render_report(evaluation, conditions, dataset, setup.recognizer, degradation)
+        page = render_report(evaluation, sentences, conditions, dataset, setup.recognizer, degradation)
         with result_file(report) as file:
             file.write(page)
 

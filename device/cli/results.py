@@ -13,7 +13,15 @@ from pipeline.errors import BadInput
 if TYPE_CHECKING:
     from pipeline.evaluation.summary import Table
 
-_DATASET_FILES = ("gallery.txt", "probes.txt", "landmarks.csv", "expressions.csv", "camera.yaml")
+_DATASET_FILES = (
+    "gallery.txt",
+    "probes.txt",
+    "attempts.txt",
+    "landmarks.csv",
+    "expressions.csv",
+    "people.csv",
+    "camera.yaml",
+)
 # Enough to show what is wrong with a dataset, without burying its figures.
 _MAX_WARNINGS = 10
 

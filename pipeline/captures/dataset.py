@@ -3,12 +3,13 @@
 import difflib
 import re
 from collections.abc import Container, Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Self
 
 from pipeline.captures import research_sets
 from pipeline.captures.files import captures_in, stem_of
+from pipeline.captures.people_file import Groups, read_groups
 from pipeline.captures.tables import Labels, pixel_position, read_table, read_text
 from pipeline.errors import BadInput
 from pipeline.sighting import LANDMARK_NAMES
@@ -36,16 +37,20 @@ class Dataset:
     attempts: list[tuple[str, ...]]
     landmarks: Labels
     expressions: dict[str, str]
+    whole_attempts: list[tuple[str, ...]] = field(default_factory=list)  # to try besides, where `attempts` are frames
+    groups: Groups = field(default_factory=dict)
 
     @classmethod
     def open(cls, folder: Path, probes: Path | None = None) -> Self:
-        """`probes` replaces probes.txt. It is looked for as given, then in the folder."""
+        """`probes` replaces probes.txt and attempts.txt. It is looked for as given, then in the folder."""
         captures, fiducials = _find(folder)
         if (listed := folder / "gallery.txt").exists():
             gallery = list(dict.fromkeys(name for _, names in _read_list(listed, captures) for name in names))
         else:
             gallery = [names[0] for names in by_person(captures).values()]
         enrolled = set(gallery)
+        whole, people = folder / "attempts.txt", folder / "people.csv"
+        whole_attempts = _read_attempts(whole, captures) if probes is None and whole.exists() else []
         if probes is None and not (folder / "probes.txt").exists():
             attempts: list[tuple[str, ...]] = [(name,) for name in captures if name not in enrolled]
         else:
@@ -57,6 +62,8 @@ class Dataset:
             attempts=attempts,
             landmarks=fiducials | _read_landmarks(folder / "landmarks.csv", captures),
             expressions=_read_expressions(folder / "expressions.csv", captures),
+            whole_attempts=whole_attempts if whole_attempts != attempts else [],
+            groups=read_groups(people, by_person(captures)) if people.exists() else {},
         )
 
 

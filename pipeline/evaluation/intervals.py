@@ -1,13 +1,15 @@
-"""Confidence intervals. One person's attempts rise and fall together, so it is people who are resampled."""
+"""Confidence intervals. One person's attempts rise and fall together, so it is people who count as samples."""
 
 from collections.abc import Callable
 from dataclasses import dataclass
 
 import numpy as np
+from scipy.special import betaincinv
 
 from pipeline.arrays import Array
 
 RESAMPLES = 400
+CONFIDENCE = 0.95
 PERCENTILES = (2.5, 97.5)
 
 
@@ -29,7 +31,20 @@ def by_person(statistic: Callable[[Array], float | None], people: int) -> Estima
 
 
 def share(happened: Array, subjects: Array) -> Estimate | None:
-    """How often something happened, given whose attempt each was. None if there were no attempts."""
+    """How often something happened, given whose attempt each was. None if there were no attempts.
+
+    Clopper and Pearson's interval, on as many independent attempts as would vary this much (Korn and Graubard, 1998).
+    Where it never or always happened, each person counts as one attempt, and the bound is one-sided.
+    """
+    if not len(happened):
+        return None
     _, person, attempts = np.unique(subjects, return_inverse=True, return_counts=True)
     times = np.bincount(person, happened)
-    return by_person(lambda counts: float(counts @ times / (counts @ attempts)), len(attempts)) if len(person) else None
+    rate, people = float(np.mean(happened)), len(attempts)
+    if rate in (0, 1):
+        bound = (1 - CONFIDENCE) ** (1 / people)
+        return Estimate(rate, bound, 1.0) if rate else Estimate(rate, 0.0, 1 - bound)
+    variance = np.square(times - rate * attempts).sum() / len(happened) ** 2 * people / max(people - 1, 1)
+    size = np.clip(rate * (1 - rate) / max(variance, 1e-18), people, len(happened)) if people > 1 else 1
+    hits, misses, tail = rate * size, (1 - rate) * size, (1 - CONFIDENCE) / 2
+    return Estimate(rate, float(betaincinv(hits, misses + 1, tail)), float(betaincinv(hits + 1, misses, 1 - tail)))

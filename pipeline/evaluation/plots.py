@@ -58,15 +58,17 @@ def cmc_plot(
     return _svg(figure)
 
 
-def score_plot(trial: Pairing, name: str, scores: Array) -> bytes:
+def score_plot(trial: Pairing, name: str, scores: Array, thresholds: Mapping[str, float]) -> bytes:
     """On a log scale, since errors come from the tails."""
-    figure, axes = _chart(name, "Score", "Comparisons", inches=(3.5, 2.6))
+    figure, axes = _chart(name, "Score", "Comparisons", inches=(9, 2.8) if thresholds else (3.5, 2.6))
     acquired = np.isfinite(scores)
     bins = np.histogram_bin_edges(scores[acquired], bins=50)
-    for label, which, colour in ("impostor", ~trial.is_genuine, COLOURS[5]), ("genuine", trial.is_genuine, COLOURS[0]):
+    for label, which, colour in ("strangers", ~trial.is_genuine, COLOURS[5]), ("members", trial.is_genuine, COLOURS[0]):
         axes.stairs(
             np.histogram(scores[acquired & which], bins)[0], bins, fill=True, alpha=0.6, color=colour, label=label
         )
+    for (mode, score), style in zip(thresholds.items(), ("-", "--"), strict=False):
+        axes.axvline(score, color="black", linestyle=style, linewidth=1.2, label=f"threshold in {mode}: {score:.2f}")
     axes.set_yscale("log")
     axes.legend(fontsize="small")
     return _svg(figure)

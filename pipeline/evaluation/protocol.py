@@ -3,21 +3,24 @@
 import statistics
 from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 
 from pipeline.captures.dataset import Dataset, by_person
 from pipeline.captures.files import read_capture
+from pipeline.captures.people_file import Groups
 from pipeline.errors import BadInput
 from pipeline.evaluation.attacks import Attack, Outcome, plan_attacks, try_attacks
 from pipeline.evaluation.decisions import Decisions, tally_identification, tally_verification, total
 from pipeline.evaluation.examining import Examined, Examiner, Job
+from pipeline.evaluation.groups import Errors, Group, by_group, false_accepts
 from pipeline.evaluation.landmark_error import LandmarkError, landmark_error
 from pipeline.evaluation.poses import Pose, by_pose
 from pipeline.evaluation.roster import Roster
 from pipeline.evaluation.separation import Separation, separation
 from pipeline.evaluation.small_sites import SmallSites, try_small_sites
 from pipeline.evaluation.trial import Gate, Trial, run_trial
+from pipeline.matching.attempt import threshold
 from pipeline.progress import OnProgress
 
 
@@ -33,11 +36,24 @@ class Acquisition:
 
 
 @dataclass(frozen=True, kw_only=True)
+class WholeAttempts:
+    attempts: int
+    frames_each: float
+    verification: Decisions
+    identification: Decisions
+
+
+@dataclass(frozen=True, kw_only=True)
 class MethodFigures:
+    verification_threshold: float  # for a first frame
+    identification_threshold: float
     fused: Separation
     channels: dict[str, Separation]
     verification: Decisions
     identification: Decisions
+    false_accepts: Errors  # in 1:1
+    whole_attempts: WholeAttempts | None
+    groups: dict[str, list[Group]]  # by column of people.csv
     members_rejected_for: dict[str, int]  # in 1:N
     poses: list[Pose]
     small_sites: list[SmallSites]
@@ -49,6 +65,7 @@ class Figures:
     gallery_people: int
     strangers: int
     attempts: int
+    frames_each: float  # the mean
     acquisition: Acquisition
     landmarks: LandmarkError | None
     methods: dict[str, MethodFigures]
@@ -72,7 +89,7 @@ def evaluate(
 ) -> Evaluation:
     """`gates` are by method. For each of `site_sizes`, groups of that many people are also enrolled in turn."""
     _check(dataset, site_sizes)
-    probe_names = dict.fromkeys(name for attempt in dataset.attempts for name in attempt)
+    probe_names = dict.fromkeys(name for attempt in dataset.attempts + dataset.whole_attempts for name in attempt)
     with examiner:
         gallery = _examine(examiner, dataset, dataset.gallery, is_probe=False)
         if all(errors := [each.unreadable for each in gallery.values()]):
@@ -83,15 +100,18 @@ def evaluate(
         if with_attacks and not attacks:
             raise BadInput("no gallery capture is good enough to enrol, so there is nobody to attack.")
         shown = list(zip(attacks, examiner.examine([attack.job for attack in attacks], "Attacks"), strict=True))
+    visits = Roster.of(replace(dataset, attempts=dataset.whole_attempts), probes, gallery)
     trials, methods = {}, {}
     for method, gate in gates.items():
         trials[method] = run_trial(gate, roster, roster.people, on_progress, f"Matching, {method}")
         small_sites = [try_small_sites(gate, roster, size, on_progress) for size in site_sizes]
-        methods[method] = _method_figures(gate, roster, trials[method], small_sites, shown)
+        whole = _try_whole_attempts(gate, visits, on_progress) if visits.visitors else None
+        methods[method] = _method_figures(gate, roster, trials[method], small_sites, shown, whole, dataset.groups)
     figures = Figures(
         gallery_people=len(roster.people),
         strangers=len(by_person(probe_names).keys() - roster.people),
         attempts=len(roster.visitors),
+        frames_each=_frames_each(roster),
         acquisition=_acquisition(roster, gallery, probes),
         landmarks=landmark_error(dataset.landmarks, {name: each.placed for name, each in (gallery | probes).items()}),
         methods=methods,
@@ -126,15 +146,40 @@ def _acquisition(roster: Roster, gallery: dict[str, Examined], probes: dict[str,
     )
 
 
+def _frames_each(roster: Roster) -> float:
+    return statistics.fmean(len(visitor.captures) for visitor in roster.visitors)
+
+
+def _try_whole_attempts(gate: Gate, roster: Roster, on_progress: OnProgress) -> WholeAttempts:
+    trial = run_trial(gate, roster, roster.people, on_progress, "Matching whole attempts")
+    return WholeAttempts(
+        attempts=len(roster.visitors),
+        frames_each=_frames_each(roster),
+        verification=total([tally_verification(trial)]),
+        identification=total([tally_identification(trial)]),
+    )
+
+
 def _method_figures(
-    gate: Gate, roster: Roster, trial: Trial, small_sites: list[SmallSites], shown: list[tuple[Attack, Examined]]
+    gate: Gate,
+    roster: Roster,
+    trial: Trial,
+    small_sites: list[SmallSites],
+    shown: list[tuple[Attack, Examined]],
+    whole_attempts: WholeAttempts | None,
+    groups: Groups,
 ) -> MethodFigures:
     turned_away = trial.is_member & (trial.identified == "")
     return MethodFigures(
+        verification_threshold=threshold(gate.false_accept_rate),
+        identification_threshold=threshold(gate.false_accept_rate, max(len(roster.enrolled), 1)),
         fused=separation(trial, trial.scores),
         channels={channel: separation(trial, scores) for channel, scores in trial.channel_scores.items()},
         verification=total([tally_verification(trial)]),
         identification=total([tally_identification(trial)]),
+        false_accepts=false_accepts(trial, ~trial.is_genuine),
+        whole_attempts=whole_attempts,
+        groups=by_group(trial, groups),
         members_rejected_for=dict(Counter(trial.reasons[turned_away].tolist()).most_common()),
         poses=by_pose(trial, roster),
         small_sites=small_sites,

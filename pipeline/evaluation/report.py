@@ -1,6 +1,6 @@
 """An evaluation as one HTML page that needs nothing beside it."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from functools import cache
 from typing import Any
 
@@ -16,10 +16,12 @@ from pipeline.evaluation.degrade import Degradation, degrade
 from pipeline.evaluation.pages import data_url, render_page
 from pipeline.evaluation.protocol import Evaluation
 from pipeline.recognizer import Recognizer
+from pipeline.sighting import Problem
 
 
 def render_report(
     evaluation: Evaluation,
+    verdict: Sequence[str],
     conditions: Mapping[str, str],
     dataset: Dataset,
     recognizer: Recognizer,
@@ -39,6 +41,7 @@ def render_report(
     figures = evaluation.figures
     return render_page(
         "report.html.jinja",
+        verdict=verdict,
         conditions=conditions,
         captures=summary.capture_table(figures),
         landmarks=figures.landmarks and summary.landmark_table(figures.landmarks),
@@ -46,25 +49,34 @@ def render_report(
         missed=figures.acquisition.failures_to_acquire[: worst_cases.CASES],
         enrolled=set(dataset.gallery),
         picture=picture,
+        problems=list(Problem),
     )
 
 
 def _method_section(evaluation: Evaluation, method: str) -> dict[str, Any]:
-    trial = evaluation.trials[method]
+    trial, measured = evaluation.trials[method], evaluation.figures.methods[method]
+    thresholds = {"1:1": measured.verification_threshold, "1:N": measured.identification_threshold}
     scores = {plots.FUSED: trial.scores} | (trial.channel_scores if len(trial.channel_scores) > 1 else {})
     curves: dict[str, Callable[..., bytes]] = {}
-    if evaluation.figures.methods[method].fused.eer:
+    if measured.fused.eer:
         curves = {"DET curves": plots.det_plot, "CMC curves": plots.cmc_plot}
     return {
         "tables": [
             *summary.method_tables(evaluation.figures, method),
-            summary.pose_table(evaluation.figures.methods[method]),
+            summary.pose_table(measured),
         ],
+        "threshold": measured.verification_threshold,
+        "scores": np.isfinite(trial.scores).any()
+        and data_url(
+            plots.score_plot(
+                trial, "Members should lie right of the threshold, and strangers left", trial.scores, thresholds
+            )
+        ),
         "curves": {title: data_url(plot(trial, scores)) for title, plot in curves.items()},
         "histograms": {
-            f"Scores of {name}": data_url(plots.score_plot(trial, name, each))
+            f"Scores of {name}": data_url(plots.score_plot(trial, name, each, {}))
             for name, each in scores.items()
-            if np.isfinite(each).any()
+            if name != plots.FUSED and np.isfinite(each).any()
         },
         "cases": {
             "Members with the lowest scores": worst_cases.weakest_members(trial, evaluation.roster),

@@ -4,10 +4,12 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 
 from pipeline.evaluation.decisions import Decisions
+from pipeline.evaluation.groups import Errors, Group
 from pipeline.evaluation.intervals import Estimate
 from pipeline.evaluation.landmark_error import LandmarkError
 from pipeline.evaluation.protocol import Figures, MethodFigures
 from pipeline.evaluation.separation import Separation
+from pipeline.evaluation.verdict import trial_name
 
 
 @dataclass(frozen=True)
@@ -23,7 +25,7 @@ def capture_table(figures: Figures) -> Table:
     rows = [
         ("People in the gallery", f"{figures.gallery_people:,}"),
         ("Strangers", f"{figures.strangers:,}"),
-        ("Attempts", f"{figures.attempts:,}"),
+        (trial_name(figures.frames_each).capitalize(), f"{figures.attempts:,}"),
         ("Failures to acquire", out_of(len(found.failures_to_acquire), found.captures)),
         ("Probes with a problem", _reasons(found.probe_problems)),
         ("Captures unfit to enrol", f"{len(found.enrolment_skipped):,}"),
@@ -41,14 +43,15 @@ def landmark_table(landmarks: LandmarkError) -> Table:
 
 def method_tables(figures: Figures, method: str) -> Iterator[Table]:
     measured = figures.methods[method]
+    yield _decision_table(figures, method, measured)
+    yield from (_group_table(figures, method, column) for column in measured.groups)
     channels = measured.channels if len(measured.channels) > 1 else {}
     yield Table(
         f"Scores: {method}",
         ("Channel", "EER", "AUC", "Rank-1"),
         [_separation_row(name, each) for name, each in [("fused", measured.fused), *channels.items()]],
-        "In brackets: 95% intervals, resampled by person. A lower AUC is better.",
+        "In brackets: 95% intervals. A lower AUC is better.",
     )
-    yield _decision_table(figures, method, measured)
     if measured.attacks:
         yield Table(
             f"Attacks: {method}",
@@ -81,21 +84,71 @@ def pose_table(measured: MethodFigures) -> Table:
 
 
 def _decision_table(figures: Figures, method: str, measured: MethodFigures) -> Table:
-    sites = [(f"all {figures.gallery_people}", measured.verification, measured.identification)]
-    sites += [(f"{s.enrolled} at a time", s.verification, s.identification) for s in measured.small_sites]
+    everyone, probes = f"all {figures.gallery_people}", trial_name(figures.frames_each)
+    sites = [
+        (trial_name(w.frames_each), everyone, w.verification, w.identification)
+        for w in filter(None, [measured.whole_attempts])
+    ]
+    sites += [(probes, everyone, measured.verification, measured.identification)]
+    sites += [(probes, f"{s.enrolled} at a time", s.verification, s.identification) for s in measured.small_sites]
     rows = [
-        (enrolled, mode, *_decision_cells(decisions))
-        for enrolled, *modes in sites
+        (tried, enrolled, mode, *_decision_cells(decisions))
+        for tried, enrolled, *modes in sites
         for mode, decisions in zip(("1:1", "1:N"), modes, strict=True)
     ]
-    note = f"With all enrolled, members were rejected in 1:N for: {_reasons(measured.members_rejected_for)}."
-    people = figures.gallery_people
-    pairs = people * (people - 1) // 2 + people * figures.strangers
-    if pairs > 3 and measured.verification.false_accept_chances and not measured.verification.false_accepts:
-        # The rule of three, on pairs of people, since one pair's comparisons are not independent.
-        note += f"\nA count of 0 among {pairs:,} pairs of people bounds false accepts only near {300 / pairs:.2g}%."
-    headings = "Enrolled", "Mode", "Members accepted", "95% interval", "False accepts"
+    note = (
+        f"The threshold is a score of {measured.verification_threshold:.2f} in 1:1, "
+        f"and {measured.identification_threshold:.2f} in 1:N with {everyone} enrolled.\n"
+        f"Members' {probes} were then rejected in 1:N for: {_reasons(measured.members_rejected_for)}."
+    )
+    headings = "Tried", "Enrolled", "Mode", "Members accepted", "95% interval", "False accepts"
     return Table(f"At the gate's threshold: {method}", headings, rows, note)
+
+
+def _group_table(figures: Figures, method: str, column: str) -> Table:
+    measured = figures.methods[method]
+    groups = measured.groups[column]
+    rows = [
+        (
+            group.name,
+            f"{group.people:,}",
+            _errors(group.refused_in_identification, ".1%"),
+            _errors(group.refused_in_verification, ".1%"),
+            _errors(group.false_accepts, ".2%"),
+            "-"
+            if group.strangers_highest is None
+            else f"{group.strangers_99th_percentile:.1f}; {group.strangers_highest:.1f}",
+        )
+        for group in groups
+    ]
+    note = (
+        f"Of {trial_name(figures.frames_each)}, with 95% intervals. Strangers are those of the same group.\n"
+        f"Their scores are the 99th percentile and the highest. The threshold is {measured.verification_threshold:.2f}."
+    )
+    if worse := [group.name for group in groups if _refused_twice_as_often(group, groups)]:
+        note += f"\nRefused in 1:N over twice as often as the rest: {', '.join(worse)}."
+        note += " Where intervals overlap, that may be chance."
+    headings = (
+        "Group",
+        "People",
+        "Members refused, 1:N",
+        "Members refused, 1:1",
+        "False accepts, 1:1",
+        "Strangers' scores",
+    )
+    return Table(f"By {column}: {method}", headings, rows, note)
+
+
+def _refused_twice_as_often(group: Group, groups: Sequence[Group]) -> bool:
+    own, rest = (
+        group.refused_in_identification,
+        [each.refused_in_identification for each in groups if each is not group],
+    )
+    return own.count * sum(each.chances for each in rest) > 2 * own.chances * sum(each.count for each in rest)
+
+
+def _errors(errors: Errors, form: str) -> str:
+    return f"{errors.count:,} of {errors.chances:,}: {_estimate(errors.rate, form)}" if errors.rate else "-"
 
 
 def _decision_cells(decisions: Decisions) -> tuple[str, str, str]:

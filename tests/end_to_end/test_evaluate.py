@@ -108,6 +108,28 @@ def test_report_is_one_page_on_which_names_stay_text(rig, dataset):
         assert sum(pose["member_attempts"] for pose in method["poses"]) == 15
 
 
+def test_report_opens_with_the_verdict_on_whole_attempts_and_gives_each_group_its_rates(rig, dataset):
+    copy_of("a", 4, dataset / "ada" / "dark", portrait=np.zeros_like)
+    (dataset / "probes.txt").write_text("ada/dark\nada/03\nben/03\ncy/00")
+    (dataset / "attempts.txt").write_text("ada/dark ada/03\ncy/00 cy/01")
+    (dataset / "people.csv").write_text(f"Person;Team\nAda;{MARKUP}\nben;blue\ncy;Blue\n")
+    figures = rig.json("evaluate", dataset, "--report", "report.html")
+    members, strangers, reach = figures["verdict"]
+    assert "1 of 1 attempts of 2 frames (100%)" in members
+    assert strangers.startswith("No stranger got in: 0 of 3 ")
+    assert reach.startswith("With 3 people") and "1 in 10,000 would take about 250 people" in reach
+
+    gate = figures["methods"]["gate"]
+    assert (figures["attempts"], gate["verification"]["members_accepted"]) == (4, 2)
+    teams = {team["name"]: team for team in gate["groups"]["team"]}
+    assert teams[MARKUP]["refused_in_identification"]["count"] == 1
+    assert teams["blue"]["false_accepts"]["chances"] == 1
+    page = (rig.folder / "report.html").read_text()
+    assert page.index(members) < page.index("<table") and MARKUP not in page
+    assert f"The threshold is a score of {gate['verification_threshold']:.2f} in 1:1" in page
+    assert "over twice as often as the rest: =&lt;img" in page
+
+
 def test_labels_are_met_in_their_own_pixels_at_half_resolution(rig, dataset):
     found = rig.json("inspect", dataset / "ada" / "03")["landmarks"]
     assert tuple(found) == LANDMARK_NAMES

@@ -9,6 +9,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from pipeline.evaluation import decisions, worst_cases
+from pipeline.evaluation.groups import by_group
 from pipeline.evaluation.roster import Roster, Visitor
 from pipeline.evaluation.score_file import as_text, write_scores
 from pipeline.evaluation.separation import separation
@@ -40,6 +41,18 @@ def test_stranger_let_in_and_member_taken_for_another_are_both_false_accepts(tal
     counted = decisions.total([tally(TRIAL)])
     assert (counted.members_accepted, counted.member_attempts, counted.accept_rate.value) == (2, 4, 0.5)
     assert (counted.false_accepts, counted.false_accept_chances) == (2, chances)
+
+
+def test_group_has_its_own_members_refusals_and_the_false_accepts_between_its_own_people():
+    first, second = by_group(TRIAL, {"team": {"red": ["ada", "cy"], "blue": ["bo"]}})["team"]
+    counted = [first.refused_in_identification, first.refused_in_verification, first.false_accepts]
+    assert [(each.count, each.chances) for each in counted] == [(1, 2), (1, 2), (1, 1)]
+    assert (first.people, first.strangers_highest) == (2, 7)
+    assert (second.refused_in_verification.count, second.false_accepts.rate, second.strangers_highest) == (
+        1,
+        None,
+        None,
+    )
 
 
 def test_attempt_without_a_face_is_a_miss_in_every_rate():

@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
-from scipy.stats import norm
+from scipy.stats import binomtest, norm
 
 from pipeline.evaluation import intervals
 from pipeline.evaluation.metrics import area_under, cumulative_match, equal_error_rate, error_curve, ranks
@@ -55,9 +55,13 @@ def test_interval_is_wide_when_one_person_makes_all_the_errors():
     people = np.repeat(np.arange(10), 100)
     spread = intervals.share(np.arange(1000) % 10 == 0, people)
     one_person = intervals.share(people == 0, people)
-    assert spread == intervals.Estimate(0.1, 0.1, 0.1)
-    # The person is drawn 0 times in 35% of resamples, and 3 times or fewer in 98.7%.
-    assert (one_person.value, one_person.low, one_person.high) == pytest.approx((0.1, 0, 0.3))
+    assert (spread.low, spread.high) == pytest.approx(binomtest(100, 1000).proportion_ci())
+    assert (one_person.low, one_person.high) == pytest.approx(binomtest(1, 10).proportion_ci())
+
+
+def test_no_error_bounds_the_rate_by_the_rule_of_three_on_people():
+    never = intervals.share(np.zeros(3000, bool), np.repeat(np.arange(300), 10))
+    assert (never.value, never.low, never.high) == pytest.approx((0, 0, 3 / 300), rel=0.01)
 
 
 def test_share_of_no_attempts_is_undefined():
