@@ -27,6 +27,7 @@ def kiosk(
     from device.site.folder import Site
 
     signal.signal(signal.SIGTERM, signal.default_int_handler)
-    with suppress(KeyboardInterrupt), KioskServer(Site.open(site_folder), port) as server:
+    with suppress(KeyboardInterrupt):
+        server = KioskServer(Site.open(site_folder), port)
         report({"url": server.url}, f"The screen is at {server.url}", as_json)
         server.serve_forever()

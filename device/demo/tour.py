@@ -70,14 +70,14 @@ def _running_gate(site: Site) -> Iterator[None]:
 
 def _visits_on_screen(site: Site, door: Subscriber, narrate: Narrate) -> list[Message]:
     decisions = []
-    with KioskServer(site, port=0) as server:
-        threading.Thread(target=server.serve_forever, daemon=True).start()
-        with suppress(KeyboardInterrupt):
-            narrate(f"Open {server.url} in a browser on this machine. The visitors keep coming until Ctrl-C.")
-            for visitor in itertools.cycle(VISITORS):
-                time.sleep(SCREEN_PAUSE_S)
-                decisions.append(_visit(site, door, visitor, narrate))
-        server.shutdown()
+    server = KioskServer(site, port=0)
+    threading.Thread(target=server.serve_forever, daemon=True).start()
+    with suppress(KeyboardInterrupt):
+        narrate(f"Open {server.url} in a browser on this machine. The visitors keep coming until Ctrl-C.")
+        for visitor in itertools.cycle(VISITORS):
+            time.sleep(SCREEN_PAUSE_S)
+            decisions.append(_visit(site, door, visitor, narrate))
+    server.should_exit = True
     return decisions
 
 

@@ -29,6 +29,7 @@ class Scene:
 
 
 OUT_OF_SERVICE = Scene("out_of_service", "out_of_service")
+TOO_MANY_PAGES = Scene("out_of_service", "too_many_pages")
 
 
 @dataclass(frozen=True)

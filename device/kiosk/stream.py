@@ -3,21 +3,20 @@
 import base64
 import math
 import time
-from collections.abc import Generator
+from collections.abc import Iterator
 from contextlib import ExitStack, closing
-from dataclasses import dataclass
-from pathlib import Path
 
 import cv2
 import numpy as np
 
 from device.door.client import Subscriber
-from device.kiosk.screen import OUT_OF_SERVICE, Scene, Screen
-from device.kiosk.words import NAME_MARK, Words
+from device.kiosk.screen import OUT_OF_SERVICE, Screen
+from device.kiosk.words import Event, Words, spell
 from device.sensors.live_view import Viewer, enrolment_feed_path, gate_feed_path
 from device.site.clock import utc_now
 from device.site.folder import Site
-from device.site.settings import Mode
+from device.site.ipc import door_path
+from device.site.settings import Settings
 from pipeline.arrays import Array
 
 # The longest that a frame waits to be passed on.
@@ -29,59 +28,38 @@ JPEG_QUALITY = 80
 WHITE_PERCENTILE = 99.5
 DISPLAY_GAMMA = 2.2
 
-Event = dict[str, object]
 
-
-@dataclass(frozen=True, kw_only=True)
-class Programme:
+class Stream:
     """Each page listens for itself. So pages share nothing, and with none open the gate has no viewer."""
 
-    site: Site
-    door_path: Path
-    mode: Mode
-    words: Words
-
-    def events(self) -> Generator[Event]:
-        screen = Screen(self.mode)
-        told, told_s = OUT_OF_SERVICE, -math.inf
+    def __init__(self, site: Site, settings: Settings, words: Words) -> None:
+        self._words = words
+        self._screen = Screen(settings.mode)
+        self._told, self._told_s = OUT_OF_SERVICE, -math.inf
         with ExitStack() as held:
-            door = held.enter_context(closing(Subscriber(self.door_path)))
-            gate = held.enter_context(closing(Viewer(gate_feed_path(self.site))))
-            sitting = held.enter_context(closing(Viewer(enrolment_feed_path(self.site))))
-            while True:
-                heard = door.receive(TURN_S)
-                now_s = time.monotonic()
-                portrait = None
-                if frame := gate.newest():
-                    caption, portrait = frame
-                    screen.advise(caption.prompt, now_s)
-                if frame := sitting.newest():
-                    caption, portrait = frame
-                    screen.guide(caption.prompt or "enrol_start", caption.progress, now_s)
-                if heard:
-                    screen.hear(heard[1], now_s, utc_now())
-                scene = screen.scene(now_s)
-                if scene != told or now_s - told_s >= REPEAT_S:
-                    told, told_s = scene, now_s
-                    yield self.spell(scene)
-                if portrait is not None and scene != OUT_OF_SERVICE:
-                    yield {"jpeg": base64.b64encode(as_jpeg(portrait)).decode()}
+            self._door = held.enter_context(closing(Subscriber(door_path(site, settings))))
+            self._gate = held.enter_context(closing(Viewer(gate_feed_path(site))))
+            self._sitting = held.enter_context(closing(Viewer(enrolment_feed_path(site))))
+            self.close = held.pop_all().close
 
-    def spell(self, scene: Scene) -> Event:
-        headline, _, detail = self.words[scene.key].partition("|")
-        return {
-            "kind": scene.kind,
-            "key": scene.key,
-            "language": self.words["language"].replace("_", "-"),
-            "headline": _greeting(headline, scene.person),
-            "detail": _greeting(detail, scene.person),
-            "progress": scene.progress,
-        }
-
-
-def _greeting(text: str, person: str) -> str:
-    """A door that an admin opens has no name to greet, and 'Hello, $person' must not end in its comma."""
-    return text.strip().replace(NAME_MARK, person) if person else text.replace(NAME_MARK, "").strip(" ,")
+    def news(self) -> Iterator[Event]:
+        """Since the last call. It never waits."""
+        now_s = time.monotonic()
+        portrait = None
+        if frame := self._gate.newest():
+            caption, portrait = frame
+            self._screen.advise(caption.prompt, now_s)
+        if frame := self._sitting.newest():
+            caption, portrait = frame
+            self._screen.guide(caption.prompt or "enrol_start", caption.progress, now_s)
+        while heard := self._door.receive(0):
+            self._screen.hear(heard[1], now_s, utc_now())
+        scene = self._screen.scene(now_s)
+        if scene != self._told or now_s - self._told_s >= REPEAT_S:
+            self._told, self._told_s = scene, now_s
+            yield spell(self._words, scene)
+        if portrait is not None and scene != OUT_OF_SERVICE:
+            yield {"jpeg": base64.b64encode(as_jpeg(portrait)).decode()}
 
 
 def as_jpeg(portrait: Array) -> bytes:

@@ -7,6 +7,7 @@ from typing import Annotated, Any
 import yaml
 from pydantic import AfterValidator, StringConstraints, create_model
 
+from device.kiosk.screen import Scene
 from device.site.folder import Site
 from pipeline import yaml_files
 
@@ -16,6 +17,7 @@ NAME_MARK = "$person"
 LONGEST_TEXT = 120
 
 Words = dict[str, str]
+Event = dict[str, object]
 
 
 def _is_language_tag(text: str) -> str:
@@ -60,3 +62,20 @@ def read_words(site: Site) -> Words:
     fields: dict[str, Any] = {key: (_SPECIAL.get(key, _PLAIN) | None, None) for key in english}
     own = yaml_files.load(site_words_file(site), create_model("Words", **fields))
     return english | own.model_dump(exclude_none=True)
+
+
+def spell(words: Words, scene: Scene) -> Event:
+    headline, _, detail = words[scene.key].partition("|")
+    return {
+        "kind": scene.kind,
+        "key": scene.key,
+        "language": words["language"].replace("_", "-"),
+        "headline": _greeting(headline, scene.person),
+        "detail": _greeting(detail, scene.person),
+        "progress": scene.progress,
+    }
+
+
+def _greeting(text: str, person: str) -> str:
+    """A door that an admin opens has no name to greet, and 'Hello, $person' must not end in its comma."""
+    return text.strip().replace(NAME_MARK, person) if person else text.replace(NAME_MARK, "").strip(" ,")

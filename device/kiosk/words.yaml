@@ -25,3 +25,4 @@ enrol_hold: Hold still | Keep a calm expression
 enrol_done: Thank you | Please wait a moment
 
 out_of_service: Out of service | Please ask a member of staff
+too_many_pages: Too many screens are open | Close one of the others

@@ -21,10 +21,8 @@ let shown, pictureTimer;
 function showScene(scene) {
   if (JSON.stringify(scene) === shown) return;
   shown = JSON.stringify(scene);
-  if (scene.kind === "out_of_service") {
-    outOfService = scene;
-    clearPicture();
-  }
+  if (scene.key === "out_of_service") outOfService = scene;
+  if (scene.kind === "out_of_service") clearPicture();
   Object.assign(document.body.dataset, { kind: scene.kind, key: scene.key });
   document.documentElement.lang = scene.language;
   headline.textContent = scene.headline;
@@ -61,12 +59,13 @@ function clearPicture() {
 function listen() {
   const events = new EventSource("events");
   let silence = setTimeout(lose, SILENCE_MS);
+  let turnedAway = false;
 
   // Left to itself, EventSource would wait for ever on a hung server, and give up for good after one refusal.
   function lose() {
     clearTimeout(silence);
     events.close();
-    showScene(outOfService);
+    if (!turnedAway) showScene(outOfService);
     setTimeout(listen, RETRY_MS);
   }
 
@@ -75,6 +74,7 @@ function listen() {
     clearTimeout(silence);
     silence = setTimeout(lose, SILENCE_MS);
     const event = JSON.parse(data);
+    turnedAway = event.key === "too_many_pages";
     if (event.jpeg) showPicture(event.jpeg);
     else showScene(event);
   };

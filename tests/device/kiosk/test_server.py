@@ -4,11 +4,13 @@ import pwd
 import socket
 import threading
 from contextlib import ExitStack, closing
+from urllib.parse import urlsplit
 
 import pytest
 
-from device.kiosk.peers import may_view, uid_at
-from device.kiosk.server import MOST_CONNECTIONS, MOST_PAGES, KioskServer
+from device.kiosk import peers
+from device.kiosk.peers import MOST_CONNECTIONS, may_view, uid_at
+from device.kiosk.server import MOST_PAGES, KioskServer
 from device.kiosk.words import site_words_file
 from device.site.folder import Site
 from pipeline.errors import BadInput
@@ -28,14 +30,16 @@ def site(short_folder):
 
 @pytest.fixture
 def server(site):
-    with KioskServer(site, port=0) as server:
-        threading.Thread(target=server.serve_forever, args=[0.01]).start()
-        yield server
-        server.shutdown()
+    server = KioskServer(site, port=0)
+    server.address = urlsplit(server.url).hostname, server.port
+    (thread := threading.Thread(target=server.serve_forever)).start()
+    yield server
+    server.should_exit = True
+    thread.join()
 
 
 def ask(server, path="/", method="GET", **headers):
-    connection = http.client.HTTPConnection(*server.server_address, timeout=PATIENCE_S)
+    connection = http.client.HTTPConnection(*server.address, timeout=PATIENCE_S)
     connection.request(method, path, headers={name.replace("_", "-"): value for name, value in headers.items()})
     return connection.getresponse()
 
@@ -49,7 +53,8 @@ def status(server, *arguments, **headers):
 
 
 def test_the_page_is_on_loopback_may_load_only_from_there_and_holds_words_as_text(server):
-    assert server.server_address[0] == "127.0.0.1"
+    with pytest.raises(ConnectionRefusedError):
+        socket.create_connection(("127.0.0.2", server.port))
     with ask(server, Host=f"localhost:{server.port}") as response:
         assert response.headers["Content-Security-Policy"].startswith("default-src 'none'; script-src 'self';")
         assert response.headers["Cache-Control"] == "no-store"
@@ -75,7 +80,7 @@ def test_other_hosts_and_origins_are_refused(server, headers):
 
 
 def test_nothing_can_be_sent_to_it_and_no_other_file_is_served(server):
-    assert {status(server, "/events", method) for method in ("POST", "PUT", "DELETE", "OPTIONS")} == {501}
+    assert {status(server, "/events", method) for method in ("POST", "PUT", "DELETE", "OPTIONS")} == {405}
     assert {status(server, path) for path in ("/gate.yaml", "/../words.yaml", "/index.html")} == {404}
 
 
@@ -83,17 +88,24 @@ def test_open_pages_are_bounded_and_a_closed_one_frees_its_place(server):
     with ExitStack() as held:
         pages = [held.enter_context(ask(server, "/events")) for _ in range(MOST_PAGES)]
         assert all(b'"out_of_service"' in page.readline() for page in pages)
-        assert status(server, "/events") == 503
-    until(lambda: status(server, "/events") == 200)
+        assert b'"too_many_pages"' in ask(server, "/events").read()
+    until(lambda: b'"too_many_pages"' not in ask(server, "/events").readline())
 
 
 def test_connections_are_bounded_and_a_closed_one_frees_its_place(server, monkeypatch):
-    monkeypatch.setattr(server.RequestHandlerClass, "timeout", PATIENCE_S)
+    monkeypatch.setattr(peers, "PATIENCE_S", PATIENCE_S)
     with ExitStack() as held:
         for _ in range(MOST_CONNECTIONS):
-            held.enter_context(socket.create_connection(server.server_address))
+            held.enter_context(socket.create_connection(server.address))
         assert status(server) is None
     until(lambda: status(server) == 200)
+
+
+def test_a_client_that_never_finishes_asking_is_dropped(server, monkeypatch):
+    monkeypatch.setattr(peers, "PATIENCE_S", 0.05)
+    with socket.create_connection(server.address, timeout=PATIENCE_S) as client:
+        client.sendall(b"GET / HT")
+        assert client.recv(1) == b""
 
 
 @pytest.mark.skipif(os.geteuid() != 0, reason="only root can act as a second user")
@@ -104,7 +116,7 @@ def test_another_user_gets_neither_page_nor_events(server):
     finally:
         os.seteuid(0)
     with client:
-        client.connect(server.server_address)
+        client.connect(server.address)
         client.sendall(f"GET /events HTTP/1.0\r\nHost: 127.0.0.1:{server.port}\r\n\r\n".encode())
         assert client.recv(4096).startswith(b"HTTP/1.0 403 ")
 

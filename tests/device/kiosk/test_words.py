@@ -1,11 +1,9 @@
 import codecs
-from pathlib import Path
 
 import pytest
 
 from device.kiosk.screen import Scene
-from device.kiosk.stream import Programme
-from device.kiosk.words import ENGLISH_FILE, read_words, site_words_file
+from device.kiosk.words import ENGLISH_FILE, read_words, site_words_file, spell
 from device.recognition.hints import Hint
 from device.site.folder import Site
 from pipeline.errors import BadInput
@@ -64,6 +62,5 @@ def test_bad_words_are_refused_with_their_line(words_of, line, error):
 @pytest.mark.parametrize(("person", "headline"), [("a|b $person", "Hallo, a|b $person"), ("", "Hallo")])
 def test_a_name_is_only_text_and_may_be_missing(words_of, person, headline):
     words = words_of("welcome: Hallo, $person | Bitte eintreten")
-    programme = Programme(site=Site(Path()), door_path=Path(), mode="identify", words=words)
-    told = programme.spell(Scene("welcome", "welcome", person))
+    told = spell(words, Scene("welcome", "welcome", person))
     assert (told["headline"], told["detail"]) == (headline, "Bitte eintreten")
