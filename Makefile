@@ -3,7 +3,7 @@ BIN := .venv/bin
 FACEGATE_TEST_DATA ?= ../shared/data
 DATA := $(FACEGATE_TEST_DATA)
 
-.PHONY: install demo test lint benchmark soak
+.PHONY: install demo test boot-test lint benchmark soak
 
 install: .venv/installed
 
@@ -17,6 +17,9 @@ demo: install
 
 test: install
 	$(BIN)/pytest --numprocesses 2 --dist loadfile --quiet
+
+boot-test: install
+	$(BIN)/pytest tests/boot --exitfirst --verbose
 
 lint: install
 	$(BIN)/ruff check .

@@ -8,8 +8,9 @@ import zmq
 from device.recognition.hints import Hint, hint_for
 from device.sensors.live_view import Feed, enrolment_feed_path
 from device.site.folder import Site
+from device.site.permissions import admit_viewers
 from device.site.private_files import adopt
-from device.site.settings import Zone
+from device.site.settings import Zone, read_settings
 from pipeline.captures.capture import Capture
 from pipeline.matching.enrolment import flaw
 from pipeline.sighting import Sighting
@@ -22,7 +23,8 @@ def sitting_screen(site: Site, zone: Zone, wanted: int) -> Iterator[Watch]:
     """Gives a function to call with each frame, the face in it, and the number of captures kept so far."""
     last: Capture | None = None
     with zmq.Context() as context, closing(Feed(context, enrolment_feed_path(site))) as feed:
-        adopt(enrolment_feed_path(site))  # Root or an admin may be enrolling, and the screen runs as the gate does.
+        adopt(enrolment_feed_path(site))
+        admit_viewers(enrolment_feed_path(site), read_settings(site))
 
         def watch(capture: Capture, sighting: Sighting | None, kept: int) -> None:
             nonlocal last

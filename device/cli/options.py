@@ -8,8 +8,12 @@ import typer
 
 SITE_VARIABLE = "FACEGATE_SITE"
 
+# The door's and the kiosk's users may enter a site, but not list it, which Typer would insist on.
 SiteOption = Annotated[
-    Path | None, typer.Option("--site", envvar=SITE_VARIABLE, metavar="FOLDER", help="The folder that holds the gate.")
+    Path | None,
+    typer.Option(
+        "--site", envvar=SITE_VARIABLE, readable=False, metavar="FOLDER", help="The folder that holds the gate."
+    ),
 ]
 JsonOption = Annotated[bool, typer.Option("--json", help="Print the result as JSON.")]
 PersonArgument = Annotated[str, typer.Argument(metavar="PERSON", help="The short name that the door hears.")]

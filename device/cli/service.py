@@ -1,19 +1,13 @@
 """facegate service install and remove."""
 
-import os
-import sys
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
 import typer
 
 from device.cli.init import PortraitOption, obtain_model
 from device.cli.options import JsonOption, SiteOption
 from device.cli.output import report, tell, warn
-from pipeline.errors import BadInput
-
-if TYPE_CHECKING:
-    from device.admin.service.machine import Step
 
 DryRunOption = Annotated[bool, typer.Option("--dry-run", help="Say what would be done, and change nothing.")]
 RootOption = Annotated[
@@ -40,17 +34,12 @@ def install(
 
     Example: sudo /opt/facegate/bin/facegate service install
     """
-    from device.admin.service.machine import Machine
-    from device.admin.service.steps import installing, obstacles
-    from device.site.folder import SERVICE_SITE
+    from device.admin.service.steps import install_service
 
-    machine, folder = Machine(root), Path(os.path.normpath((site_folder or SERVICE_SITE).absolute()))
-    steps = list(installing(machine, folder, lambda: obtain_model(choice, "facegate service install --portrait-model")))
-    for obstacle in obstacles(folder, Path(sys.executable)) if machine.is_live else []:
-        if not dry_run:
-            raise BadInput(obstacle)
-        warn(obstacle)
-    _carry_out(steps, dry_run, _NEXT, as_json)
+    def model() -> bytes | None:
+        return obtain_model(choice, "facegate service install --portrait-model")
+
+    _report(install_service(root, site_folder, model, dry_run=dry_run, tell=tell, warn=warn), dry_run, _NEXT, as_json)
 
 
 def remove(dry_run: DryRunOption = False, root: RootOption = Path("/"), as_json: JsonOption = False) -> None:
@@ -58,20 +47,12 @@ def remove(dry_run: DryRunOption = False, root: RootOption = Path("/"), as_json:
 
     Example: sudo facegate service remove
     """
-    from device.admin.service.machine import Machine
-    from device.admin.service.steps import removing
+    from device.admin.service.steps import remove_service
 
-    _carry_out(list(removing(Machine(root))), dry_run, "The service is removed. Its site and data are kept.", as_json)
+    steps = remove_service(root, dry_run=dry_run, tell=tell)
+    _report(steps, dry_run, "The service is removed. Its site and data are kept.", as_json)
 
 
-def _carry_out(steps: "list[Step]", dry_run: bool, outcome: str, as_json: bool) -> None:
-    if dry_run:
-        outcome = "\n".join([*(f"would {step.words}" for step in steps), "Nothing was changed."])
-    elif os.geteuid() != 0:
-        raise BadInput("only root can change the machine's services. Use sudo, or see the steps with --dry-run.")
-    else:
-        os.umask(0o022)  # systemd and udev expect their files to be readable.
-        for step in steps:
-            tell(step.words)
-            step.action()
-    report({"dry_run": dry_run, "steps": [step.words for step in steps]}, outcome, as_json)
+def _report(steps: list[str], dry_run: bool, outcome: str, as_json: bool) -> None:
+    plan = "\n".join([*(f"would {step}" for step in steps), "Nothing was changed."])
+    report({"dry_run": dry_run, "steps": steps}, plan if dry_run else outcome, as_json)

@@ -14,7 +14,7 @@ from device.sensors.lease import SharedSensor
 from device.sensors.live_view import Feed, gate_feed_path
 from device.site import ipc
 from device.site.folder import Site
-from device.site.permissions import arrange, grant, group_ids, has_groups, socket_access
+from device.site.permissions import admit_viewers, arrange, grant, group_ids, has_groups, socket_access
 from device.site.private_files import Access, adopt
 from device.site.settings import Settings
 
@@ -72,5 +72,6 @@ class Connections:
             grant(site, ipc.door_path(site, settings), socket_access(site, gids.get("door")))
             grant(site, ipc.control_path(site), socket_access(site, gids.get("claim")))
             grant(site, gate_feed_path(site), Access.of(site.root.stat())._replace(mode=0o600))
+            admit_viewers(gate_feed_path(site), settings)
             adopt(ipc.open_path(site))
             self._sockets = held.pop_all()

@@ -36,7 +36,7 @@ class ViewersOnly(H11Protocol):
         if not (self.client and may_view(uid_at(self.client, transport.get_extra_info("sockname")), self.viewers_gid)):
             transport.write(_NOT_A_VIEWER)
         elif len(self.connections) <= MOST_CONNECTIONS:
-            self.loop.call_later(PATIENCE_S, lambda: self.cycle or transport.close())
+            self.loop.call_later(PATIENCE_S, lambda: None if self.cycle else transport.close())
             return
         self.connections.discard(self)
         transport.close()

@@ -51,16 +51,12 @@ _SPECIAL = {
 }
 
 
-def site_words_file(site: Site) -> Path:
-    return site.root / "kiosk-words.yaml"
-
-
 def read_words(site: Site) -> Words:
     english = yaml.safe_load(ENGLISH_FILE.read_bytes())
-    if not site_words_file(site).exists():
+    if not site.words_file.exists():
         return english
     fields: dict[str, Any] = {key: (_SPECIAL.get(key, _PLAIN) | None, None) for key in english}
-    own = yaml_files.load(site_words_file(site), create_model("Words", **fields))
+    own = yaml_files.load(site.words_file, create_model("Words", **fields))
     return english | own.model_dump(exclude_none=True)
 
 

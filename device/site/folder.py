@@ -61,6 +61,10 @@ class Site:
         return self.root / "stereo.yaml"
 
     @property
+    def words_file(self) -> Path:
+        return self.root / "kiosk-words.yaml"
+
+    @property
     def bundle_folder(self) -> Path:
         own = self.root / "models"
         return own if (own / "manifest.json").exists() else shipped.MODELS

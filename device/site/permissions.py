@@ -1,8 +1,10 @@
 """Who may do what in a site: the groups that gate.yaml names, as owners and modes of its files."""
 
 import grp
+import logging
 import os
 import stat
+import struct
 from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path
@@ -15,6 +17,12 @@ from pipeline.errors import BadInput
 if TYPE_CHECKING:
     from device.site.settings import Groups, Settings
 
+log = logging.getLogger(__name__)
+
+# The service runs the kiosk's server in this group, and in no other.
+KIOSK_GROUP = "facegate-kiosk"
+# The tags of an access control list's entries, from the kernel's posix_acl.h.
+_OWNER, _OWNING_GROUP, _NAMED_GROUP, _MASK, _OTHERS = 0x01, 0x04, 0x08, 0x10, 0x20
 _SPOOL_MODE = 0o770
 _RUN_MODE = 0o750
 _LOOSE_FILES = "*.json", "*.yaml", "withdrawals", "run/*.lock", "run/stat.sock"
@@ -83,6 +91,22 @@ def socket_access(site: Site, gid: int | None) -> Access:
     return Access(root.st_uid, root.st_gid if gid is None else gid, 0o660)
 
 
+def admit_viewers(socket: Path, settings: "Settings") -> None:
+    """By an access control list: an admin who enrols is not in their groups, and so cannot give a socket to them."""
+    gids = {gid for role, gid in group_ids(settings.groups).items() if role == "view"}
+    with suppress(KeyError):
+        gids.add(grp.getgrnam(KIOSK_GROUP).gr_gid)
+    if not gids:
+        return
+    entries = [(_OWNER, 6, 0), (_OWNING_GROUP, socket.lstat().st_mode >> 3 & 6, 0)]
+    entries += [*((_NAMED_GROUP, 6, gid) for gid in sorted(gids)), (_MASK, 6, 0), (_OTHERS, 0, 0)]
+    acl = struct.pack("<I", 2) + b"".join(struct.pack("<HHI", *entry) for entry in entries)
+    try:
+        os.setxattr(socket, "system.posix_acl_access", acl, follow_symlinks=False)
+    except OSError as error:  # The gate works without its screen.
+        log.warning("the kiosk cannot reach %s: %s. Turn on its file system's ACLs.", socket, error.strerror)
+
+
 def _plan(site: Site, settings: "Settings") -> Iterator[tuple[Path, Access]]:
     """Only what facegate makes: a site's folder may hold other things."""
     gids = group_ids(settings.groups)
@@ -94,10 +118,11 @@ def _plan(site: Site, settings: "Settings") -> Iterator[tuple[Path, Access]]:
     spool_mode = _SPOOL_MODE | (stat.S_ISGID if gids else 0)
     yield site.spool_folder, Access(root.uid, gids.get("spool", root.gid), spool_mode)
     file = root.handed_down(to_folder=False)
-    # It holds no secret, and whoever listens to the door finds the socket there.
-    yield site.settings_file, file._replace(mode=file.mode | stat.S_IRGRP | (stat.S_IROTH if gids else 0))
+    # They hold no secret, and the door's controller and the kiosk's server read them.
+    public = site.settings_file, site.words_file
+    yield from ((path, file._replace(mode=file.mode | stat.S_IRGRP | (stat.S_IROTH if gids else 0))) for path in public)
     loose = (path for pattern in _LOOSE_FILES for path in site.root.glob(pattern))
-    yield from ((path, file) for path in loose if path != site.settings_file)
+    yield from ((path, file) for path in loose if path not in public)
     for folder in site.store_file.parent, site.keys_folder, site.portrait_folder, site.root / "models":
         for path in [folder] if folder.is_symlink() else [folder, *folder.rglob("*")]:
             yield path, root.handed_down(path.is_dir())

@@ -3,6 +3,7 @@
 import os
 import re
 import shutil
+import sys
 import sysconfig
 from collections.abc import Callable, Iterator
 from functools import partial
@@ -10,15 +11,15 @@ from pathlib import Path
 
 from device.admin.new_site import create_site, is_complete
 from device.admin.service.machine import Machine, Step
+from device.admin.service.site_groups import name_service_groups, names_groups
 from device.site.folder import SERVICE_SITE, Site
 from device.site.permissions import arrange
-from device.site.private_files import write_private
 from device.site.settings import Groups, read_settings
 from pipeline import shipped
 from pipeline.errors import BadInput
 
 USER = "facegate"
-UNITS = "facegate.service", "facegate-door.service", "facegate-kiosk.service"
+UNITS = "facegate.service", "facegate-door.service", "facegate-kiosk.service", "facegate-browser.service"
 PROGRAM = Path(sysconfig.get_path("scripts"), "facegate")
 
 _USUAL_PROGRAM = "/opt/facegate/bin/facegate"
@@ -26,12 +27,48 @@ _LINK = Path("/usr/local/bin/facegate")  # on sudo's path
 _PLACES = {".service": "/etc/systemd/system", ".rules": "/etc/udev/rules.d", ".conf": "/etc/sysusers.d"}
 _HIDDEN_FROM_UNITS = "/home", "/root", "/tmp", "/var/tmp"
 
+Tell = Callable[[str], None]
 
-def obstacles(site_folder: Path, python: Path) -> list[str]:
+
+def install_service(
+    root: Path,
+    site_folder: Path | None,
+    obtain_model: Callable[[], bytes | None],
+    *,
+    dry_run: bool,
+    tell: Tell,
+    warn: Tell,
+) -> list[str]:
+    """Returns its steps, in words. `obtain_model` is asked only for a new site."""
+    machine, folder = Machine(root), Path(os.path.normpath((site_folder or SERVICE_SITE).absolute()))
+    steps = list(_installing(machine, folder, obtain_model))
+    for obstacle in _obstacles(folder) if machine.is_live else []:
+        if not dry_run:
+            raise BadInput(obstacle)
+        warn(obstacle)
+    return _carry_out(steps, dry_run, tell)
+
+
+def remove_service(root: Path, *, dry_run: bool, tell: Tell) -> list[str]:
+    return _carry_out(list(_removing(Machine(root))), dry_run, tell)
+
+
+def _carry_out(steps: list[Step], dry_run: bool, tell: Tell) -> list[str]:
+    if not dry_run:
+        if os.geteuid() != 0:
+            raise BadInput("only root can change the machine's services. Use sudo, or see the steps with --dry-run.")
+        os.umask(0o022)  # systemd and udev expect their files to be readable.
+        for step in steps:
+            tell(step.words)
+            step.action()
+    return [step.words for step in steps]
+
+
+def _obstacles(site_folder: Path) -> list[str]:
     """Why the units could not start on this machine."""
     found = [
         f"the service cannot see {path}, since {hidden} is hidden from it. Keep it under /opt, /usr or /var/lib."
-        for path in (PROGRAM, python.resolve(), site_folder)
+        for path in (PROGRAM, Path(sys.executable).resolve(), site_folder)
         for hidden in _HIDDEN_FROM_UNITS
         if path.is_relative_to(hidden)
     ]
@@ -40,7 +77,7 @@ def obstacles(site_folder: Path, python: Path) -> list[str]:
     return found
 
 
-def installing(machine: Machine, site_folder: Path, obtain_model: Callable[[], bytes | None]) -> Iterator[Step]:
+def _installing(machine: Machine, site_folder: Path, obtain_model: Callable[[], bytes | None]) -> Iterator[Step]:
     for path in PROGRAM, site_folder:
         if not re.fullmatch(r"[\w./+-]+", str(path), re.ASCII):
             raise BadInput(f"{path} cannot be written in a unit. Use only letters, digits, dots and dashes in it.")
@@ -49,11 +86,13 @@ def installing(machine: Machine, site_folder: Path, obtain_model: Callable[[], b
     if held and not held & {site.settings_file.name, site.portrait_folder.name}:
         raise BadInput(f"{site.root} holds other things than a site. Name a new or empty folder.")
     if not is_complete(site):  # First, since its download can fail.
-        yield Step(f"make the site {site.root}", lambda: _make_site(site, obtain_model()))
+        yield Step(f"make the site {site.root}", lambda: create_site(site, obtain_model()))
     for source, target in _files():
         text = source.read_text().replace(_USUAL_PROGRAM, str(PROGRAM)).replace(str(SERVICE_SITE), str(site_folder))
         yield machine.writing(target, text)
     yield machine.running("systemd-sysusers", "facegate.conf")
+    if not names_groups(site):
+        yield Step(f"name the service's groups in {site.settings_file}", partial(name_service_groups, site))
     yield Step(f"give {site.root} to the user {USER} and its groups", partial(_hand_over, machine, site))
     if not os.path.lexists(link := machine.at(_LINK)):
         yield Step(f"link {link} to {PROGRAM}", partial(_link, link))
@@ -64,7 +103,7 @@ def installing(machine: Machine, site_folder: Path, obtain_model: Callable[[], b
         yield machine.running("systemctl", "try-restart", *UNITS[1:])
 
 
-def removing(machine: Machine) -> Iterator[Step]:
+def _removing(machine: Machine) -> Iterator[Step]:
     """The users and groups stay with the site, or its files would pass to whoever next got their numbers."""
     files = [machine.at(target) for _, target in _files() if machine.at(target).exists()]
     if units := [file.name for file in files if file.name in UNITS]:
@@ -86,15 +125,6 @@ def _rereading(machine: Machine) -> Iterator[Step]:
         yield machine.running("systemctl", "daemon-reload")
         if shutil.which("udevadm"):
             yield machine.running("udevadm", "trigger", "--subsystem-match=usb", "--subsystem-match=gpio")
-
-
-def _make_site(site: Site, portrait_network: bytes | None) -> None:
-    is_new = not site.settings_file.exists()
-    create_site(site, portrait_network)
-    if is_new:
-        roles = "|".join(Groups.model_fields)
-        text = re.sub(rf"(?m)^  ({roles}):$", rf"  \1: {USER}-\1", site.settings_file.read_text())
-        write_private(site.settings_file, text.encode())
 
 
 def _hand_over(machine: Machine, site: Site) -> None:

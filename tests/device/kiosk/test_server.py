@@ -11,7 +11,6 @@ import pytest
 from device.kiosk import peers
 from device.kiosk.peers import MOST_CONNECTIONS, may_view, uid_at
 from device.kiosk.server import MOST_PAGES, KioskServer
-from device.kiosk.words import site_words_file
 from device.site.folder import Site
 from pipeline.errors import BadInput
 from tests.device.waiting import until
@@ -24,7 +23,7 @@ STRANGER_UID = 61234
 def site(short_folder):
     site = Site(short_folder)
     site.settings_file.write_text("mode: identify\n")
-    site_words_file(site).write_text("out_of_service: <b>Fermé</b>\n", "utf-8")
+    site.words_file.write_text("out_of_service: <b>Fermé</b>\n", "utf-8")
     return site
 
 

@@ -3,7 +3,7 @@ import codecs
 import pytest
 
 from device.kiosk.screen import Scene
-from device.kiosk.words import ENGLISH_FILE, read_words, site_words_file, spell
+from device.kiosk.words import ENGLISH_FILE, read_words, spell
 from device.recognition.hints import Hint
 from device.site.folder import Site
 from pipeline.errors import BadInput
@@ -12,7 +12,7 @@ from pipeline.errors import BadInput
 @pytest.fixture
 def words_of(tmp_path):
     def read(content):
-        site_words_file(Site(tmp_path)).write_bytes(content if isinstance(content, bytes) else content.encode())
+        Site(tmp_path).words_file.write_bytes(content if isinstance(content, bytes) else content.encode())
         return read_words(Site(tmp_path))
 
     return read

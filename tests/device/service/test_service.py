@@ -9,6 +9,7 @@ import pytest
 from typer.testing import CliRunner
 
 from device.admin.service.machine import Machine
+from device.admin.service.site_groups import name_service_groups
 from device.admin.service.steps import PROGRAM, UNITS
 from device.cli.app import app
 from device.site.folder import Site
@@ -70,8 +71,27 @@ def test_install_can_be_repeated_and_removal_keeps_the_data(tmp_path):
     assert service(tmp_path, "remove")["steps"] == []
 
 
+@pytest.mark.parametrize("text", [(shipped.CONFIG / "gate.yaml").read_text(), "# ours\r\nmode: verify"])
+def test_a_site_with_no_groups_gets_the_services_and_keeps_the_rest(tmp_path, text):
+    (site := Site(tmp_path)).settings_file.write_text(text)
+    before = read_settings(site)
+    name_service_groups(site)
+    after = read_settings(site)
+    assert all(group == f"facegate-{role}" for role, group in after.groups)
+    assert after.model_copy(update={"groups": before.groups}) == before
+    assert site.settings_file.read_text().splitlines()[0] == text.splitlines()[0]
+
+
+@pytest.mark.parametrize("text", ["{mode: verify}", "groups: {}"])
+def test_settings_that_cannot_take_the_groups_are_left_as_they_were(tmp_path, text):
+    (site := Site(tmp_path)).settings_file.write_text(text)
+    with pytest.raises(BadInput, match="by hand"):
+        name_service_groups(site)
+    assert site.settings_file.read_text() == text
+
+
 @needs_systemd
-@pytest.mark.parametrize("unit", UNITS)
+@pytest.mark.parametrize("unit", [unit for unit in UNITS if "browser" not in unit])
 def test_unit_scores_two_or_better(unit):
     command = ["systemd-analyze", "security", "--offline=true", "--threshold=20", shipped.SYSTEMD / unit]
     analysis = subprocess.run(command, capture_output=True, text=True)

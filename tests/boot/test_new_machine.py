@@ -1,0 +1,62 @@
+"""From a new machine to a working door, through faults, and back to a machine without the service."""
+
+import subprocess
+
+import pytest
+
+from tests.boot.debian import PATIENCE_S, until
+from tests.boot.kiosk import SITE, UNITS
+
+
+def test_the_manuals_commands_start_every_unit(kiosk):
+    kiosk.install("checkout")
+    kiosk.run("sudo facegate enroll ada --consent 'form 1' --from /mnt/visitors/ada-enrols")
+    kiosk.connect_door_and_scanner()
+    kiosk.start_browser()
+    kiosk.wait_until_ready()
+
+
+def test_the_door_opens_for_a_member_and_not_for_a_stranger_and_the_screen_says_so(kiosk):
+    kiosk.check_that_ada_alone_gets_in()
+    assert {unit: kiosk.unit(unit, "NRestarts") for unit in UNITS} == dict.fromkeys(UNITS, "0")
+
+
+def test_the_screens_users_can_only_view(kiosk):
+    kiosk.check_that_the_screen_can_only_view()
+
+
+def test_a_user_who_is_no_viewer_gets_no_page(kiosk):
+    ask = "exec 3<>/dev/tcp/127.0.0.1/8470; head -1 <&3"
+    assert "403" in kiosk.run(f"sudo -u scanner bash -c '{ask}'")
+
+
+def test_the_screen_follows_an_enrolment_by_an_admin_who_is_not_root(kiosk):
+    kiosk.run("useradd --groups facegate-admin,facegate-spool admin")
+    enrolment = kiosk.start("sudo -u admin facegate enroll ben --consent 'form 2'", stdin=subprocess.PIPE)
+    kiosk.wait_for_screen("enrolling")
+    without_view = kiosk.screenshot()
+    kiosk.step_up("ben-enrols")
+    mirror = slice(None), slice(without_view.shape[1] // 3)
+    until(lambda: (kiosk.screenshot() != without_view)[mirror].mean() > 0.3 and kiosk.scene() == "enrolling")
+    assert b"Enrolled ben" in enrolment.communicate(b"y\n", timeout=PATIENCE_S)[0]
+
+
+@pytest.mark.parametrize(("signal", "result"), [("KILL", "'signal'"), ("STOP", "'watchdog'")])
+def test_a_gate_that_is_killed_or_hangs_returns(kiosk, signal, result):
+    kiosk.wait_until_ready()
+    before = kiosk.unit("facegate", "MainPID")
+    kiosk.run(f"kill -{signal} {before}")
+    if signal == "STOP":
+        kiosk.wait_for_screen("out_of_service")
+    until(lambda: kiosk.unit("facegate", "MainPID") not in (before, "0"))
+    assert f"Failed with result {result}" in kiosk.run("journalctl --unit facegate")
+    kiosk.check_that_ada_alone_gets_in()
+
+
+def test_removal_stops_everything_and_keeps_the_people(kiosk):
+    kiosk.run("sudo facegate service remove")
+    assert kiosk.run("systemctl list-unit-files --no-legend 'facegate*'", check=False) == ""
+    users = ",".join(UNITS)
+    until(lambda: kiosk.run(f"ps --no-headers --user {users} -o comm", check=False) == "")
+    assert kiosk.run("ls /usr/local/bin /etc/udev/rules.d /etc/sysusers.d | grep facegate", check=False) == ""
+    assert "ada" in kiosk.run(f"/opt/facegate/bin/facegate people list --site {SITE}")
