@@ -21,8 +21,6 @@ if TYPE_CHECKING:
     from device.store.people import People
     from pipeline.sighting import Sighting
 
-ANSWER_WAIT_S = 60
-
 
 def enroll(
     person: Annotated[str | None, typer.Argument(metavar="PERSON", help="The short name that the door hears.")] = None,
@@ -121,18 +119,10 @@ def _with_face(
 
 
 def _from_sensor(site: "Site", roster: "Roster", person: str, *, twin: bool, replace: bool) -> list["Sighting"]:
-    from device.admin.enrolment_session import LONGEST_SITTING_S, WANTED_CAPTURES, take_sitting
-    from device.admin.enrolment_view import sitting_screen
+    from device.admin.enrolment_session import ANSWER_WAIT_S, enrolment_session
     from device.admin.face_checks import check_faces
-    from device.sensors.choice import open_sensor
-    from device.sensors.lease import sensor_lease
 
-    sensor = open_sensor(site, roster.setup.settings.sensor)
-    with sensor_lease(site, sensor, "enrolment", LONGEST_SITTING_S + ANSWER_WAIT_S):
-        tell("The gate makes no decisions until this enrolment ends.")
-        with sitting_screen(site, roster.setup.settings.zone, WANTED_CAPTURES) as watch:
-            sightings = take_sitting(sensor, roster.setup, tell, watch)
-        sensor.close()
+    with enrolment_session(site, roster.setup, tell) as sightings:
         sightings = check_faces(roster, person, sightings, twin=twin, replace=replace)
         signal.signal(signal.SIGALRM, _time_out)
         signal.alarm(ANSWER_WAIT_S)

@@ -22,6 +22,10 @@ no_claim: Not admitted | Show your card first
 enrol_start: Enrolment | Stand in front of the camera
 enrol_alone: One person only | Others, please step aside
 enrol_hold: Hold still | Keep a calm expression
+enrol_left: Turn your head a little to your left
+enrol_right: Turn your head a little to your right
+enrol_up: Raise your chin a little
+enrol_down: Lower your chin a little
 enrol_done: Thank you | Please wait a moment
 
 out_of_service: Out of service | Please ask a member of staff

@@ -111,7 +111,7 @@ def test_it_guides_an_enrolment_and_then_greets_the_name_as_text(page, kiosk):
         drop_images(kiosk, WALL, WALL)
         kiosk.wait_for_empty_spool()
     kiosk.drop(sample("c"))
-    shown(page, "enrol_hold", "scene.picture && scene.progress == 3")
+    shown(page, "enrol_left", "scene.picture && scene.progress == 1")
     shown(page, "enrol_done")
     enrolment.communicate("y\n", timeout=PATIENCE_S)
     kiosk.hear("status", status="paused")

@@ -1,7 +1,6 @@
 import itertools
 import stat
 from contextlib import closing
-from dataclasses import replace
 from types import SimpleNamespace
 
 import cv2
@@ -9,11 +8,8 @@ import numpy as np
 import pytest
 import zmq
 
-from device.admin.enrolment_view import prompt_for
 from device.kiosk.stream import as_jpeg
 from device.sensors.live_view import Feed, Viewer
-from device.site.settings import Zone
-from pipeline.sighting import Problem
 from tests.device.waiting import until
 
 
@@ -110,16 +106,3 @@ def test_infrared_of_ten_bits_with_a_glint_fills_the_displays_range():
     portrait[:, 32:] = 1000
     portrait[0, 0] = 65535
     np.testing.assert_allclose(seen(portrait)[60, [16, 48], 0], (127, 255), atol=3)
-
-
-def test_a_sitting_tells_the_person_what_stands_in_the_way(face):
-    good = face("a", 0)
-    sightings = {
-        "enrol_start": None,
-        "enrol_hold": good,
-        "enrol_alone": replace(good, faces_in_view=2),
-        "closer": replace(good, distance_mm=2000),
-        "too_dark": replace(good, problem=Problem.TOO_DARK),
-        "face_the_camera": replace(good, turn_degrees=35),
-    }
-    assert [prompt_for(Zone(), sighting) for sighting in sightings.values()] == list(sightings)
