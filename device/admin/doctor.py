@@ -2,10 +2,12 @@
 
 import sqlite3
 import stat
+from collections import Counter
 from collections.abc import Callable, Iterator
 from typing import Literal, NamedTuple
 
 from device.admin.archives.last_backup import backup_warning
+from device.directory.fields import normal_form
 from device.door.messages import Outage
 from device.door.pairings import read_pairings
 from device.door.status_socket import enquire, summary
@@ -93,6 +95,12 @@ def _store(site: Site) -> Iterator[str | None]:
             yield "nobody is enrolled. Run `facegate enroll`."
         if warned := people.warned():
             yield f"people long unseen are due for erasure: {warned}. `facegate people resume PERSON` keeps one."
+        forms = Counter(normal_form(member.person) for member in people)
+        if twice := [person for person, count in forms.items() if count > 1]:
+            raise Fault(
+                f"two people are enrolled as '{twice[0]}', in two Unicode forms, and a change to one misses the other. "
+                "Find them in `facegate people list`, and remove one."
+            )
         if problems := AuditLog(store).verify():
             raise Fault(f"the audit log has been tampered with: {problems[0]}. Keep a copy, and restore a backup.")
 

@@ -1,12 +1,18 @@
-"""Making a site."""
+"""Making a site, and mending who may do what in it."""
 
+from contextlib import suppress
+from pathlib import Path
+
+from device.admin.log import log_action
 from device.recognition import portrait_model
+from device.site.errors import Forbidden
 from device.site.folder import Site
-from device.site.permissions import arrange
+from device.site.permissions import arrange, misarranged
 from device.site.private_files import write_private
 from device.site.settings import read_settings
 from device.store.database import create_store, open_store
 from pipeline import shipped
+from pipeline.errors import Fault
 
 
 def is_complete(site: Site) -> bool:
@@ -24,3 +30,15 @@ def create_site(site: Site, portrait_network: bytes | None) -> None:
     if not site.settings_file.exists():
         write_private(site.settings_file, (shipped.CONFIG / "gate.yaml").read_bytes())
     arrange(site, read_settings(site))
+
+
+def mend_permissions(site: Site, actor: str) -> list[Path]:
+    """Returns the files whose owner, group or mode was wrong."""
+    settings = read_settings(site)
+    with suppress(Fault):  # A store that cannot be opened may be just what this is to mend.
+        log_action(site, actor, "permissions")
+    wrong = [path for path, _ in misarranged(site, settings)]
+    arrange(site, settings)
+    if left := misarranged(site, settings):
+        raise Forbidden(f"{left[0][0]} belongs to another user. Run this with sudo.")
+    return wrong

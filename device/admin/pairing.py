@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
+from device.admin.log import log_action
 from device.door.client import HOST, PairingFile
 from device.door.pairings import NOBODY, Pairings, new_secret_key, public_key_of, read_pairings, write_pairings
 from device.site.door_settings import DoorSettings
@@ -14,7 +15,6 @@ from device.site.folder import Site
 from device.site.locks import lock_file, try_lock
 from device.site.private_files import make_folder, write_private
 from device.site.settings import read_settings
-from device.store.audit import log_action
 from pipeline.errors import BadInput, Fault
 
 _EVERY_ADDRESS = "*", "0.0.0.0", "[::]"
@@ -43,7 +43,7 @@ def pair(site: Site, actor: str, name: str, path: Path, host: str | None) -> Pai
             public_key=public_key_of(secret),
             secret_key=secret,
         )
-        log_action(site, "pair", note=name, user=actor)
+        log_action(site, actor, "pair", name)
         write_private(path, issued.model_dump_json(indent=2).encode() + b"\n")
         write_pairings(site, pairings)
     return issued
@@ -53,7 +53,7 @@ def revoke(site: Site, actor: str, name: str) -> None:
     with _changing(site) as pairings:
         if name not in pairings.controllers:
             raise NotFound(f"no controller is paired as '{name}'. See those that are with `facegate door pair --list`.")
-        log_action(site, "revoke", note=name, user=actor)
+        log_action(site, actor, "revoke", name)
         others = {other: key for other, key in pairings.controllers.items() if other != name}
         write_pairings(site, Pairings(secret_key=pairings.secret_key, controllers=others))
 

@@ -8,6 +8,7 @@ from contextlib import closing, suppress
 from dataclasses import dataclass
 from pathlib import Path
 
+from device.recognition.faces import enrolled_elsewhere
 from device.sensors import appraisal, replay
 from device.sensors.appraisal import Figure
 from device.sensors.choice import open_raw_pairs, open_sensor, stereo_cameras
@@ -18,7 +19,6 @@ from device.site.folder import Site
 from device.site.private_files import adopt, write_private
 from device.site.settings import SensorSettings, read_settings
 from device.store.database import open_store
-from device.store.provenance import Provenance
 from pipeline.captures.capture import Capture
 from pipeline.errors import BadInput
 from pipeline.progress import OnProgress, no_progress
@@ -60,7 +60,7 @@ def check_sensor(site: Site, guide: Guide) -> SensorCheck:
         alignment = _rows_figure(site, settings) if settings.kind == "stereo" else appraisal.alignment_figure(walls)
     figures = [appraisal.rate_figure(times_s, settings.kind != "spool"), *appraisal.wall_figures(walls), alignment]
     with open_store(site) as store:
-        return SensorCheck(figures, captures[-1], Provenance(store).enrolled_elsewhere(captures[-1]))
+        return SensorCheck(figures, captures[-1], enrolled_elsewhere(store, captures[-1]))
 
 
 def record_sensor(site: Site, folder: Path, seconds: float, guide: Guide, on_progress: OnProgress = no_progress) -> int:

@@ -5,6 +5,7 @@ import sqlite3
 import sys
 
 from device.cli.output import print_logs
+from device.site.errors import explained
 from pipeline.errors import BadInput, Fault
 
 _log = logging.getLogger(__name__)
@@ -23,11 +24,8 @@ def main() -> None:
     except BadInput as error:
         _log.error("%s", error)
         sys.exit(BAD_INPUT)
-    except (Fault, OSError) as error:
-        _log.error("%s", error)
-        sys.exit(FAULT)
-    except sqlite3.Error as error:
-        _log.error("the store failed: %s. Check its disk and its owner, or restore it from a backup.", error)
+    except (Fault, OSError, sqlite3.Error) as error:
+        _log.error("%s", error if isinstance(error, Fault) else explained(error))
         sys.exit(FAULT)
     except Exception:  # Python's own exit status, 1, would read as a reject.
         _log.exception("facegate has a bug. Please report it with these lines.")

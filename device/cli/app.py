@@ -7,7 +7,6 @@ import typer
 
 from device.cli import (
     archives,
-    calibrate,
     check,
     controller,
     demo,
@@ -20,11 +19,9 @@ from device.cli import (
     kiosk,
     log,
     people,
-    records,
     reproduce,
     sensor,
     service,
-    staff_list,
     stereo,
     training,
 )
@@ -90,7 +87,7 @@ _add(
         "restore": archives.restore,
         "export": archives.export,
         "import": archives.import_people,
-        "calibrate": calibrate.calibrate,
+        "calibrate": check.calibrate,
         "portrait-model": init.portrait_model,
         "inspect": inspect.inspect,
         "evaluate": evaluate.evaluate,
@@ -105,12 +102,12 @@ _add_group(
     "suspend ada",
     {
         "list": people.list_people,
-        "show": records.show,
+        "show": people.show,
         "edit": people.edit,
         "suspend": people.suspend,
         "resume": people.resume,
         "remove": people.remove,
-        "import": staff_list.import_staff_list,
+        "import": people.import_staff_list,
     },
 )
 _add_group(

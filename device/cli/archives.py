@@ -6,11 +6,11 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
+from device.cli.acting import acting_on
 from device.cli.confirm import confirm
 from device.cli.options import JsonOption, SiteOption
-from device.cli.output import progress, report, tell, warn
+from device.cli.output import progress_bars, report, tell, warn
 from device.cli.passphrase import PassphraseOption, read_passphrase
-from device.cli.records import people_of
 from pipeline.errors import BadInput
 
 if TYPE_CHECKING:
@@ -29,13 +29,10 @@ def backup(
     """
     from device.admin.archives.archive import check_destination
     from device.admin.archives.backup import back_up
-    from device.site.folder import Site
 
-    site = Site.open(site_folder)
-    check_destination(file)
-    passphrase = read_passphrase(passphrase_file, is_new=True)
-    with progress() as shown:
-        people = back_up(site, file, passphrase, shown)
+    with acting_on(site_folder) as (store, actor, bars):
+        check_destination(file)
+        people = back_up(store, actor, file, read_passphrase(passphrase_file, is_new=True), bars)
     report(
         {"file": str(file), "people": people, "bytes": file.stat().st_size},
         f"Backed up the site to {file}. People: {people:,}.\n"
@@ -51,25 +48,25 @@ def restore(
     site_folder: SiteOption = None,
     as_json: JsonOption = False,
 ) -> None:
-    """Bring a site back from a backup. No erasure or suspension made on it since is undone.
+    """Bring a site back from a backup. Nothing that was taken away since is given back.
 
     Example: facegate restore /media/usb/gate-2027-03.backup
     """
     from device.admin.archives import restore as restoring
     from device.admin.archives.archive import open_archive
     from device.site.folder import Site
+    from device.site.users import current_user
 
     def agree_to_lose(losses: list[str]) -> None:
         if not yes:
-            shown.stop()
             tell("\n".join(losses))
-            tell("Erasures and suspensions are kept. Other changes since the backup may be lost with that store.")
+            tell("Whatever was taken away stays so. What was added since the backup may be lost with that store.")
             confirm("Replace the site's store?", "To go on, add --yes.")
 
     site = Site.named(site_folder)
     passphrase = read_passphrase(passphrase_file, is_new=False)
-    with open_archive(file, passphrase, "backup") as archive, progress() as shown:
-        restored = restoring.restore(site, archive, agree_to_lose, shown)
+    with open_archive(file, passphrase, "backup") as archive, progress_bars() as bars:
+        restored = restoring.restore(site, current_user(), archive, agree_to_lose, bars)
     for loss in restored.left_out:
         warn(loss)
     lines = [f"Restored {site.root} from the backup of {restored.made}. People: {restored.people:,}."]
@@ -77,6 +74,8 @@ def restore(
         lines.append("The site's own people and log are kept, with whoever only the backup held.")
     if restored.replaced:
         lines.append(f"Put back as they were then: {', '.join(restored.replaced)}.")
+    if restored.set_aside:
+        lines.append(f"The site keeps its own settings. The backup's are in: {', '.join(restored.set_aside)}.")
     report(asdict(restored), "\n".join(lines), as_json)
 
 
@@ -87,18 +86,17 @@ def export(
     site_folder: SiteOption = None,
     as_json: JsonOption = False,
 ) -> None:
-    """Seal people in a file, for another gate. It also holds their suspensions and this gate's erasures.
+    """Seal people in a file, for another gate. It also holds what was taken from them, and erasures.
 
     Example: facegate export staff.export ada ben
     """
     from device.admin.archives import exporting
     from device.admin.archives.archive import check_destination
 
-    with people_of(site_folder) as people:
+    with acting_on(site_folder) as (store, actor, bars):
         check_destination(file)
         passphrase = read_passphrase(passphrase_file, is_new=True)
-        with progress() as shown:
-            exported, erasures = exporting.export(people, persons or [], file, passphrase, shown)
+        exported, erasures = exporting.export(store, actor, persons or [], file, passphrase, bars)
     report(
         {"file": str(file), "people": exported, "erasures": erasures},
         f"Exported to {file}. People: {exported:,}. Erasures: {erasures:,}.\n"
@@ -117,20 +115,21 @@ def import_people(
 
     Example: facegate import staff.export
     """
+    from device.admin.archives import importing
     from device.admin.archives.archive import open_archive
-    from device.admin.archives.importing import Import
 
     if file.suffix.lower() == ".csv":
         raise BadInput(f"{file} is not an export. Load a staff list with `facegate people import`.")
-    with people_of(site_folder) as people:
-        passphrase = read_passphrase(passphrase_file, is_new=False)
-        with open_archive(file, passphrase, "export") as archive, progress() as shown:
-            imported = Import(people.store, archive, shown).run()
+    with (
+        acting_on(site_folder) as (store, actor, bars),
+        open_archive(file, read_passphrase(passphrase_file, is_new=False), "export") as archive,
+    ):
+        imported = importing.import_people(store, actor, archive, bars)
     for person, clash in imported.clashes.items():
         tell(f"{person}: {clash}")
     report(asdict(imported), _describe(imported), as_json)
     if imported.clashes:
-        raise BadInput(f"people who were not taken in: {len(imported.clashes):,}. Settle each, and import again.")
+        raise BadInput(f"clashes: {len(imported.clashes):,}. Settle each, and import again.")
 
 
 def _describe(imported: "Imported") -> str:
@@ -138,7 +137,7 @@ def _describe(imported: "Imported") -> str:
         "Suspended": imported.suspended,
         "Resumed": imported.resumed,
         "Erased here, and left so": imported.stay_erased,
-        "Changed more often here, and left so": imported.newer_here,
+        "Changed later here, and left so": imported.newer_here,
     }
     counts = f"Added: {len(imported.added):,}. Updated: {len(imported.updated):,}. Erased: {imported.erased:,}."
     return "\n".join([counts, *(f"{what}: {', '.join(who)}." for what, who in named.items() if who)])

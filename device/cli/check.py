@@ -1,17 +1,15 @@
-"""facegate verify and facegate identify: the gate's decision on files. The door hears nothing."""
+"""facegate verify, identify and calibrate: the site's thresholds, tried and refitted."""
 
 from collections.abc import Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
 import typer
 
 from device.cli import REJECTED
+from device.cli.acting import acting_on
 from device.cli.options import JsonOption, PersonArgument, SiteOption
-from device.cli.output import report, warn
-
-if TYPE_CHECKING:
-    from pipeline.sighting import Sighting
+from device.cli.output import report
 
 Captures = Annotated[
     list[Path], typer.Argument(metavar="CAPTURE", help="The frames of one attempt: files, stems or folders.")
@@ -36,32 +34,42 @@ def identify(captures: Captures, site_folder: SiteOption = None, as_json: JsonOp
     _check(None, captures, site_folder, as_json)
 
 
-def _check(claim: str | None, captures: Sequence[Path], site_folder: Path | None, as_json: bool) -> None:
-    from device.cli.captures import open_roster, usable_sightings
-    from device.directory.decision import Decision
-    from device.door.messages import describe
-    from device.site.folder import Site
-    from device.store.provenance import needs_recalibrating
-    from device.store.timekeeping import Timekeeper
-    from pipeline.matching.attempt import decide
+def calibrate(site_folder: SiteOption = None, as_json: JsonOption = False) -> None:
+    """Refit the thresholds to this site's own enrolments.
 
-    with open_roster(Site.open(site_folder)) as roster:
-        if claim is not None:
-            roster.people.get(claim)
-        sightings = usable_sightings(captures, roster.setup.recognizer, _unusable)
-        verdict = decide(roster.gallery, sightings, roster.setup.settings.false_accept_rate, claim)
-        now = Timekeeper(roster.store).local_now(roster.setup.settings.time_zone)
-        decision = Decision.of(verdict, claim, roster.people, now)
-        if decision.is_mismatch and (people := roster.provenance.enrolled_elsewhere(sightings[0].crop, claim)):
-            warn(needs_recalibrating(people))
+    Example: facegate calibrate
+    """
+    from device.admin import models
+    from device.site.settings import spell_rate
+
+    with acting_on(site_folder) as (store, actor, bars):
+        fit, rate = models.calibrate(store, actor, bars)
+    extrapolated = bool(rate < fit.measured_rate)
+    standing = (
+        f"is extrapolated, {fit.measured_rate / rate:,.0f} times beyond that" if extrapolated else "is within that"
+    )
+    report(
+        {
+            "people": fit.people,
+            "impostor_comparisons": fit.impostor_comparisons,
+            "false_accept_rate": rate,
+            "measured_rate": fit.measured_rate,
+            "extrapolated": extrapolated,
+        },
+        f"Calibrated on {fit.people:,} people, from {fit.impostor_comparisons:,} comparisons of different people.\n"
+        f"False accepts are measured down to {spell_rate(fit.measured_rate)}. "
+        f"The site's rate of {spell_rate(rate)} {standing}.",
+        as_json,
+    )
+
+
+def _check(claim: str | None, captures: Sequence[Path], site_folder: Path | None, as_json: bool) -> None:
+    from device.admin.models import judge
+    from device.door.messages import describe
+
+    with acting_on(site_folder) as (store, _, bars):
+        decision = judge(store, claim, captures, bars)
     scores = {"score": decision.score, "channel_scores": decision.channel_scores}
     report(decision.public() | scores, describe(decision.public()), as_json)
     if not decision.accepted:
         raise typer.Exit(REJECTED)
-
-
-def _unusable(sighting: "Sighting") -> str | None:
-    from pipeline.sighting import Problem
-
-    # A forgery is not a poor capture: it is judged, and rejected.
-    return sighting.problem.explanation if sighting.problem and sighting.problem is not Problem.NOT_LIVE else None

@@ -3,12 +3,13 @@
 import typer
 
 from device.cli import REJECTED
-from device.cli.output import printable, tell
+from device.cli.output import end_bars, printable, tell
 from pipeline.errors import BadInput
 
 
 def confirm(question: str, unanswered: str) -> None:
     """Returns only on a yes."""
+    end_bars()
     try:
         agreed = typer.confirm(printable(question), err=True)
     except (typer.Abort, TimeoutError):

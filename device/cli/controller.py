@@ -107,7 +107,7 @@ def pair(
     from device.admin import pairing as issuing
     from device.door.pairings import read_pairings
     from device.site.folder import Site
-    from device.store.audit import acting_user
+    from device.site.users import current_user
 
     if as_list == (name is not None) or (as_list and revoke):
         raise BadInput("give a controller's NAME, to pair or --revoke it, or else --list.")
@@ -117,11 +117,11 @@ def pair(
         text = table(("controller", "public key"), paired) if paired else "No controller is paired."
         report([{"controller": each, "public_key": key} for each, key in paired], text, as_json)
     elif revoke:
-        issuing.revoke(site, acting_user(), name)
+        issuing.revoke(site, current_user(), name)
         report({"controller": name, "paired": False}, f"Revoked {name}. It can no longer hear or claim.", as_json)
     else:
         path = to or Path(f"{name}.pairing.json")
-        issued = issuing.pair(site, acting_user(), name, path, host)
+        issued = issuing.pair(site, current_user(), name, path, host)
         text = (
             f"Paired {name}, to reach this gate at {issued.decisions}.\n"
             f"{path} is its secret. Move it to the controller's machine, and there run:\n"

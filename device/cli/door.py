@@ -73,9 +73,9 @@ def open_door(
     """
     from device.admin import door
     from device.site.folder import Site
-    from device.store.audit import acting_user
+    from device.site.users import current_user
 
-    refusal = door.open_door(Site.open(site_folder), acting_user(), reason)
+    refusal = door.open_door(Site.open(site_folder), current_user(), reason)
     _conclude("opened", refusal, "Logged, and sent to the door.", as_json)
 
 

@@ -1,6 +1,5 @@
 """facegate status, doctor, metrics and permissions."""
 
-from contextlib import suppress
 from datetime import timedelta
 
 import typer
@@ -8,7 +7,7 @@ import typer
 from device.cli import FAULT
 from device.cli.options import JsonOption, SiteOption
 from device.cli.output import report, table, tell
-from pipeline.errors import BadInput, Fault
+from pipeline.errors import Fault
 
 
 def status(site_folder: SiteOption = None, as_json: JsonOption = False) -> None:
@@ -78,17 +77,9 @@ def permissions(site_folder: SiteOption = None, as_json: JsonOption = False) -> 
 
     Example: sudo facegate permissions
     """
+    from device.admin.new_site import mend_permissions
     from device.site.folder import Site
-    from device.site.permissions import arrange, misarranged
-    from device.site.settings import read_settings
-    from device.store.audit import log_action
+    from device.site.users import current_user
 
-    site = Site.open(site_folder)
-    settings = read_settings(site)
-    with suppress(Fault):  # A store that cannot be opened may be just what this is to mend.
-        log_action(site, "permissions")
-    wrong = [str(path) for path, _ in misarranged(site, settings)]
-    arrange(site, settings)
-    if left := misarranged(site, settings):
-        raise BadInput(f"{left[0][0]} belongs to another user. Run this with sudo.")
+    wrong = [str(path) for path in mend_permissions(Site.open(site_folder), current_user())]
     report({"mended": wrong}, "\n".join(f"mended {path}" for path in wrong) or "All is as it should be.", as_json)

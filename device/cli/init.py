@@ -4,8 +4,10 @@ from typing import Annotated
 
 import typer
 
+from device.cli.acting import acting_on
 from device.cli.options import JsonOption, SiteOption
 from device.cli.output import report, tell, warn
+from device.site.errors import Conflict
 from pipeline.errors import BadInput
 
 _CHOICES = "An SFace or ArcFace-style ONNX file, or none to do without. Left out, SFace is downloaded."
@@ -26,7 +28,7 @@ def init(choice: PortraitOption = None, site_folder: SiteOption = None, as_json:
     if site.root.is_file():
         raise BadInput(f"{site.root} is a file. Name a folder for the site.")
     if is_complete(site):
-        raise BadInput(f"{site.root} is already a site. To change its portrait model, use `facegate portrait-model`.")
+        raise Conflict(f"{site.root} is already a site. To change its portrait model, use `facegate portrait-model`.")
     model = obtain_model(choice, "facegate init --portrait-model")
     create_site(site, model)
     settings = read_settings(site)
@@ -51,17 +53,11 @@ def portrait_model(
 
     Example: facegate portrait-model face_recognition_sface_2021dec.onnx
     """
-    from device.cli.captures import open_roster
-    from device.recognition.portrait_model import install
-    from device.site.folder import Site
-    from device.store.audit import log_action
+    from device.admin.models import change_portrait_model
 
-    site = Site.open(site_folder)
-    model = obtain_model(choice, "facegate portrait-model")
-    log_action(site, "portrait-model", present=model is not None)
-    install(site, model)
-    with open_roster(site) as roster:
-        recognisable = len(roster.gallery)
+    with acting_on(site_folder) as (store, actor, bars):
+        model = obtain_model(choice, "facegate portrait-model")
+        recognisable = change_portrait_model(store, actor, model, bars)
     report(
         {"portrait_model": model is not None, "people": recognisable},
         f"The site now works {'with this' if model else 'without a'} portrait model. People it knows: {recognisable}.",

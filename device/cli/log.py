@@ -1,24 +1,22 @@
 """facegate log, and facegate clock."""
 
-import time
-from collections.abc import Iterator
+from contextlib import suppress
 from enum import StrEnum
+from functools import partial
 from typing import TYPE_CHECKING, Annotated
 
 import typer
 
+from device.cli.acting import acting_on
 from device.cli.options import JsonOption, SiteOption
 from device.cli.output import report, tell
-from device.cli.records import people_of
 from pipeline.errors import BadInput, Fault
 
 if TYPE_CHECKING:
-    from device.store.entries import Entry, Selection
     from device.store.store import Store
 
 SHOWN_ENTRIES = 50
 SHOWN_PROBLEMS = 20
-FOLLOW_WAIT_S = 0.2
 
 
 class Kind(StrEnum):
@@ -46,34 +44,37 @@ def log(
 
     Example: facegate log --kind reject --since 2030-06-01 --csv
     """
-    from device.cli.log_output import print_csv, print_json, print_text, rows
-    from device.cli.moments import parse_moment
+    from device.admin.log import rows
+    from device.cli.log_output import print_csv, print_json, print_text
+    from device.directory.dates import parse_moment
+    from device.site.clock import rfc3339, utc_now
+    from device.site.time_zone import site_zone
     from device.store.entries import Selection
+    from device.store.people import People
 
     filtered = any(option is not None for option in (person, kind, since, until, last))
     if as_csv and as_json:
         raise BadInput("choose --csv or --json, not both.")
     if verify and (filtered or follow or as_csv):
         raise BadInput("--verify checks the whole log, and goes with no option but --json.")
-    with people_of(site_folder) as people:
-        store = people.store
+    with acting_on(site_folder) as (store, _, _), suppress(*[KeyboardInterrupt] if follow else []):
         if verify:
             _verify(store, as_json)
             return
+        zone, now = site_zone(store.site), utc_now()
         selection = Selection(
-            subject=None if person is None else people.get(person).log_key,
+            subject=None if person is None else People(store).get(person).log_key,
             kinds=("accept", "reject") if kind is Kind.DECISION else (kind,) if kind else (),
-            since=None if since is None else parse_moment(since),
-            before=None if until is None else parse_moment(until, end_of_day=True),
+            since=None if since is None else rfc3339(parse_moment(since, now, zone)),
+            before=None if until is None else rfc3339(parse_moment(until, now, zone, end_of_day=True)),
         )
         capped = last is None and since is None and (follow or not (as_csv or as_json))
         last = SHOWN_ENTRIES if capped else last
         after = 0 if last is None else selection.start_of_last(store, last)
         if capped and after and not follow:
             tell(f"These are the latest {SHOWN_ENTRIES} entries. For more, use --last or --since.")
-        entries = _follow(store, selection, after) if follow else selection.entries(store, after)
-        printer = print_csv if as_csv else print_json if as_json else print_text
-        printer(rows(people, entries, follow), follow)
+        printer = print_csv if as_csv else print_json if as_json else partial(print_text, zone)
+        printer(rows(store, selection, after, follow=follow), follow)
 
 
 def clock(
@@ -85,18 +86,16 @@ def clock(
 
     Example: facegate clock --trust
     """
+    from device.admin.log import trust_clock
     from device.site.clock import rfc3339, utc_now
-    from device.store.audit import AuditLog
+    from device.site.time_zone import site_zone
     from device.store.timekeeping import Timekeeper
 
-    with people_of(site_folder) as people:
-        timekeeper = Timekeeper(people.store)
+    with acting_on(site_folder) as (store, actor, _):
         if trust:
-            with people.store.writing():
-                timekeeper.trust()
-                AuditLog(people.store).admin("trust-clock")
-        doubt, now = timekeeper.doubt(), utc_now()
-    text = f"It is {now.astimezone():%Y-%m-%d %H:%M:%S %Z}" + (
+            trust_clock(store, actor)
+        doubt, now = Timekeeper(store).doubt(), utc_now()
+    text = f"It is {now.astimezone(site_zone(store.site)):%Y-%m-%d %H:%M:%S %Z}" + (
         ", but the gate doubts it." if doubt else ", and trusted."
     )
     report({"time": rfc3339(now), "trusted": not doubt, "doubt": doubt}, text, as_json)
@@ -104,30 +103,13 @@ def clock(
         raise Fault(doubt)
 
 
-def _follow(store: "Store", selection: "Selection", after: int) -> Iterator["Entry"]:
-    from device.store.entries import latest_key
-
-    try:
-        while True:
-            passed = latest_key(store)  # So that entries which do not match are read only once.
-            for entry in selection.entries(store, after):
-                yield entry
-                after = entry.key
-            after = max(after, passed)
-            time.sleep(FOLLOW_WAIT_S)
-    except KeyboardInterrupt:
-        return
-
-
 def _verify(store: "Store", as_json: bool) -> None:
-    from device.store.audit import AuditLog
-    from device.store.entries import Selection, latest_key
+    from device.admin.log import verify
 
-    problems = AuditLog(store).verify()
-    if problems:
+    problems, latest = verify(store)
+    if problems or not latest:
         report({"intact": False, "problems": problems}, "\n".join(problems[:SHOWN_PROBLEMS]), as_json)
         raise Fault(f"the log was damaged or tampered with. Problems: {len(problems):,}. Keep a copy of the site.")
-    latest = next(Selection().entries(store, after=latest_key(store) - 1))
     report(
         {"intact": True, "problems": [], "latest": {"entry": latest.key, "time": latest.time, "hash": latest.hash}},
         f"The log is intact. Its latest entry is number {latest.key}, of {latest.time}, with hash {latest.hash}.",

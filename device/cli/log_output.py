@@ -3,50 +3,24 @@
 import csv
 import json
 import sys
-from collections.abc import Iterable, Iterator
-from datetime import datetime
-from functools import lru_cache
-from typing import Any
+from collections.abc import Iterable
+from datetime import datetime, tzinfo
 
+from device.admin.log import Row
 from device.cli.output import printable
-from device.store.entries import Entry
-from device.store.people import People
-
-Row = dict[str, Any]
 
 COLUMNS = "entry", "time", "kind", "event", "person", "subject", "mode", "score", "user", "note", "intact", "hash"
 # A spreadsheet takes a cell that begins with one of these for a formula.
 _FORMULA_SIGNS = "=+-@"
 
 
-def rows(people: People, entries: Iterable[Entry], live: bool) -> Iterator[Row]:
-    @lru_cache(maxsize=0 if live else None)  # While the log is followed, people may be erased.
-    def person(log_key: str | None) -> str | None:
-        member = people.with_log_key(log_key) if log_key else None
-        return member.person if member else None
-
-    for entry in entries:
-        yield {
-            "entry": entry.key,
-            "time": entry.time,
-            "kind": entry.kind,
-            "event": entry.event,
-            "person": person(entry.subject),
-            "subject": entry.subject,
-            **entry.details,
-            "note": entry.note,
-            "intact": entry.intact,
-            "hash": entry.hash,
-        }
-
-
-def print_text(rows: Iterable[Row], live: bool) -> None:
+def print_text(zone: tzinfo | None, rows: Iterable[Row], live: bool) -> None:
     for row in rows:
         if not row["intact"]:
             print(f"Entry {row['entry']} was altered. Run `facegate log --verify`.", flush=live)
             continue
         words = [
-            datetime.fromisoformat(row["time"]).astimezone().isoformat(" ", "seconds"),
+            datetime.fromisoformat(row["time"]).astimezone(zone).isoformat(" ", "seconds"),
             f"{row['kind']:6}",
             f"{row['event']:15}",
             row["person"] or ("(erased)" if row["subject"] else "-"),

@@ -6,8 +6,9 @@ Names and paths come from users, so they are printed as text: never as markup, n
 import json
 import logging
 import sys
+import time
 from collections.abc import Iterable, Iterator, Sequence
-from contextlib import ExitStack, contextmanager
+from contextlib import contextmanager
 from functools import cache
 from threading import Lock
 from typing import TYPE_CHECKING
@@ -17,12 +18,17 @@ from pipeline.progress import OnProgress
 if TYPE_CHECKING:
     from rich.progress import Progress
 
+_REDRAW_S = 0.05
+
 
 def printable(text: str) -> str:
+    if text.isprintable():
+        return text
     return "".join(each if each.isprintable() or each == "\n" else ascii(each)[1:-1] for each in text)
 
 
 def say(text: str) -> None:
+    end_bars()
     print(printable(text), flush=True)
 
 
@@ -48,33 +54,47 @@ def report(result: object, text: str, as_json: bool) -> None:
 
 def table(headings: Sequence[str], rows: Iterable[Sequence[object]]) -> str:
     """Aligned columns, never wrapped or cut, so that a line can be grepped."""
-    cells = [list(headings), *([printable(str(cell)) for cell in row] for row in rows)]
+    cells = [list(headings), *(["-" if cell is None else printable(str(cell)) for cell in row] for row in rows)]
     widths = [max(map(len, column)) for column in zip(*cells, strict=True)]
     return "\n".join("  ".join(map(str.ljust, row, widths)).rstrip() for row in cells)
-
-
-def progress() -> "Progress":
-    """Use it as a context manager."""
-    from rich.console import Console
-    from rich.progress import BarColumn, MofNCompleteColumn, Progress, TextColumn, TimeElapsedColumn
-
-    columns = TextColumn("{task.description}", markup=False), BarColumn(), MofNCompleteColumn(), TimeElapsedColumn()
-    return Progress(*columns, console=Console(stderr=True), redirect_stdout=False)
 
 
 @contextmanager
 def progress_bars() -> Iterator[OnProgress]:
     """A bar for each task that is reported. Nothing is drawn, or loaded, before the first."""
-    bars = cache(lambda: showing.enter_context(progress()))
-    bar_of = cache(lambda task: bars().add_task(task))
-    one_thread = Lock()
+    one_thread, shown_s = Lock(), 0.0
 
     def show(task: str, done: int, total: int) -> None:
-        with one_thread:
-            bars().update(bar_of(task), completed=done, total=total)
+        nonlocal shown_s
+        if done in (0, total) or time.monotonic() - shown_s > _REDRAW_S:
+            with one_thread:
+                shown_s, bars = time.monotonic(), _bars()
+                found = (each.id for each in bars.tasks if each.description == task)
+                bar = next(found, None)
+                bars.update(bars.add_task(task) if bar is None else bar, completed=done, total=total)
 
-    with ExitStack() as showing:
+    try:
         yield show
+    finally:
+        end_bars()
+
+
+def end_bars() -> None:
+    """Before a question, which they would draw over."""
+    if _bars.cache_info().currsize:
+        _bars().stop()
+        _bars.cache_clear()
+
+
+@cache
+def _bars() -> "Progress":
+    from rich.console import Console
+    from rich.progress import BarColumn, MofNCompleteColumn, Progress, TextColumn, TimeElapsedColumn
+
+    columns = TextColumn("{task.description}", markup=False), BarColumn(), MofNCompleteColumn(), TimeElapsedColumn()
+    bars = Progress(*columns, console=Console(stderr=True), redirect_stdout=False)
+    bars.start()
+    return bars
 
 
 class _LogFormat(logging.Formatter):

@@ -1,20 +1,23 @@
-"""facegate people. It loads no models and no settings, so it works even when they are broken."""
+"""facegate people."""
 
+from dataclasses import asdict
+from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from device.cli import access
+from device.cli import person as words
+from device.cli.acting import acting_on
 from device.cli.confirm import confirm
 from device.cli.options import JsonOption, PersonArgument, SiteOption
-from device.cli.output import report, say, say_json, table, warn
-from device.cli.records import or_dash, people_of, record, state
+from device.cli.output import report, say, say_json, table, tell, warn
 from pipeline.errors import BadInput
 
 if TYPE_CHECKING:
     from device.directory.member import Member
 
 YesOption = Annotated[bool, typer.Option("--yes", help="Ask no question.")]
+_COLUMNS = "A CSV file with the columns person,name,card,consent,from,until,hours,captures."
 
 
 def list_people(site_folder: SiteOption = None, as_json: JsonOption = False) -> None:
@@ -22,24 +25,68 @@ def list_people(site_folder: SiteOption = None, as_json: JsonOption = False) -> 
 
     Example: facegate people list
     """
-    with people_of(site_folder) as people:
-        members = people.everyone()
-    if as_json:
-        say_json([record(member) for member in members])
-    else:
-        rows = [(each.person, or_dash(each.name), or_dash(each.card), each.captures, state(each)) for each in members]
-        say(table(("PERSON", "NAME", "CARD", "CAPTURES", "STATE"), rows) if rows else "Nobody is enrolled.")
+    from device.store.people import People
+
+    with acting_on(site_folder) as (store, _, _):
+        members, today = People(store), words.today_at(store.site)
+        if as_json:
+            say_json(sorted((words.as_json(each, today) for each in members), key=lambda each: each["person"]))
+            return
+        rows = sorted(
+            (each.person, each.name, each.card, each.captures, words.state(each, today, with_access=True))
+            for each in members
+        )
+    say(table(("PERSON", "NAME", "CARD", "CAPTURES", "STATE"), rows) if rows else "Nobody is enrolled.")
+
+
+def show(
+    person: PersonArgument,
+    whole: Annotated[bool, typer.Option("--all", help="Show their whole history, not only the latest.")] = False,
+    folder: Annotated[
+        Path | None, typer.Option("--save", metavar="FOLDER", help="Write all that is held on them into a new folder.")
+    ] = None,
+    site_folder: SiteOption = None,
+    as_json: JsonOption = False,
+) -> None:
+    """Show what is held on a person. It includes why they were last turned away.
+
+    Example: facegate people show ada --save for-ada
+    """
+    from device.admin.history import history
+    from device.store.people import People
+
+    with acting_on(site_folder) as (store, actor, _):
+        member, today = People(store).get(person), words.today_at(store.site)
+        held = words.as_json(member, today) | history(store, member, whole=whole or folder is not None)
+        if folder is not None:
+            from device.admin.disclosure import disclose
+
+            disclose(store, actor, member, held, folder)
+            tell(f"Wrote {folder}. It is not encrypted: hand it over, then delete it.")
+    rows = [
+        ("Name", member.name),
+        ("Card", member.card),
+        ("State", words.state(member, today, with_access=False)),
+        ("Access", words.access(member)),
+        ("Consent", f"{member.consent}, recorded {member.consent_time}"),
+        ("Captures", f"{member.captures}, of which {member.usable_captures} usable"),
+        ("Exported", "yes: other gates may hold them too" if member.exported else "no"),
+        *(("Failed claim", f"{each['time']} {each['why']}") for each in held["failed_claims"]),
+        *(("Decision", f"{each['time']} {each['decision']}: {each['reason']}") for each in held["decisions"]),
+        *(("Admin", f"{each['time']} {each['action']}, by {each['user']}") for each in held["actions"]),
+    ]
+    report(held, table(("Person", member.person), rows), as_json)
 
 
 def edit(
     person: PersonArgument,
-    name: access.NameOption = None,
-    card: access.CardOption = None,
-    consent: access.ConsentOption = None,
-    starts: Annotated[str | None, typer.Option("--starts", "--from", metavar="DATE", help=access.STARTS)] = None,
-    until: access.UntilOption = None,
-    hours: access.HoursOption = None,
-    card_only: Annotated[bool | None, typer.Option("--card-only/--no-card-only", help=access.CARD_ONLY)] = None,
+    name: words.NameOption = None,
+    card: words.CardOption = None,
+    consent: words.ConsentOption = None,
+    starts: Annotated[str | None, typer.Option("--starts", "--from", metavar="DATE", help=words.STARTS)] = None,
+    until: words.UntilOption = None,
+    hours: words.HoursOption = None,
+    card_only: Annotated[bool | None, typer.Option("--card-only/--no-card-only", help=words.CARD_ONLY)] = None,
     site_folder: SiteOption = None,
     as_json: JsonOption = False,
 ) -> None:
@@ -47,14 +94,17 @@ def edit(
 
     Example: facegate people edit ada --until 2030-06-30 --hours "Mon-Fri 08:00-18:00"
     """
-    fields = access.read_fields(name=name, card=card, starts=starts, until=until, hours=hours)
-    fields |= {field: value for field, value in (("consent", consent), ("card_only", card_only)) if value is not None}
-    if not fields:
-        raise BadInput("nothing is to be changed. See what can be with `facegate people edit --help`.")
-    with people_of(site_folder) as people:
-        member = people.edit(person, **fields)
-        access.warn_of_clock(people.store, member)
-    report(record(member), f"Changed {person}. Access: {access.describe(member)}.", as_json)
+    from device.admin.people import edit_person
+
+    with acting_on(site_folder) as (store, actor, _):
+        fields = words.read_fields(store.site, name=name, card=card, starts=starts, until=until, hours=hours)
+        fields |= {key: value for key, value in (("consent", consent), ("card_only", card_only)) if value is not None}
+        if not fields:
+            raise BadInput("nothing is to be changed. See what can be with `facegate people edit --help`.")
+        member = edit_person(store, actor, person, fields)
+        words.warn_of_clock(store, member)
+    result = words.as_json(member, words.today_at(store.site))
+    report(result, f"Changed {person}. Access: {words.access(member)}.", as_json)
 
 
 def suspend(
@@ -64,8 +114,10 @@ def suspend(
 
     Example: facegate people suspend ada
     """
-    with people_of(site_folder) as people:
-        member = people.set_suspended(person, True)
+    from device.admin import people
+
+    with acting_on(site_folder) as (store, actor, _):
+        member = people.suspend(store, actor, person)
     report({"person": person, "suspended": True, "exported": member.exported}, f"Suspended {person}.", as_json)
     _remind_of_other_gates(member, "suspension")
 
@@ -77,8 +129,10 @@ def resume(
 
     Example: facegate people resume ada
     """
-    with people_of(site_folder) as people:
-        people.set_suspended(person, False)
+    from device.admin import people
+
+    with acting_on(site_folder) as (store, actor, _):
+        people.resume(store, actor, person)
     report({"person": person, "suspended": False}, f"Resumed {person}.", as_json)
 
 
@@ -89,13 +143,40 @@ def remove(
 
     Example: facegate people remove ada
     """
-    with people_of(site_folder) as people:
-        people.get(person)
+    from device.admin.people import erase
+    from device.store.people import People
+
+    with acting_on(site_folder) as (store, actor, _):
+        People(store).get(person)
         if not yes:
             confirm(f"Erase '{person}' and their captures for good?", "In a script, add --yes.")
-        member = people.remove(person)
+        member = erase(store, actor, person)
     report({"person": person, "removed": True, "exported": member.exported}, f"Removed {person}.", as_json)
     _remind_of_other_gates(member, "erasure")
+
+
+def import_staff_list(
+    file: Annotated[Path, typer.Argument(metavar="FILE", help=_COLUMNS)],
+    site_folder: SiteOption = None,
+    as_json: JsonOption = False,
+) -> None:
+    """Load a staff list. Bad rows are reported, good ones load, and it is safe to run again.
+
+    Example: facegate people import staff.csv
+    """
+    from device.admin.staff_list.loading import load_staff_list
+
+    with acting_on(site_folder) as (store, actor, bars):
+        loaded = load_staff_list(store, actor, file, bars)
+    for row in loaded.bad_rows:
+        tell(f"{file}, line {row.line}{f' ({row.person!r})' if row.person else ''}: {row.cause}")
+    lines = [f"Updated {person}: {', '.join(changed)}." for person, changed in loaded.updated.items()]
+    lines.append(f"Added: {loaded.added:,}. Updated: {len(loaded.updated):,}. Unchanged: {loaded.unchanged:,}.")
+    if loaded.waiting:
+        lines.append(f"Waiting for `facegate enroll --next`: {loaded.waiting:,}.")
+    report(asdict(loaded), "\n".join(lines), as_json)
+    if loaded.bad_rows:
+        raise BadInput(f"rows that did not load whole: {len(loaded.bad_rows):,}. Mend them, and run the command again.")
 
 
 def _remind_of_other_gates(member: "Member", change: str) -> None:

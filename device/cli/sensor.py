@@ -24,8 +24,8 @@ def check(
     """
     from device.admin.sensor import check_sensor
     from device.cli.results import check_destination, result_file
+    from device.recognition.faces import needs_recalibrating
     from device.site.folder import Site
-    from device.store.provenance import needs_recalibrating
     from pipeline.captures.images import encode_png
     from pipeline.drawing import draw_capture
 

@@ -11,12 +11,13 @@ from device.daemon.lockout import ALARM_WINDOW_S, Lockout
 from device.daemon.queue import Claim, Queue, State, Visit
 from device.daemon.status import Status
 from device.directory.decision import Decision, barred
+from device.directory.member import Member
 from device.door.messages import LONGEST_DELAY_S, MANUAL, TOO_LATE, Alarm, ClaimRequest, OpenRequest, Publish
+from device.recognition.faces import enrolled_elsewhere, needs_recalibrating
 from device.recognition.hints import Hint, HintPacer, hint_for, way_into
 from device.site.settings import Settings
 from device.store.audit import AuditLog
 from device.store.people import People
-from device.store.provenance import Provenance, needs_recalibrating
 from device.store.store import Store
 from device.store.timekeeping import Timekeeper
 from pipeline.captures.capture import Capture
@@ -107,8 +108,9 @@ class Gate:
     def _conclude(self, visit: Visit, verdict: Verdict, claim: Claim | None, now_s: float) -> Decision:
         if visit is not self._queue.visit:
             self._tell_of_queue()  # First, so that no screen shows the newcomer this refusal.
-        claimed = claim.member.person if claim else None
-        decision = Decision.of(verdict, claimed, self._people, self._local_time())
+        claimed = claim.member if claim else None
+        subject = self._people.find(claimed.person if claimed else verdict.person or "")
+        decision = Decision.of(verdict, subject, self._local_time(), claimed=bool(claimed))
         decision = replace(decision, mode="verify" if claim else self._settings.mode)
         if verdict.accepted or not visit.was_admitted:  # Someone who was let in and lingers is not refused.
             decision = self._announce(decision, visit, now_s)
@@ -117,9 +119,9 @@ class Gate:
         self._count(decision, now_s)
         return decision
 
-    def _doubt_sensor(self, crop: Capture, claimed: str | None, now_s: float) -> None:
+    def _doubt_sensor(self, crop: Capture, claimed: Member | None, now_s: float) -> None:
         """The face that was just turned away could be a member's whom this kind of sensor has never seen."""
-        if people := Provenance(self._store).enrolled_elsewhere(crop, claimed):
+        if people := enrolled_elsewhere(self._store, crop, claimed):
             self._doubted_sensor_s = now_s
             self._status.alarm(Alarm.NEEDS_RECALIBRATING, needs_recalibrating(people))
 
@@ -161,7 +163,7 @@ def open_by_hand(
     """Why it is refused, or None. It needs only the log: a dead sensor or a damaged model is just when it is wanted."""
 
     def record(in_time: bool) -> None:
-        AuditLog(store).admin("open" if in_time else "open_too_late", note=request.reason, user=request.by)
+        AuditLog(store).admin("open" if in_time else "open_too_late", request.by, note=request.reason)
 
     if not _log_in_time(store, record, came_s, clock):
         return TOO_LATE

@@ -13,6 +13,7 @@ from contextlib import ExitStack, closing, contextmanager
 import cv2
 from threadpoolctl import threadpool_limits
 
+from device.admin.log import log_action
 from device.daemon.connections import Connections
 from device.daemon.gate import open_by_hand
 from device.daemon.metrics import Metrics
@@ -25,7 +26,7 @@ from device.site import ipc
 from device.site.folder import Site
 from device.site.locks import gate_lock
 from device.site.settings import read_settings
-from device.store.audit import log_action
+from device.site.users import current_user
 from device.store.database import open_store
 from pipeline.captures.capture import Capture
 
@@ -137,14 +138,14 @@ class Loop:
         try:
             settings = read_settings(self._site)
             changed = changed_keys(self._connections.settings, settings)
-            log_action(self._site, "reload", changed=" ".join(changed))
+            log_action(self._site, current_user(), "reload", changed=" ".join(changed))
             self._connections.reconfigure(settings, changed)
         except Exception as refusal:  # No file, however strange, may stop the gate.
             way_out = "Mend that and reload again: the gate may not start with this file."
             self._status.warn(Notice.SETTINGS_REFUSED, f"the old settings stay in force: {refusal} {way_out}")
             self._metrics.reloads.labels("refused").inc()
             with self._supervisor.surviving(now_s):
-                log_action(self._site, "reload_refused")
+                log_action(self._site, current_user(), "reload_refused")
         else:
             if changed:
                 self._supervisor.configure(settings, now_s)

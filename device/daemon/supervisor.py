@@ -9,21 +9,22 @@ from contextlib import ExitStack, contextmanager
 from pathlib import Path
 from typing import NamedTuple
 
+from device.admin.retention import Retention
 from device.daemon.gate import Gate
 from device.daemon.lockout import Lockout
 from device.daemon.metrics import Metrics
 from device.daemon.status import Status
 from device.door.messages import HEARTBEAT_S, Alarm, Notice, Outage, Publish
-from device.recognition.roster import Roster
+from device.recognition.live_gallery import LiveGallery
 from device.recognition.setup import Setup, revision
 from device.site.errors import DiskFull, explained
 from device.site.folder import Site
 from device.site.settings import Settings
+from device.site.users import current_user
 from device.store.audit import AuditLog
 from device.store.database import NewerStore, open_store
 from device.store.health import StoreWatch, check_pages, check_writable
 from device.store.key import WrongKey
-from device.store.retention import Upkeep
 from device.store.store import Store
 from device.store.timekeeping import Timekeeper
 from pipeline.errors import BadInput, Fault
@@ -50,8 +51,8 @@ class _Loaded(NamedTuple):
 
     store: Store
     watch: StoreWatch
-    roster: Roster
-    upkeep: Upkeep
+    live: LiveGallery
+    retention: Retention
 
 
 class Supervisor:
@@ -89,16 +90,16 @@ class Supervisor:
         self._settings = settings
         self.interrupt(now_s)
         if loaded := self._loaded:
-            self.gate = Gate(settings, loaded.store, loaded.roster.gallery, self._lockout, self._status, self._publish)
-            self.tracker = Tracker(loaded.roster.setup.recognizer)
+            self.gate = Gate(settings, loaded.store, loaded.live.gallery, self._lockout, self._status, self._publish)
+            self.tracker = Tracker(loaded.live.setup.recognizer)
 
     def check_health(self, now_s: float) -> Gate | None:
         """The gate, if its store and models are sound at this moment, with its gallery brought up to date."""
         if loaded := self._loaded:
             with self.surviving(now_s):
                 loaded.watch.check()
-                if self._are_current(loaded.roster.setup):
-                    loaded.roster.refresh()
+                if self._are_current(loaded.live.setup):
+                    loaded.live.refresh()
                     return self.gate
                 self.interrupt(now_s)
                 self._status.enter("paused", "new_models")
@@ -109,10 +110,10 @@ class Supervisor:
         """What must happen though nobody comes: an erased person leaves memory, and a fault comes to light."""
         if self.check_health(now_s) and (loaded := self._loaded):
             with self.surviving(now_s):
-                if loaded.upkeep.tick(now_s, self._settings.retention_days):
+                if loaded.retention.tick(now_s, self._settings.retention_days):
                     self._status.alarm(Alarm.ERASURE_DUE)
                 self._status.warn(Notice.CLOCK_UNTRUSTED, Timekeeper(loaded.store).doubt())
-                self._metrics.people.set(len(loaded.roster.gallery))
+                self._metrics.people.set(len(loaded.live.gallery))
 
     def interrupt(self, now_s: float) -> None:
         if self.gate and self.tracker:
@@ -149,9 +150,9 @@ class Supervisor:
                 setup = Setup.of(self._site, self._settings)
             except (BadInput, Fault, OSError) as error:
                 raise ModelFault(error) from None
-            loaded = _Loaded(store, watch, Roster(store, setup, on_progress=lambda *_: pulse()), Upkeep(store))
+            loaded = _Loaded(store, watch, LiveGallery(store, setup, on_progress=lambda *_: pulse()), Retention(store))
             # Also the proof that a decision could be logged.
-            AuditLog(store).admin("start", after=self.outage or "no_fault")
+            AuditLog(store).admin("start", current_user(), after=self.outage or "no_fault")
             on_failure.pop_all()
         return loaded
 

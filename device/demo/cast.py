@@ -5,13 +5,12 @@ from pathlib import Path
 
 import numpy as np
 
-from device.admin.face_checks import check_faces
-from device.directory.fields import PersonFields
-from device.recognition.roster import Roster
+from device.admin.enrolment import Request, enrol_from_files
+from device.admin.people import suspend
+from device.store.store import Store
 from pipeline.captures.files import find_captures, read_capture
 from pipeline.captures.images import encode_png
 from pipeline.drawing import draw_sighting
-from pipeline.errors import Fault
 from pipeline.recognizer import Recognizer
 
 SAMPLES = Path(__file__).parent / "samples"
@@ -33,7 +32,7 @@ class Visitor:
     def introduction(self) -> str:
         return f"{self.person}, suspended," if self.suspended else self.person or "a stranger"
 
-    def sitting(self) -> list[Path]:
+    def frontal_captures(self) -> list[Path]:
         return find_captures([SAMPLES / self.sample])[:FRONTAL_CAPTURES]
 
     def visit(self) -> list[Path]:
@@ -48,19 +47,13 @@ VISITORS = (
 )
 
 
-def enrol_members(roster: Roster) -> None:
-    recognizer = roster.setup.recognizer
+def enrol_members(store: Store, actor: str) -> None:
     for card, visitor in enumerate(VISITORS, start=1001):
-        if visitor.person is None:
-            continue
-        sightings = [sighting for stem in visitor.sitting() if (sighting := recognizer.examine(read_capture(stem)))]
-        if not sightings:
-            raise Fault(f"no face was found in the demo's {visitor.sample}. Install facegate again.")
-        sightings = check_faces(roster, visitor.person, sightings, twin=False)
-        particulars = PersonFields(person=visitor.person, consent="simulated", card=card)
-        roster.enrolments.add(particulars, sightings, recognizer.model_hash, to=None)
-        if visitor.suspended:
-            roster.people.set_suspended(visitor.person, True)
+        if visitor.person:
+            request = Request(person=visitor.person, fields={"consent": "simulated", "card": card})
+            enrol_from_files(store, actor, request, visitor.frontal_captures())
+            if visitor.suspended:
+                suspend(store, actor, visitor.person)
 
 
 def draw_visitors(picture: Path, recognizer: Recognizer) -> None:

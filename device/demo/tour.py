@@ -12,15 +12,18 @@ from contextlib import closing, contextmanager, suppress
 from pathlib import Path
 
 from device.admin.new_site import create_site
+from device.admin.people import open_directory
 from device.demo.cast import SAMPLES, VISITORS, Visitor, draw_visitors, enrol_members
 from device.door.client import Subscriber
 from device.door.messages import Message, describe
 from device.kiosk.screen import DECISION_S
 from device.kiosk.server import KioskServer
-from device.recognition.roster import Roster
+from device.recognition.setup import Setup
 from device.site.folder import Site
 from device.site.ipc import door_path
+from device.site.users import current_user
 from device.store.audit import AuditLog
+from device.store.people import People
 from pipeline.captures.files import files_of
 from pipeline.errors import Fault
 
@@ -38,19 +41,20 @@ def tour(picture: Path, narrate: Narrate, on_screen: bool) -> list[Message]:
         site = Site(Path(folder))
         create_site(site, portrait_network=None)
         shutil.copy(SAMPLES / "camera.yaml", site.spool_folder)
-        with Roster.open(site) as roster:
-            enrol_members(roster)
-            members = ", ".join(member.person for member in roster.people.everyone())
+        setup, actor = Setup.load(site.root), current_user()
+        with open_directory(site, actor) as store:
+            enrol_members(store, actor)
+            members = ", ".join(member.person for member in People(store).everyone())
             narrate(f"Enrolled {members}: simulated people, on a temporary site.")
-            draw_visitors(picture, roster.setup.recognizer)
-            with closing(Subscriber(door_path(site, roster.setup.settings))) as door, _running_gate(site):
+            draw_visitors(picture, setup.recognizer)
+            with closing(Subscriber(door_path(site, setup.settings))) as door, _running_gate(site):
                 _hear(door, "status/")
                 narrate("The gate is running, and a subscriber listens as a door would.")
                 if on_screen:
                     decisions = _visits_on_screen(site, door, narrate)
                 else:
                     decisions = [_visit(site, door, visitor, narrate) for visitor in VISITORS]
-            _check_log(AuditLog(roster.store), narrate)
+            _check_log(AuditLog(store), narrate)
         return decisions
 
 

@@ -12,7 +12,6 @@ from device.directory.member import Member
 
 if TYPE_CHECKING:
     from device.site.settings import Mode
-    from device.store.people import People
     from pipeline.matching.attempt import Verdict
 
 
@@ -26,17 +25,15 @@ class Decision:
     channel_scores: dict[str, float] = field(default_factory=dict)
 
     @classmethod
-    def of(cls, verdict: "Verdict", claim: str | None, people: "People", now: datetime | None) -> Self:
-        """Reads the store as it is now, so a suspension or a removal counts at once."""
-        person = verdict.person or claim
-        subject = people.find(person) if person else None
+    def of(cls, verdict: "Verdict", subject: Member | None, now: datetime | None, *, claimed: bool) -> Self:
+        """`subject` is whoever was matched or claimed, as the store has them at this moment."""
         refusal = barred(subject, now) if verdict.accepted else None
         if subject and not subject.usable_captures:
             refusal = "no_captures"
         return cls(
             accepted=verdict.accepted and not refusal,
             reason=refusal or str(verdict.reason),
-            mode="verify" if claim else "identify",
+            mode="verify" if claimed else "identify",
             subject=subject,
             score=None if verdict.score is None else float(verdict.score),
             channel_scores={channel: float(score) for channel, score in verdict.channel_scores.items()},
@@ -76,13 +73,8 @@ def barred(member: Member | None, now: datetime | None) -> str | None:
     """Why no face or card could open the door for this person."""
     if member is None:
         return "unknown_person"
-    if member.suspended:
-        return "suspended"
     if now is None:
-        return "clock_untrusted" if member.is_scheduled else None
-    today = now.date().isoformat()
-    if member.starts and today < member.starts:
-        return "not_started"
-    if member.until and today > member.until:
-        return "expired"
+        return "suspended" if member.suspended else "clock_untrusted" if member.is_scheduled else None
+    if (state := member.state(now.date)) != "active":
+        return state
     return "outside_hours" if member.hours and not is_within(member.hours, now) else None

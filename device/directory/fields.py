@@ -1,10 +1,14 @@
-"""What an admin says about a person, checked."""
+"""What an admin may say about a person."""
 
 import re
-from dataclasses import dataclass
+import unicodedata
+from collections.abc import Mapping
 from datetime import date
+from typing import Any, TypedDict
 
-from device.directory.hours import shifts_in
+from device.directory.dates import parse_date
+from device.directory.hours import parse_hours, shifts_in
+from device.directory.record import Record
 from pipeline.errors import BadInput
 
 LONGEST_PERSON = 64
@@ -12,50 +16,67 @@ LONGEST_TEXT = 200
 LARGEST_CARD = 2**63 - 1  # The largest integer that most controllers' JSON libraries hold.
 
 
-@dataclass(frozen=True, kw_only=True)
-class PersonFields:
-    person: str
+class PersonFields(TypedDict, total=False):
+    """A field that is left out stays as it is, and one that is None is cleared."""
+
+    name: str | None
     consent: str
-    name: str | None = None
-    card: int | None = None
-    starts: str | None = None  # the first day of access, as 2027-03-04
-    until: str | None = None  # the last
-    hours: str | None = None
-    card_only: bool = False  # their card opens the door, with no face
+    card: int | None
+    starts: str | None  # the first day of access, as 2027-03-04
+    until: str | None  # the last
+    hours: str | None
+    card_only: bool  # their card opens the door, with no face
 
-    def __post_init__(self) -> None:
-        check_person(self.person)
-        check_card(self.card)
-        _check_text("the consent reference", self.consent, LONGEST_TEXT)
-        if self.name is not None:
-            _check_text("the name", self.name, LONGEST_TEXT)
-        for day in self.starts, self.until:
-            if day is not None:
-                _check_day(day)
-        if self.starts and self.until and self.until < self.starts:
-            raise BadInput(f"access would end on {self.until}, before it starts on {self.starts}.")
-        if self.hours is not None:
-            shifts_in(self.hours)
 
-    @property
-    def is_scheduled(self) -> bool:
-        return bool(self.starts or self.until or self.hours)
+def normal_form(text: str) -> str:
+    """Keyboards and files differ in whether an accent is a character of its own."""
+    return unicodedata.normalize("NFC", text)
+
+
+def parse_field(name: str, text: str, today: date | None = None) -> Any:
+    """The value of a field as people type it. With `today`, a date may be a word such as tomorrow."""
+    if name in ("starts", "until"):
+        return parse_date(text, today)
+    return parse_card(text) if name == "card" else parse_hours(text) if name == "hours" else normal_form(text)
+
+
+def parse_card(text: str) -> int:
+    if not re.fullmatch(r"[0-9]{1,32}", text.strip()):
+        raise BadInput(f"the card '{text[:LONGEST_PERSON]}' must be a whole number, in digits alone.")
+    check_fields({"card": int(text)})
+    return int(text)
 
 
 def check_person(person: str) -> None:
     _check_text("PERSON", person, LONGEST_PERSON)
 
 
-def check_card(card: int | None) -> None:
-    if card is not None and not 0 <= card <= LARGEST_CARD:
-        raise BadInput(f"a card must be a whole number from 0 to {LARGEST_CARD}.")
+def check_fields(fields: Mapping[str, Any]) -> None:
+    """Each by itself."""
+    for name, value in fields.items():
+        if name == "consent":
+            _check_text("the consent reference", value or "", LONGEST_TEXT)
+        elif value is None:
+            continue
+        elif name == "name":
+            _check_text("the name", value, LONGEST_TEXT)
+        elif name == "card" and not 0 <= value <= LARGEST_CARD:
+            raise BadInput(f"a card must be a whole number from 0 to {LARGEST_CARD}.")
+        elif name in ("starts", "until"):
+            _check_day(value)
+        elif name == "hours":
+            shifts_in(value)
 
 
-def parse_card(text: str) -> int:
-    if not re.fullmatch(r"[0-9]{1,32}", text.strip()):
-        raise BadInput(f"the card '{text[:LONGEST_PERSON]}' must be a whole number, in digits alone.")
-    check_card(int(text))
-    return int(text)
+def check_together(record: Record, fields: Mapping[str, Any]) -> None:
+    """Only those that are given: two sites' edits can merge into a record that lets nobody in, and it must stay open
+    to other changes."""
+    starts, until = fields.get("starts", record.starts), fields.get("until", record.until)
+    if starts and until and until < starts and fields.keys() & {"starts", "until"}:
+        raise BadInput(f"access would end on {until}, before it starts on {starts}.")
+    is_cardless = fields.get("card_only", record.card_only) and fields.get("card", record.card) is None
+    if is_cardless and fields.keys() & {"card", "card_only"}:
+        raise BadInput(f"'{record.person}' cannot be card-only without a card. Give one with --card.")
 
 
 def _check_text(what: str, text: str, longest: int) -> None:
@@ -70,8 +91,3 @@ def _check_day(day: str) -> None:
             raise ValueError
     except ValueError:
         raise BadInput("a date must be written as YYYY-MM-DD.") from None
-
-
-def differences(first: PersonFields, second: PersonFields) -> list[str]:
-    """The names of the particulars in which they differ."""
-    return [name for name in PersonFields.__annotations__ if getattr(first, name) != getattr(second, name)]

@@ -45,6 +45,11 @@ class Site:
         return self.root / "store" / "gate.db"
 
     @property
+    def journal_file(self) -> Path:
+        """Outside the store's folder, so that it outlasts that."""
+        return self.root / "withdrawals"
+
+    @property
     def keys_folder(self) -> Path:
         return self.root / "keys"
 

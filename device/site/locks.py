@@ -8,10 +8,10 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import BinaryIO
 
+from device.site.errors import Conflict
 from device.site.folder import Site
 from device.site.permissions import make_working_folders
 from device.site.private_files import adopt
-from pipeline.errors import BadInput
 
 # Whoever only looks whether a lock is free holds it for an instant.
 _GLANCE_S = 0.2
@@ -29,9 +29,9 @@ def lock_file(path: Path) -> Iterator[BinaryIO]:
         yield file
 
 
-def try_lock(file: BinaryIO) -> bool:
+def try_lock(file: BinaryIO | int, how: int = fcntl.LOCK_EX) -> bool:
     try:
-        fcntl.flock(file, fcntl.LOCK_EX | fcntl.LOCK_NB)
+        fcntl.flock(file, how | fcntl.LOCK_NB)
     except BlockingIOError:
         return False
     return True
@@ -41,7 +41,7 @@ def take_lock(file: BinaryIO, refusal: str) -> None:
     if not try_lock(file):
         time.sleep(_GLANCE_S)
         if not try_lock(file):
-            raise BadInput(refusal)
+            raise Conflict(refusal)
 
 
 @contextmanager

@@ -64,6 +64,9 @@ def drafting(path: Path) -> Iterator[IO[bytes]]:
             draft.flush()
             os.fsync(draft.fileno())
             Path(draft.name).replace(path)
+        except OSError as error:
+            error.filename = error.filename or path  # A failed write does not say to what.
+            raise
         finally:
             Path(draft.name).unlink(missing_ok=True)
     sync_folder(path.parent)

@@ -4,14 +4,16 @@ import codecs
 import re
 from pathlib import Path
 from typing import Literal, Self
-from zoneinfo import ZoneInfo, available_timezones
+from zoneinfo import ZoneInfo
 
 from pydantic import BaseModel, ConfigDict, Field, field_validator, model_validator
 
 from device.site.door_settings import DoorSettings
 from device.site.folder import Site
+from device.site.time_zone import zone_named
 from pipeline import yaml_files
 from pipeline.errors import BadInput
+from pipeline.yaml_text import MAX_BYTES
 
 Mode = Literal["identify", "verify"]
 
@@ -122,12 +124,7 @@ class Settings(_Section):
     @field_validator("time_zone", mode="before")
     @classmethod
     def _read_zone(cls, written: object) -> object:
-        if written is None:
-            return None
-        zones = {name.lower(): name for name in available_timezones()}
-        if str(written).lower() not in zones:
-            raise ValueError("write a name such as Europe/Paris, from `timedatectl list-timezones`")
-        return zones[str(written).lower()]
+        return None if written is None else zone_named(str(written))
 
     @field_validator("retention_days", mode="before")
     @classmethod
@@ -161,4 +158,4 @@ def read_settings(site: Site) -> Settings:
 
 def is_blank(path: Path) -> bool:
     with path.open("rb") as file:
-        return not file.read(yaml_files.MAX_BYTES).strip(_BLANKS)
+        return not file.read(MAX_BYTES).strip(_BLANKS)

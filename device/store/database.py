@@ -3,82 +3,100 @@
 import sqlite3
 from contextlib import ExitStack, closing
 
+from device.site.errors import StoreFault
 from device.site.folder import Site
 from device.site.private_files import make_folder, write_private
-from device.store.key import Cipher, Tampered, WrongKey, in_use_file, key_source, mark_in_use, read_key
-from device.store.store import OnProgress, Store
-from pipeline.errors import Fault
+from device.store.key import (
+    KEY_CHECK,
+    Cipher,
+    Tampered,
+    WrongKey,
+    ensure_key,
+    in_use_file,
+    key_source,
+    mark_in_use,
+    read_key,
+)
+from device.store.store import Store
+from pipeline.progress import OnProgress, no_progress
 
 LOCK_WAIT_S = 10.0
 # In order. Named here too, so that opening a store that is up to date need not load sqlite-utils.
-MIGRATIONS = ("create_people_enrolments_and_decisions", "note_the_sensor_of_each_crop", "seal_and_audit")
-KEY_CHECK = "key check"
+MIGRATIONS = (
+    "create_people_enrolments_and_decisions",
+    "note_the_sensor_of_each_crop",
+    "seal_and_audit",
+    "stamp_each_field",
+)
 
 
-class NewerStore(Fault):
+class NewerStore(StoreFault):
     """Written by a later release, and so not to be touched."""
 
 
 def create_store(site: Site) -> None:
-    from device.store.upgrade import upgrade
-
     make_folder(site.store_file.parent)
     with closing(sqlite3.connect(":memory:", isolation_level=None)) as db:
-        upgrade(site, db, "init")
+        _upgrade(Store(site, db, Cipher(ensure_key(site))), "init", no_progress)
         write_private(site.store_file, db.serialize())  # SQLite would make it 0644. Its journal takes the same mode.
 
 
-def open_store(site: Site, key: bytes | None = None, on_progress: OnProgress | None = None) -> Store:
+def open_store(site: Site, key: bytes | None = None, on_progress: OnProgress = no_progress) -> Store:
     """A store that is missing, emptied, newer than this program or sealed with another key is refused untouched."""
     file = site.store_file
     if not file.exists():
-        raise Fault(f"the store {file} is missing. Restore it from a backup, or start an empty one by `facegate init`.")
+        raise StoreFault(
+            f"the store {file} is missing. Restore it from a backup, or start an empty one by `facegate init`."
+        )
     with ExitStack() as on_failure:
         try:
             db = on_failure.enter_context(closing(sqlite3.connect(file, timeout=LOCK_WAIT_S, isolation_level=None)))
             # The rollback journal stays: in WAL mode, erased rows would outlive secure_delete.
             for pragma in ("synchronous = EXTRA", "secure_delete = ON", "foreign_keys = ON"):
                 db.execute(f"PRAGMA {pragma}")
-            applied = applied_migrations(db)
+            applied = _applied_migrations(db)
         except sqlite3.DatabaseError as error:
-            raise Fault(f"the store {file} cannot be read: {error}. Check its owner, or restore it.") from None
+            raise StoreFault(f"the store {file} cannot be read: {error}. Check its owner, or restore it.") from None
         if not applied:
-            raise Fault(f"{file} is empty, or is not a facegate store. Restore it from a backup.")
+            raise StoreFault(f"{file} is empty, or is not a facegate store. Restore it from a backup.")
         if applied.difference(MIGRATIONS):
             raise NewerStore(
                 f"the store {file} was written by a newer facegate, and is left as it is. Upgrade this one."
             )
+        is_plain = "seal_and_audit" not in applied
+        if is_plain and in_use_file(site).exists():
+            raise StoreFault(
+                f"the store {file} is not encrypted, and this site's was. Use `facegate restore`. "
+                f"To go back to this one, with whoever was removed or suspended since, delete {in_use_file(site)}."
+            )
+        store = Store(site, db, Cipher(key or (ensure_key(site) if is_plain else read_key(site))))
+        if not is_plain:
+            _check_key(store)
         if not applied.issuperset(MIGRATIONS):
-            _migrate(site, db, on_progress)
-        store = Store(site, db, Cipher(key or read_key(site)))
-        try:
-            store.recall(KEY_CHECK)
-        except Tampered:
-            raise WrongKey(
-                f"the key {key_source(site)} does not open the store {file}. "
-                "Put back the key that it was sealed with, or bring the site back by `facegate restore`."
-            ) from None
+            _upgrade(store, "migrate", on_progress)
+        if is_plain:
+            mark_in_use(site)
         on_failure.pop_all()
     return store
 
 
-def _migrate(site: Site, db: sqlite3.Connection, on_progress: OnProgress | None) -> None:
-    from device.store.upgrade import upgrade
-
-    if in_use_file(site).exists() and not has_table(db, "state"):
-        raise Fault(
-            f"the store {site.store_file} is not encrypted, and this site's was. Use `facegate restore`. "
-            f"To go back to this one, with whoever was removed or suspended since, delete {in_use_file(site)}."
-        )
-    upgrade(site, db, "migrate", on_progress)
-    mark_in_use(site)
+def _check_key(store: Store) -> None:
+    try:
+        store.recall(KEY_CHECK)
+    except Tampered:
+        raise WrongKey(
+            f"the key {key_source(store.site)} does not open the store {store.site.store_file}. "
+            "Put back the key that it was sealed with, or bring the site back by `facegate restore`."
+        ) from None
 
 
-def applied_migrations(db: sqlite3.Connection) -> set[str]:
-    if not has_table(db, "_sqlite_migrations"):
+def _upgrade(store: Store, action: str, on_progress: OnProgress) -> None:
+    from device.store.upgrade import upgrade  # It loads numpy, which takes longer than a quick command does.
+
+    upgrade(store, action, on_progress)
+
+
+def _applied_migrations(db: sqlite3.Connection) -> set[str]:
+    if not db.execute("SELECT 1 FROM sqlite_master WHERE name = '_sqlite_migrations'").fetchall():
         return set()
     return {name for (name,) in db.execute("SELECT name FROM _sqlite_migrations WHERE migration_set = 'facegate'")}
-
-
-def has_table(db: sqlite3.Connection, name: str) -> bool:
-    return bool(db.execute("SELECT 1 FROM sqlite_master WHERE name = ?", [name]).fetchall())

@@ -2,23 +2,14 @@
 
 import errno
 import os
-from pathlib import Path
 
 from device.site.errors import RESTORE_ADVICE
 from device.site.file_stamp import file_stamp
 from device.site.folder import Site
 from device.store.entries import latest_key
 from device.store.key import WrongKey
-from device.store.store import Store
+from device.store.store import LEAST_FREE_BYTES, Store, free_bytes
 from pipeline.errors import Fault
-
-# Ample for one decision's journal.
-LEAST_FREE_BYTES = 256_000
-
-
-def free_bytes(folder: Path) -> int:
-    disk = os.statvfs(folder)
-    return (disk.f_bfree if os.geteuid() == 0 else disk.f_bavail) * disk.f_frsize
 
 
 def check_writable(site: Site) -> None:

@@ -13,6 +13,7 @@ from device.site.folder import Site
 from device.site.private_files import Access, make_folder, write_private
 from pipeline.errors import Fault
 
+KEY_CHECK = "key check"  # A value that every store holds, so that a wrong key is told from damage.
 _NONCE_BYTES = 12
 _DIGEST_BYTES = 16
 
@@ -78,6 +79,7 @@ class Cipher:
             raise WrongKey("the store's key is damaged: it must hold 64 hexadecimal digits. Put it back.")
         self._secret = bytes.fromhex(key.decode())
         self._digest_key = hmac.digest(self._secret, b"digest", "sha256")
+        self.site_id = self.digest("site", "")[:8]
 
     def seal(self, place: str, content: bytes, salt: bytes = b"") -> bytes:
         nonce = os.urandom(_NONCE_BYTES)

@@ -134,3 +134,21 @@ def seal_and_audit(db: Database) -> None:
         FROM audit LEFT JOIN people ON log_key = subject WHERE kind != 'admin'""",
     ):
         db.execute(statement)
+
+
+@migrations()
+def stamp_each_field(db: Database) -> None:
+    """The records are stamped, and `erasures` is turned into tombstones and dropped, in this same transaction."""
+    for statement in (
+        # For those who are gone, or have never been here. A keyed hash of the name keeps them out of a staff list.
+        "CREATE TABLE tombstones (uid TEXT PRIMARY KEY, revision INTEGER NOT NULL, person_digest TEXT, sealed BLOB)",
+        "CREATE INDEX tombstones_by_revision ON tombstones (revision)",
+        "CREATE INDEX tombstones_by_person ON tombstones (person_digest)",
+        """CREATE TABLE former_cards (
+            card_digest TEXT NOT NULL,
+            person_key INTEGER NOT NULL REFERENCES people ON DELETE CASCADE,
+            PRIMARY KEY (card_digest, person_key)
+        )""",
+        "CREATE INDEX former_cards_of_person ON former_cards (person_key)",
+    ):
+        db.execute(statement)

@@ -1,135 +1,171 @@
-"""Changes to who is enrolled. Each is logged in the transaction that makes it."""
+"""People's sealed records, and the ways to find one. To change one, see changes.py."""
 
+import json
+import os
+import unicodedata
+from collections import deque
+from collections.abc import Iterator
+from contextlib import suppress
 from dataclasses import replace
-from typing import Any
 
-from device.directory.fields import PersonFields, differences
-from device.directory.member import LOCAL_FIELDS, Member, random_id
-from device.site.clock import rfc3339, utc_now
-from device.store.audit import AuditLog
-from device.store.key import mark_in_use
-from device.store.records import Records
-from pipeline.errors import BadInput
+from device.directory.fields import normal_form
+from device.directory.member import Member
+from device.directory.record import Record, from_json, to_json
+from device.site.errors import NotFound
+from device.store.key import Tampered
+from device.store.store import Store
+from device.store.timekeeping import Timekeeper
+
+# An accept rewrites a record only if it is older than this: retention counts in days.
+_SEEN_STEP_S = 3600
+_SALT_BYTES = 16
+_SEALED = "SELECT key, sealed, salt FROM people LEFT JOIN salts ON person_key = key"
 
 
-class People(Records):
-    def merged(self, particulars: PersonFields) -> Member:
-        """Who they would be once saved. What is not given stays as it is."""
-        given = {name: value for name, value in vars(particulars).items() if value is not None and value is not False}
-        held = self.find(particulars.person)
-        member = replace(held, **given) if held else Member(**given, consent_time=rfc3339(utc_now()))
-        self.check_card_is_free(member)
-        return member
+class People:
+    def __init__(self, store: Store) -> None:
+        self._store = store
+        self._digest = store.cipher.digest
 
-    def check_card_is_free(self, particulars: PersonFields) -> None:
-        holder = None if particulars.card is None else self.holder_of(particulars.card)
-        if holder and holder.person != particulars.person:
-            raise BadInput(f"card {particulars.card} belongs to '{holder.person}'. Each person needs their own card.")
+    def count(self) -> int:
+        return self._store.value("SELECT count(*) FROM people")
 
-    def save(self, particulars: PersonFields, action: str = "enroll") -> Member:
-        with self.store.writing():
-            member = self.merged(particulars)
-            return member if member == self.with_key(member.key) else self.revise(member, action)
+    def __iter__(self) -> Iterator[Member]:
+        """In the order in which they were added."""
+        return (self._open(*row) for row in self._store.paged(f"{_SEALED} WHERE key > ? ORDER BY key"))
 
-    def edit(self, person: str, **fields: Any) -> Member:
-        """A field that is None is cleared. Giving the consent renews its date."""
-        with self.store.writing():
-            if "consent" in fields:
-                fields["consent_time"] = rfc3339(utc_now())
-            member = replace(self.get(person), **fields)
-            self.check_card_is_free(member)
-            return self.revise(member, "edit")
+    def readable(self) -> Iterator[Member]:
+        """The same, without the damaged."""
+        for row in self._store.paged(f"{_SEALED} WHERE key > ? ORDER BY key"):
+            with suppress(Tampered):
+                yield self._open(*row)
 
-    def revise(self, member: Member, action: str, **details: Any) -> Member:
-        """Writes their next edition, within the caller's transaction."""
-        held = self.with_key(member.key)
-        if held and held.consent != member.consent:
-            member = replace(member, consent_time=rfc3339(utc_now()))
-        return self._put(held, replace(member, edition=member.edition + 1), action, **details)
+    def check(self) -> None:
+        """Raises if a record is damaged."""
+        deque(self, maxlen=0)
 
-    def set_suspended(self, person: str, suspended: bool) -> Member:
-        with self.store.writing():
-            held = self.get(person)
-            if suspended:  # Even if they are already: a resume made on another gate has not seen this one.
-                return self._put(held, replace(held, suspensions=(*held.suspensions, random_id())), "suspend")
-            return self._put(held, replace(held, lifted=_union(held.lifted, held.suspensions)), "resume")
+    def everyone(self) -> list[Member]:
+        return sorted(self, key=lambda member: member.person)
 
-    def adopt(self, portable: dict[str, Any], action: str = "import") -> Member:
-        """Takes in another gate's record of a person, or a backup's."""
-        theirs = Member.of({name: value for name, value in portable.items() if name not in LOCAL_FIELDS})
-        with self.store.writing():
-            if self.store.rows("SELECT 1 FROM erasures WHERE uid = ?", theirs.uid):
-                raise BadInput(f"'{theirs.person}' was erased here, and stays erased.")
-            held = self.with_uid(theirs.uid)
-            ours = held or theirs
-            member = replace(
-                replace(ours, **theirs.portable()) if theirs.edition >= ours.edition else ours,
-                suspensions=_union(ours.suspensions, theirs.suspensions),
-                lifted=_union(ours.lifted, theirs.lifted),
-                exported=ours.exported or theirs.exported,
-            )
-            namesake = self.find(member.person)
-            if namesake and namesake.uid != member.uid:
-                raise BadInput(f"'{member.person}' was enrolled here separately. Remove or keep that one.")
-            self.check_card_is_free(member)
-            return member if member == held else self._put(held, member, action)
+    def get(self, person: str) -> Member:
+        if member := self.find(person):
+            return member
+        raise NotFound(f"nobody is enrolled as '{person}'. See who is with `facegate people list`.")
 
-    def mark_exported(self, member: Member) -> None:
-        with self.store.writing():
-            if (held := self.with_key(member.key)) and not held.exported:
-                self.write(replace(held, exported=True))
+    def find(self, person: str) -> Member | None:
+        return next(iter(self.named(person)), None)
 
-    def remove(self, person: str, cause: str = "request") -> Member:
-        with self.store.writing():
-            member = self.get(person)
-            self.erase_uid(member.uid, cause)
-        return member
+    def named(self, person: str) -> list[Member]:
+        """At most one, unless an earlier release took two Unicode forms for two names. The exact form comes first."""
+        found = [member for digest in self._digests(person) for member in self.where("person_digest = ?", digest)]
+        for member in found:
+            _check_index(member, normal_form(member.person) == normal_form(person))
+        return sorted(found, key=lambda member: member.person != person)
 
-    def erase_uid(self, uid: str, cause: str = "request") -> bool:
-        """Whether they were here. Their crops and templates go with them, and the log no longer says who it was."""
-        db = self.store.db
-        with self.store.writing():
-            member = self.with_uid(uid)
-            digest = member and self.store.cipher.digest("person", member.person)
-            if db.execute("INSERT OR IGNORE INTO erasures VALUES (?, ?, ?)", [uid, cause, digest]).rowcount:
-                self.store.withdrawn.append(("erased", uid, cause))
-            if member:
-                AuditLog(self.store).admin("remove", member, cause=cause)
-                AuditLog(self.store).blank_notes_on(member)
-                db.execute("DELETE FROM people WHERE key = ?", [member.key])
-                self.shred(member.key)
-                self.note_change(member.key)
-        return member is not None
+    def holder_of(self, card: int) -> Member | None:
+        return self._one("card", card, "card_digest", self._digest("card", card))
 
-    def erasures(self) -> dict[str, str]:
-        """The cause of each, by uid: request or retention."""
-        return dict(self.store.rows("SELECT uid, cause FROM erasures"))
+    def ever_given(self, card: int) -> list[Member]:
+        digest = self._digest("card", card)
+        formerly = "key IN (SELECT person_key FROM former_cards WHERE card_digest = ?)"
+        return self.where(f"card_digest = ? OR {formerly}", digest, digest)
+
+    def with_uid(self, uid: str) -> Member | None:
+        return self._one("uid", uid, "uid", uid)
+
+    def with_key(self, key: int) -> Member | None:
+        return self._one("key", key, "key", key)
+
+    def with_log_key(self, log_key: str) -> Member | None:
+        return self._one("log_key", log_key, "log_key", log_key)
+
+    def next_waiting(self) -> Member | None:
+        """In the order in which they were added. Someone suspended is not expected."""
+        rows = self._store.paged(f"{_SEALED} WHERE waiting AND key > ? ORDER BY key")
+        return next((member for row in rows if (member := self._open(*row)).waiting and not member.suspended), None)
+
+    def warned(self) -> int:
+        """How many are marked for erasure."""
+        return self._store.value("SELECT count(*) FROM people WHERE warned_s >= 0")
+
+    def where(self, condition: str, *values: object) -> list[Member]:
+        return [self._open(*row) for row in self._store.rows(f"{_SEALED} WHERE {condition}", *values)]
+
+    def tombstone(self, uid: str) -> Record:
+        """What is known of someone who is not here: that they were erased, what was taken from them, or nothing."""
+        for (sealed,) in self._store.rows("SELECT sealed FROM tombstones WHERE uid = ?", uid):
+            return Record(**from_json(json.loads(self._store.cipher.unseal(f"tombstone of {uid}", sealed))))
+        return Record(uid=uid)
 
     def was_erased(self, person: str) -> bool:
         """Until someone is enrolled under that name again."""
-        digest = self.store.cipher.digest("person", person)
-        return bool(self.store.rows("SELECT 1 FROM erasures WHERE person_digest = ?", digest))
+        query = "SELECT 1 FROM tombstones WHERE person_digest = ?"
+        return any(self._store.rows(query, digest) for digest in self._digests(person))
 
-    def _put(self, held: Member | None, member: Member, action: str, **details: Any) -> Member:
-        if held:
-            fields = differences(held, member)
-            details |= {"changed": fields} if fields else {}  # Never their values: the log outlives an erasure.
+    def note_seen(self, key: int) -> None:
+        now_s = Timekeeper(self._store).running_s()
+        if (member := self.with_key(key)) and (member.warned_s is not None or now_s - member.seen_s > _SEEN_STEP_S):
+            self.write(replace(member, seen_s=now_s, warned_s=None))
+
+    def write(self, member: Member) -> Member:
+        """Within the caller's transaction, in which the member must have been read."""
+        db = self._store.db
+        card = None if member.card is None else self._digest("card", member.card)
+        indexed = [card, member.waiting, member.seen_s, member.warned_s]
+        if member.key:
+            sealed = self._seal(member, self.salt(member.key))
+            update = "UPDATE people SET card_digest = ?, waiting = ?, seen_s = ?, warned_s = ?, sealed = ?"
+            db.execute(f"{update} WHERE key = ?", [*indexed, sealed, member.key])
         else:
-            mark_in_use(self.store.site)
-            digest = self.store.cipher.digest("person", member.person)
-            self.store.db.execute("UPDATE erasures SET person_digest = NULL WHERE person_digest = ?", [digest])
-        if member.card_only != bool(held and held.card_only):
-            details["card_only"] = member.card_only
-        if member.suspended != bool(held and held.suspended):
-            details["suspended"] = member.suspended
-        member = self.write(self.renewed(member))
-        AuditLog(self.store).admin(action, member, **details)
-        for suspension in set(member.suspensions).difference(held.suspensions if held else (), member.lifted):
-            self.store.withdrawn.append(("suspended", member.uid, suspension))
-        for suspension in set(member.lifted).difference(held.lifted if held else ()):
-            self.store.withdrawn.append(("resumed", member.uid, suspension))
+            salt, name = os.urandom(_SALT_BYTES), self._digest("person", member.person)
+            member = replace(member, key=db.execute("INSERT INTO salts VALUES (NULL, ?)", [salt]).lastrowid or 0)
+            row = [member.key, member.uid, member.log_key, name, *indexed, self._seal(member, salt)]
+            db.execute("INSERT INTO people VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)", row)
+            db.execute("DELETE FROM tombstones WHERE uid = ?", [member.uid])
+            for digest in self._digests(member.person):
+                db.execute("UPDATE tombstones SET person_digest = NULL WHERE person_digest = ?", [digest])
+        for former in member.cards.keys() - {member.card}:
+            db.execute("INSERT OR IGNORE INTO former_cards VALUES (?, ?)", [self._digest("card", former), member.key])
         return member
 
+    def write_tombstone(self, record: Record, revision: int, person_digest: str | None) -> None:
+        sealed = self._store.cipher.seal(f"tombstone of {record.uid}", json.dumps(to_json(record)).encode())
+        self._store.db.execute(
+            """INSERT INTO tombstones VALUES (?, ?, ?, ?)
+            ON CONFLICT (uid) DO UPDATE SET revision = excluded.revision, sealed = excluded.sealed""",
+            [record.uid, revision, person_digest, sealed],
+        )
 
-def _union(first: tuple[str, ...], second: tuple[str, ...]) -> tuple[str, ...]:
-    return tuple(dict.fromkeys(first + second))
+    def salt(self, key: int) -> bytes:
+        return self._store.value("SELECT salt FROM salts WHERE person_key = ?", key)
+
+    def shred(self, key: int) -> None:
+        """Nothing that was sealed for them so far can be read again, even with the site's key."""
+        self._store.db.execute("UPDATE salts SET salt = ? WHERE person_key = ?", [os.urandom(_SALT_BYTES), key])
+
+    def _digests(self, person: str) -> list[str]:
+        forms = {person, normal_form(person), unicodedata.normalize("NFD", person)}
+        return [self._digest("person", form) for form in sorted(forms)]
+
+    def _one(self, field: str, value: object, column: str, indexed: object) -> Member | None:
+        for member in self.where(f"{column} = ?", indexed):
+            _check_index(member, getattr(member, field) == value)
+            return member
+        return None
+
+    def _seal(self, member: Member, salt: bytes) -> bytes:
+        # Running time begins at 0, so to be warned then is not the same as not to be.
+        parts = to_json(member) | {"warned_s": member.warned_s}
+        return self._store.cipher.seal(record_place(member.key), json.dumps(parts).encode(), salt)
+
+    def _open(self, key: int, sealed: bytes, salt: bytes) -> Member:
+        return Member(**from_json(json.loads(self._store.cipher.unseal(record_place(key), sealed, salt).decode())))
+
+
+def record_place(key: int) -> str:
+    return f"record {key}"
+
+
+def _check_index(member: Member, is_right: bool) -> None:
+    if not is_right:
+        raise Tampered(f"the store's index of {record_place(member.key)} was altered. Restore it from a backup.")

@@ -1,20 +1,33 @@
 """An open store: its connection, its key and its transactions."""
 
+import fcntl
 import json
+import os
 import sqlite3
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
-from typing import Any, Self
+import time
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import AbstractContextManager, contextmanager
+from pathlib import Path
+from typing import Any, Self, TypeVar
 
 from device.site.clock import Reading, read_clock
+from device.site.errors import DiskFull
 from device.site.folder import Site
-from device.store import withdrawals
+from device.site.locks import try_lock
+from device.site.private_files import open_descriptor
+from device.store.journal import Journal
 from device.store.key import Cipher
+
+Item = TypeVar("Item")
 
 # A reader blocks the gate's next decision, so a long read is made in steps of this many rows.
 PAGE_ROWS = 1000
-
-OnProgress = Callable[[int, int], None]  # people done, and in all
+# Ample for one decision's rollback journal.
+LEAST_FREE_BYTES = 256_000
+# The name of the state that says how much of the journal of revocations the store holds.
+JOURNALLED = "bytes journalled"
+# A turn's commit, for which a gate may have to wait, stays well under a tenth of a second.
+_TURN_S, _LOOK_EVERY_S, _LONGEST_PAUSE_S = 0.4, 0.01, 1.0
 
 
 class Store:
@@ -22,8 +35,12 @@ class Store:
         self.site = site
         self.db = db
         self.cipher = cipher
+        self.journal = Journal(site.journal_file, cipher)
         self.read_clock: Callable[[], Reading] = read_clock
-        self.withdrawn: list[withdrawals.Event] = []  # in this transaction, to be noted once it has committed
+        # The rest lasts for one transaction.
+        self.memo: dict[str, Any] = {}  # what need be worked out only once in it
+        self.revocations: list[bytes] = []  # lines for the journal
+        self._changed_state: set[str] = set()
 
     def __enter__(self) -> Self:
         return self
@@ -36,26 +53,45 @@ class Store:
 
     @contextmanager
     def writing(self, *, exclusive: bool = False) -> Iterator[None]:
-        """All or nothing. It takes the write lock first: two that each began by reading could only deadlock.
+        """All or nothing. Inside another such block it is part of that one, so check first, and then write.
 
         `exclusive` waits for the readers first too, so that none of them can hold up the commit.
         """
-        nested, earlier = self.db.in_transaction, len(self.withdrawn)
-        self.db.execute("SAVEPOINT inner" if nested else "BEGIN EXCLUSIVE" if exclusive else "BEGIN IMMEDIATE")
-        try:
+        if self.db.in_transaction:
             yield
-            self.db.execute("RELEASE inner" if nested else "COMMIT")
-        except BaseException:
-            del self.withdrawn[earlier:]
-            if not nested:
-                self.db.rollback()
-            elif self.db.in_transaction:  # A full disk rolls everything back by itself.
-                self.db.execute("ROLLBACK TO inner")
-                self.db.execute("RELEASE inner")
+            return
+        try:
+            with self._queue() as queue:
+                try_lock(queue, fcntl.LOCK_SH)
+                # The lock comes first: two that each began by reading could only deadlock.
+                self.db.execute("BEGIN EXCLUSIVE" if exclusive else "BEGIN IMMEDIATE")
+            yield
+            self._commit()
+        except sqlite3.Error as error:  # On a full disk, SQLite may say only that it cannot open or write a file.
+            if free_bytes(self.site.store_file.parent) < LEAST_FREE_BYTES:
+                raise DiskFull(f"the disk of {self.site.root} is full. Free some space.") from error
             raise
-        if self.withdrawn and not nested:
-            withdrawals.note(self.site, self.withdrawn)
-            self.withdrawn.clear()
+        finally:
+            self.db.rollback()
+            for kept in self.memo, self.revocations, self._changed_state:
+                kept.clear()
+
+    def in_turns(self, change: Callable[[Item], object], items: Iterable[Item]) -> None:
+        """A commit costs more than a change, so each takes many. A turn ends early for a gate that wants to write."""
+        items = iter(items)
+        while True:
+            with self.writing():
+                began_s = looked_s = time.monotonic()
+                for item in items:
+                    change(item)
+                    if (now_s := time.monotonic()) - looked_s >= _LOOK_EVERY_S:
+                        looked_s = now_s
+                        if now_s - began_s >= _TURN_S or self._someone_waits():
+                            break
+                else:
+                    return
+            while self._someone_waits() and time.monotonic() - looked_s < _LONGEST_PAUSE_S:
+                time.sleep(_LOOK_EVERY_S / 4)
 
     def rows(self, query: str, *values: object) -> list[Any]:
         """All at once: a cursor left open would hold the read lock."""
@@ -73,9 +109,35 @@ class Store:
 
     def recall(self, name: str) -> Any:
         """One of the few sealed values that belong to the store as a whole."""
+        if name in self.memo:
+            return self.memo[name]
         rows = self.rows("SELECT sealed FROM state WHERE name = ?", name)
-        return json.loads(self.cipher.unseal(name, rows[0][0] if rows else b""))
+        value = json.loads(self.cipher.unseal(name, rows[0][0] if rows else b""))
+        return self.memo.setdefault(name, value) if self.db.in_transaction else value
 
     def remember(self, name: str, value: object) -> None:
-        sealed = self.cipher.seal(name, json.dumps(value).encode())
-        self.db.execute("INSERT OR REPLACE INTO state VALUES (?, ?)", [name, sealed])
+        with self.writing():
+            self.memo[name] = value
+            self._changed_state.add(name)
+
+    def _commit(self) -> None:
+        if lines := b"".join(self.revocations):
+            self.remember(JOURNALLED, self.recall(JOURNALLED) + len(lines))
+        for name in self._changed_state:
+            sealed = self.cipher.seal(name, json.dumps(self.memo[name]).encode())
+            self.db.execute("INSERT OR REPLACE INTO state VALUES (?, ?)", [name, sealed])
+        with self.journal.appending(lines):
+            self.db.execute("COMMIT")
+
+    def _queue(self) -> AbstractContextManager[int]:
+        """SQLite does not tell that someone waits for its lock, so whoever does holds a shared one on this folder."""
+        return open_descriptor(self.site.store_file.parent, os.O_RDONLY)
+
+    def _someone_waits(self) -> bool:
+        with self._queue() as queue:
+            return not try_lock(queue)
+
+
+def free_bytes(folder: Path) -> int:
+    disk = os.statvfs(folder)
+    return (disk.f_bfree if os.geteuid() == 0 else disk.f_bavail) * disk.f_frsize

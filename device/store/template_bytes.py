@@ -34,14 +34,6 @@ def from_bytes(packed: bytes) -> list[Template]:
     return [_template(values[start : start + width], spans, conditions) for start in range(0, len(values), width or 1)]
 
 
-def from_plain_columns(layout_json: str, packed: bytes) -> Template:
-    """As an unsealed store holds one."""
-    layout = json.loads(layout_json)
-    ends = list(accumulate(size for (size,) in layout["shapes"].values()))
-    embeddings = np.split(np.frombuffer(packed, _FLOAT), ends[:-1])
-    return Template(embeddings=dict(zip(layout["shapes"], embeddings, strict=True)), quality=layout["quality"])
-
-
 @lru_cache(maxsize=4)  # Everyone on a site has the same.
 def _layout(sizes_json: bytes) -> tuple[dict[str, slice], slice]:
     sizes = json.loads(sizes_json)

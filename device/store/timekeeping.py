@@ -2,12 +2,19 @@
 
 from dataclasses import replace
 from datetime import UTC, datetime, tzinfo
+from typing import NamedTuple
 
-from device.site.clock import Reading, reason_to_doubt
+from device.site.clock import Reading, reason_to_doubt, rfc3339
 from device.store.store import Store
 
 _MARK = "record of the clock"
 _RUNNING = "running time"
+
+
+class Moment(NamedTuple):
+    time: str  # by the machine's clock
+    is_believed: bool
+    believed_s: float  # that time, or else the last that was believed
 
 
 class Timekeeper:
@@ -31,16 +38,17 @@ class Timekeeper:
             "Set it right, and if this stays, run `facegate clock --trust`."
         )
 
-    def note(self) -> tuple[datetime, bool]:
-        """The time, and whether it is believed. Within the caller's transaction."""
-        now = self._store.read_clock()
-        trusted, stepped = self._marked()
-        believed = not reason_to_doubt(now, trusted, stepped=stepped)
-        if believed:
-            self._mark(now)
-        elif now.boot == trusted.boot:
-            self._mark(trusted, stepped=True)
-        return datetime.fromtimestamp(now.wall_s, UTC), believed
+    def note(self) -> Moment:
+        """The moment of the caller's transaction."""
+        if "moment" not in (memo := self._store.memo):
+            now = self._store.read_clock()
+            trusted, stepped = self._marked()
+            if believed := not reason_to_doubt(now, trusted, stepped=stepped):
+                self._mark(trusted := now)
+            elif now.boot == trusted.boot:
+                self._mark(trusted, stepped=True)
+            memo["moment"] = Moment(rfc3339(datetime.fromtimestamp(now.wall_s, UTC)), believed, trusted.wall_s)
+        return memo["moment"]
 
     def is_newly_vouched(self) -> bool:
         """Whether a time server agrees with a clock that would be doubted again once that word is stale."""
@@ -48,7 +56,7 @@ class Timekeeper:
         return now.vouched and bool(self._reason(replace(now, vouched=False)))
 
     def trust(self) -> None:
-        """On an admin's word. Within the caller's transaction."""
+        """On an admin's word."""
         self._mark(self._store.read_clock())
 
     def running_s(self) -> float:

@@ -1,91 +1,128 @@
-"""Bringing a store up to date in one transaction, and sealing what an unsealed one holds."""
+"""Bringing a store up to date, with all that it holds, in one transaction."""
 
 import json
 import logging
-import sqlite3
+from collections import defaultdict
+from dataclasses import replace
 from datetime import datetime
+from typing import Any
 
 from sqlite_utils import Database
 
-from device.directory.member import Member, random_id
-from device.site.folder import Site
+from device.directory.fields import normal_form
+from device.directory.member import Member
+from device.directory.record import ACCESS_FIELDS, Record, from_edition, random_id
+from device.site.users import current_user
 from device.store.audit import AuditLog
-from device.store.crops import Crop
-from device.store.database import KEY_CHECK, MIGRATIONS, applied_migrations, has_table
-from device.store.enrolments import Enrolments
-from device.store.key import Cipher, ensure_key, read_key
+from device.store.changes import note_change
+from device.store.crops import Crop, read_crops, write_crops
+from device.store.entries import Selection
+from device.store.key import KEY_CHECK, Tampered
 from device.store.migrations import migrations
-from device.store.records import Records
-from device.store.store import OnProgress, Store
-from device.store.template_bytes import from_plain_columns
+from device.store.people import People, record_place
+from device.store.store import JOURNALLED, Store
 from device.store.timekeeping import Timekeeper
+from pipeline.progress import OnProgress, track
 
 log = logging.getLogger(__name__)
 
 _PLAIN_TABLES = "decisions", "crop_sensors", "templates", "crops", "changes", "people"
+_LOCAL = "key", "log_key", "seen_s", "warned_s", "captures", "usable_captures"
+_TASK = "Upgrading the store"
 
 
-def upgrade(site: Site, db: sqlite3.Connection, action: str, on_progress: OnProgress | None = None) -> None:
-    db.execute("BEGIN IMMEDIATE")
-    with db:
-        if applied_migrations(db).issuperset(MIGRATIONS):  # Another process had the lock first.
+def upgrade(store: Store, action: str, on_progress: OnProgress) -> None:
+    with store.writing():
+        tables = Database(store.db, execute_plugins=False)
+        if not migrations.pending(tables):  # Another process had the lock first.
             return
-        sealed = has_table(db, "state")
-        store = Store(site, db, Cipher(read_key(site) if sealed else ensure_key(site)))
-        tables = Database(db, execute_plugins=False)
+        was_sealed = tables.table("state").exists()
         migrations.apply(tables)
-        if not sealed:
-            _zero_free_pages(db)
+        if was_sealed:
+            _stamp(store, on_progress)
+        else:
             _seal(store, tables, on_progress)
-        AuditLog(store).admin(action)
+        store.db.execute("DROP TABLE erasures")
+        _index_names_in_normal_form(store)
+        # No journal has a size of -1, so the next to use the store brings the two into step.
+        store.remember(JOURNALLED, -1 if action == "migrate" else 0)
+        AuditLog(store).admin(action, current_user())
 
 
-def _zero_free_pages(db: sqlite3.Connection) -> None:
-    """Another program may have deleted rows without secure_delete. Unlike VACUUM, this is part of the transaction."""
-    [(free_pages,)], [(page_bytes,)] = db.execute("PRAGMA freelist_count"), db.execute("PRAGMA page_size")
-    db.execute("CREATE TABLE filler (zeros)")
-    db.executemany("INSERT INTO filler VALUES (zeroblob(?))", [[page_bytes]] * free_pages)
-    db.execute("DROP TABLE filler")
+def _stamp(store: Store, on_progress: OnProgress) -> None:
+    """From release 0.2.0, whose records have an edition."""
+    people, (replaced, edited) = People(store), _read_log(store)
+    rows = store.paged("SELECT key, sealed, salt FROM people JOIN salts ON person_key = key WHERE key > ? ORDER BY key")
+    for key, sealed, salt in track(rows, on_progress, _TASK, people.count()):
+        note_change(store, key)
+        try:
+            old = json.loads(store.cipher.unseal(record_place(key), sealed, salt))
+        except Tampered:  # It stays as damaged as it was.
+            continue
+        faces = [crop.id for crop in read_crops(store, key, old["uid"])]
+        record = from_edition(old, faces, replaced_face=old["log_key"] in replaced, edited=edited[old["log_key"]])
+        people.write(Member(**vars(record), **{name: old[name] for name in _LOCAL}))
+    for uid, cause, digest in store.rows("SELECT uid, cause, person_digest FROM erasures"):
+        people.write_tombstone(Record(uid=uid, erased=cause == "request"), note_change(store, 0), digest)
 
 
-def _seal(store: Store, tables: Database, on_progress: OnProgress | None) -> None:
+def _index_names_in_normal_form(store: Store) -> None:
+    """Of two that differ only in their form, one keeps its own digest, and is still found by that."""
+    for record in People(store).readable():
+        if (name := normal_form(record.person)) != record.person:
+            digest = store.cipher.digest("person", name)
+            store.db.execute("UPDATE OR IGNORE people SET person_digest = ? WHERE uid = ?", [digest, record.uid])
+
+
+def _read_log(store: Store) -> tuple[set[str | None], dict[str | None, set[str]]]:
+    """By log key: whose face was replaced, and which of their fields were last set by hand, not by a staff list."""
+    replaced, edited = set(), defaultdict[str | None, set[str]](set)
+    for entry in Selection(kinds=["admin"]).entries(store):
+        if entry.details.get("replace"):
+            replaced.add(entry.subject)
+        if changed := set(ACCESS_FIELDS).intersection(entry.details.get("changed", ())):
+            fields = edited[entry.subject]
+            edited[entry.subject] = fields - changed if entry.event == "people import" else fields | changed
+    return replaced, edited
+
+
+def _seal(store: Store, tables: Database, on_progress: OnProgress) -> None:
+    """From release 0.1.0, or from nothing. Templates are derived again, since the models have changed."""
+    _zero_free_pages(store)
     store.remember(KEY_CHECK, True)
     AuditLog(store).begin()
     latest = store.value("SELECT max(time) FROM plain_decisions")
     Timekeeper(store).begin(not_before_s=datetime.fromisoformat(latest).timestamp() if latest else 0)
-    if people := list(tables.table("plain_people").rows):
-        log.info("Encrypting the store, which holds %d people. This is done once.", len(people))
-    members = {}
-    for row in people:
-        members[row["key"]] = _seal_person(store, tables, row)
-        if on_progress:
-            on_progress(len(members), len(people))
+    rows = list(tables.table("plain_people").rows)
+    if rows:
+        log.info("Encrypting the store, which holds %d people. This is done once.", len(rows))
+    members = {row["key"]: _seal_person(store, tables, row) for row in track(rows, on_progress, _TASK, len(rows))}
     for row in tables.table("plain_decisions").rows_where(order_by="key"):
         details = {"mode": row["mode"], "score": row["score"], "channel_scores": json.loads(row["channel_scores"])}
-        AuditLog(store).append(
-            row["decision"], row["reason"], members.get(row["person_key"]), details, time=row["time"]
-        )
+        subject = members[row["person_key"]].log_key if row["person_key"] in members else None
+        AuditLog(store).append(row["decision"], row["reason"], subject, details, time=row["time"])
     for name in _PLAIN_TABLES:
         tables.table(f"plain_{name}").drop()  # secure_delete zeroes its pages.
 
 
-def _seal_person(store: Store, tables: Database, row: dict) -> Member:
-    fields = {name: row[name] for name in ("person", "name", "card", "consent", "consent_time")}
-    member = Records(store).write(Member(**fields, suspensions=(random_id(),) if row["suspended"] else ()))
-    captures = list(
-        tables.query(
-            """SELECT * FROM plain_crops JOIN plain_templates ON plain_templates.crop_key = key
-            LEFT JOIN plain_crop_sensors ON plain_crop_sensors.crop_key = key WHERE person_key = ? ORDER BY key""",
-            [row["key"]],
-        )
-    )
-    crops = [
-        Crop(each["crop"], each["pixels_sha256"], each["portrait"] or "unknown", each["focal_px"] or 0.0)
-        for each in captures
-    ]
-    templates = [from_plain_columns(each["layout"], each["embeddings"]) for each in captures if each["layout"]]
-    model_hashes = {each["model_hash"] for each in captures}
-    Enrolments(store).put(member, crops, templates, model_hashes.pop() if len(model_hashes) == 1 else "")
+def _zero_free_pages(store: Store) -> None:
+    """Another program may have deleted rows without secure_delete. Unlike VACUUM, this is part of the transaction."""
+    free_pages, page_bytes = store.value("PRAGMA freelist_count"), store.value("PRAGMA page_size")
+    store.db.execute("CREATE TABLE filler (zeros)")
+    store.db.executemany("INSERT INTO filler VALUES (zeroblob(?))", [[page_bytes]] * free_pages)
+    store.db.execute("DROP TABLE filler")
+
+
+def _seal_person(store: Store, tables: Database, row: dict[str, Any]) -> Member:
+    query = """SELECT crop, pixels_sha256, coalesce(portrait, 'unknown'), coalesce(focal_px, 0.0) FROM plain_crops
+        LEFT JOIN plain_crop_sensors ON crop_key = key WHERE person_key = ? ORDER BY key"""
+    crops = [Crop(*each) for each in store.rows(query, row["key"])]
+    suspensions = [random_id()] if row["suspended"] else []
+    old = row | {"uid": random_id(), "edition": 0, "suspensions": suspensions, "lifted": [], "captures": len(crops)}
+    record, people = from_edition(old, [crop.id for crop in crops]), People(store)
+    member = people.write(Member(**vars(record), log_key=random_id()))
+    write_crops(store, member.key, member.uid, crops)
+    note_change(store, member.key)
     # Their pages are free for the next person, so the file does not double.
     tables.table("plain_crops").delete_where("person_key = ?", [row["key"]])
-    return member
+    return people.write(replace(member, captures=len(crops), usable_captures=len(crops)))

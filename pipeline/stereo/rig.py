@@ -10,7 +10,7 @@ import numpy as np
 
 from pipeline.arrays import Array
 from pipeline.errors import BadInput
-from pipeline.yaml_files import MAX_BYTES
+from pipeline.yaml_text import MAX_BYTES
 
 # Closer together, a face's relief is under a pixel; further apart, the two see different sides of the nose.
 BASELINES_MM = 20.0, 300.0

@@ -8,15 +8,18 @@ from pathlib import Path
 
 import numpy as np
 
+from device.admin.enrolment import Request, save_faces
 from device.admin.new_site import create_site
 from device.demo.tour import SAMPLES
 from device.directory.decision import Decision
-from device.directory.fields import PersonFields
 from device.recognition import portrait_model
-from device.recognition.roster import Roster
+from device.recognition.faces import Face, sensor_kind
+from device.recognition.setup import Setup
 from device.site.folder import Site
 from device.store.audit import AuditLog
-from device.store.crops import Crop, sensor_kind
+from device.store.crops import Crop
+from device.store.database import open_store
+from device.store.people import People
 from pipeline.arrays import unit
 from pipeline.captures.files import read_capture
 from pipeline.template import Template
@@ -29,22 +32,24 @@ def build(folder, people, portrait_network=None, decisions=0):
     site = Site(Path(folder).absolute())
     create_site(site, portrait_network)
     rng = np.random.default_rng(0)
-    with Roster.open(site) as roster:
-        recognizer = roster.setup.recognizer
+    with open_store(site) as store:
+        recognizer = Setup.load(site.root).recognizer
         sample = recognizer.examine(read_capture(SAMPLES / "sample-a" / "00"))
-        crop = Crop(b"", "", *sensor_kind(sample.crop))
+        crop = Crop(b"", "0" * 64, *sensor_kind(sample.crop))
         for start in range(0, people, PEOPLE_A_TRANSACTION):
-            with roster.store.writing():
+            with store.writing():
                 for number in range(start, min(start + PEOPLE_A_TRANSACTION, people)):
-                    person = PersonFields(person=f"p{number}", name=f"Person {number}", consent="none", card=number)
-                    template = synthetic(sample.template, rng)
-                    roster.enrolments.add_packed(person, [crop], [template], recognizer.model_hash, to=None)
-        with roster.store.writing():
+                    fields = {"name": f"Person {number}", "consent": "none", "card": number}
+                    face = Face("", crop, synthetic(sample.template, rng))
+                    save_faces(
+                        store, "", Request(person=f"p{number}", fields=fields), None, [face], recognizer.model_hash
+                    )
+        with store.writing():
             for number in range(decisions):
-                member, accepted = roster.people.holder_of(number % people), bool(number % 2)
+                member, accepted = People(store).holder_of(number % people), bool(number % 2)
                 reason = "match" if accepted else "no_match"
                 decision = Decision(accepted=accepted, reason=reason, mode="verify", subject=member, score=rng.normal())
-                AuditLog(roster.store).record(decision)
+                AuditLog(store).record(decision)
     return site
 
 

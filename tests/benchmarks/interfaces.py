@@ -15,13 +15,14 @@ from pathlib import Path
 import numpy as np
 from threadpoolctl import threadpool_limits
 
-from device.directory.fields import PersonFields
 from device.recognition import portrait_model
-from device.recognition.roster import Roster
+from device.recognition.live_gallery import LiveGallery
+from device.store.database import open_store
 from pipeline.captures.files import write_capture
 from pipeline.matching.attempt import DEFAULT_FALSE_ACCEPT_RATE, Attempt
 from pipeline.simulation.studio import Studio
 from tests.benchmarks import big_site, scenes
+from tests.device.desk import Desk
 from tests.end_to_end.rig import Rig
 
 VISITORS, ARRIVALS = 6, 100
@@ -67,13 +68,12 @@ def spool_to_subscriber_s(rig, frames):
     return times_s
 
 
-def enrolment_to_gallery_s(roster, site, sighting):
+def enrolment_to_gallery_s(live, site, sighting):
     """What a running gate does about a newcomer, before it judges the next frame."""
-    with Roster.open(site) as admin:
-        newcomer = PersonFields(person="newcomer", consent="none")
-        admin.enrolments.add(newcomer, [sighting], admin.setup.recognizer.model_hash, to=None)
-    spent_s = seconds(lambda: (roster.refresh(), roster.gallery.compare(sighting.template)))
-    assert "newcomer" in roster.gallery
+    with open_store(site) as store:
+        Desk(store, live).enrol("newcomer", [sighting])
+    spent_s = seconds(lambda: (live.refresh(), live.gallery.compare(sighting.template)))
+    assert "newcomer" in live.gallery
     return spent_s
 
 
@@ -100,16 +100,16 @@ def commands(rig, frame, crop):
 def site_of(people, targets, network, frames, folder):
     site = big_site.build(folder / "site", people, network, decisions=people)
     print(f"\nA site of {people:,} people, and as many entries in its log")
-    with Roster.open(site) as roster, closing(Rig(folder)) as rig:
-        recognizer = roster.setup.recognizer
+    with open_store(site) as store, closing(Rig(folder)) as rig:
+        live = LiveGallery.of(store)
+        recognizer = live.setup.recognizer
         *sightings, newcomer = (recognizer.examine(frame) for frame in frames)
         for number, seen in enumerate(sightings):
-            visitor = PersonFields(person=f"visitor{number}", consent="none")
-            roster.enrolments.add(visitor, [seen], recognizer.model_hash, to=None)
-        roster.refresh()
+            Desk(store, live).enrol(f"visitor{number}", [seen])
+        live.refresh()
         row(
             "  An enrolment reaching the gallery",
-            f"{enrolment_to_gallery_s(roster, site, newcomer) * 1000:.0f} ms",
+            f"{enrolment_to_gallery_s(live, site, newcomer) * 1000:.0f} ms",
             "100 ms",
         )
 

@@ -7,18 +7,14 @@ import pytest
 
 from device.admin.new_site import create_site
 from device.demo.tour import SAMPLES
-from device.directory.fields import PersonFields
-from device.recognition.roster import Roster
+from device.recognition.live_gallery import LiveGallery
 from device.recognition.setup import Setup
 from device.site.folder import Site
 from device.store.database import open_store
-from device.store.people import People
 from pipeline.captures.files import read_capture
+from tests.device.desk import Desk
 
-ADA_AND_BEN = [
-    PersonFields(person=person, consent="form", name=f"{person.title()} Quillfeather", card=card)
-    for card, person in enumerate(["ada", "ben"], start=1)
-]
+ADA_AND_BEN = {"ada": {"name": "Ada Quillfeather", "card": 1}, "ben": {"name": "Ben Quillfeather", "card": 2}}
 
 
 @pytest.fixture(scope="session")
@@ -55,14 +51,13 @@ def store(site):
 
 
 @pytest.fixture
-def roster(store, bundled, face):
+def enrolled(store, bundled, face):
     """ada (sample-a, card 1) and ben (sample-b, card 2)."""
-    made = Roster(store, bundled)
-    for particulars in ADA_AND_BEN:
-        sightings = [face(particulars.person[0], number) for number in range(3)]
-        made.enrolments.add(particulars, sightings, bundled.recognizer.model_hash, to=None)
-    made.refresh()
-    return made
+    desk = Desk(store, LiveGallery(store, bundled))
+    for person, fields in ADA_AND_BEN.items():
+        desk.enrol(person, [face(person[0], number) for number in range(3)], **fields)
+    desk.live.refresh()
+    return desk
 
 
 class HandClock:
@@ -93,7 +88,7 @@ def clock(store):
 @pytest.fixture
 def people(store):
     """ada (card 1) and ben (card 2), who have no captures."""
-    made = People(store)
-    for particulars in ADA_AND_BEN:
-        made.save(particulars)
-    return made
+    desk = Desk(store)
+    for person, fields in ADA_AND_BEN.items():
+        desk.enrol(person, **fields)
+    return desk

@@ -1,9 +1,10 @@
 import pytest
 
-from device.directory.fields import PersonFields
-from device.recognition.roster import Roster
+from device.recognition.live_gallery import LiveGallery
 from device.site.folder import Site
+from device.store.database import open_store
 from pipeline.captures.files import read_capture
+from tests.device.desk import Desk
 
 MEMBERS = "p01", "p05", "p09", "p13"
 STRANGERS = "p02", "p07", "p12", "p16"
@@ -43,13 +44,12 @@ def test_each_in_a_queue_of_real_people_gets_their_own_decision(bare, pose, sfac
 
 def test_calibration_reaches_a_running_gate_and_lapses_with_the_models(bare, pose, sface):
     bare.run("init", "--portrait-model", "none")
-    with Roster.open(Site(bare.site)) as roster:
-        recognizer = roster.setup.recognizer
+    with open_store(Site(bare.site)) as store:
+        desk = Desk(store, LiveGallery.of(store))
+        recognizer = desk.live.setup.recognizer
         for person in (f"p{number:02}" for number in range(1, 17)):
             sightings = [recognizer.examine(read_capture(stem)) for stem in pose(person, FRONTAL)[:3]]
-            roster.enrolments.add(
-                PersonFields(person=person, consent="test"), sightings, recognizer.model_hash, to=None
-            )
+            desk.enrol(person, sightings)
     gate = bare.start()
     fit = bare.json("calibrate")
     assert (fit["people"], fit["extrapolated"]) == (16, True)

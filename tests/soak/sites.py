@@ -14,9 +14,10 @@ from pathlib import Path
 from device.door.status_socket import enquire
 from device.site.folder import Site
 from device.store.audit import AuditLog
-from device.store.database import has_table, open_store
-from device.store.enrolments import Enrolments
+from device.store.crops import read_crops
+from device.store.database import open_store
 from device.store.people import People
+from device.store.templates import Templates
 from tests.end_to_end.conftest import new_rig
 from tests.end_to_end.rig import PATIENCE_S, sample
 from tests.soak.command import facegate
@@ -85,17 +86,18 @@ def contents(root):
         except sqlite3.DatabaseError:
             return found | {"ruined": hashlib.sha256(site.store_file.read_bytes()).hexdigest()}
         assert integrity == [("ok",)], integrity
-        if not has_table(db, "state"):  # To open it would be to migrate it.
+        if not db.execute("SELECT 1 FROM sqlite_master WHERE name = 'state'").fetchall():
+            # To open it would be to migrate it.
             return found | {"unsealed": hashlib.sha256("".join(db.iterdump()).encode()).hexdigest()}
     with open_store(site) as store:
-        people, faces, log = People(store), Enrolments(store), AuditLog(store)
+        people, faces, log = People(store), Templates(store), AuditLog(store)
         assert log.verify() == [], log.verify()
         return found | {
-            "people": {
-                each.person: (each.card, each.captures, len(faces.templates(each))) for each in people.everyone()
-            },
-            "crops": [zlib.crc32(crop.packed) for each in people.everyone() for crop in faces.crops(each)],
+            "people": {each.person: (each.card, each.captures, len(faces.of(each))) for each in people.everyone()},
+            "crops": [
+                zlib.crc32(crop.packed) for each in people.everyone() for crop in read_crops(store, each.key, each.uid)
+            ],
             "suspended": [each.person for each in people.everyone() if each.suspended],
-            "erasures": len(people.erasures()),
+            "erasures": store.value("SELECT count(*) FROM tombstones"),
             "actions": [entry.event for entry in log.entries() if entry.kind == "admin" and entry.event != "start"],
         }

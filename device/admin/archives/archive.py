@@ -11,6 +11,7 @@ from typing import Literal, TypeVar
 from pydantic import AwareDatetime, BaseModel, ValidationError
 
 from device.admin.archives.sealing import Sealed, seal
+from device.site.errors import Conflict
 from device.site.private_files import drafting
 from pipeline.errors import BadInput
 
@@ -29,7 +30,7 @@ class Label(BaseModel):
 
 def check_destination(path: Path) -> None:
     if os.path.lexists(path):
-        raise BadInput(f"{path} exists already, and is left as it is. Name a new file.")
+        raise Conflict(f"{path} exists already, and is left as it is. Name a new file.")
     if not (path.parent.is_dir() and os.access(path.parent, os.W_OK)):
         raise BadInput(f"{path.parent} is not a folder that you may write to. Name a file in one that is.")
 

@@ -4,49 +4,52 @@ import io
 import math
 import shutil
 from collections.abc import Iterator
-from functools import partial
 from pathlib import Path
 from typing import IO
-
-from rich.progress import Progress
 
 from device.admin.archives.archive import Label, write_archive
 from device.admin.archives.last_backup import note_backup
 from device.admin.archives.site_files import FileEntry, file_records, files_of
-from device.admin.archives.snapshot import snapshot
 from device.site.clock import utc_now
+from device.site.errors import DiskFull
 from device.site.folder import Site
 from device.store.audit import AuditLog
-from device.store.database import open_store
 from device.store.key import read_key
 from device.store.people import People
-from pipeline.errors import Fault
+from device.store.snapshot import snapshot
+from device.store.store import Store
+from pipeline.progress import OnProgress, no_progress
 
 
-def back_up(site: Site, path: Path, passphrase: str, progress: Progress) -> int:
+def back_up(store: Store, actor: str, path: Path, passphrase: str, on_progress: OnProgress = no_progress) -> int:
     """Returns how many people it holds."""
-    with open_store(site) as store:
-        _check_room(site, path)
-        AuditLog(store).admin("backup")
-        people = len(People(store).everyone())  # A damaged record fails now, and not when the backup is needed.
+    site = store.site
+    _check_room(site, path)
+    AuditLog(store).admin("backup", actor)
+    People(store).check()  # A damaged record fails now, and not when the backup is needed.
     label = Label(kind="backup", made=utc_now())
-    with snapshot(site.store_file, progress) as copy:
-        write_archive(path, passphrase, label, _records(site, copy, progress))
+    with snapshot(site.store_file, on_progress) as copy:
+        write_archive(path, passphrase, label, _measured(_records(site, copy), site, on_progress))
     note_backup(site, label.made)
-    return people
+    return People(store).count()
 
 
-def _records(site: Site, store_copy: IO[bytes], progress: Progress) -> Iterator[bytes | FileEntry]:
-    files = [file for file in files_of(site.root) if file != site.key_file]
-    megabytes = math.ceil(sum(file.stat().st_size for file in [*files, site.store_file]) / 1e6)
-    advance = partial(progress.advance, task := progress.add_task("Sealing, in MB", total=megabytes))
+def _records(site: Site, store_copy: IO[bytes]) -> Iterator[bytes | FileEntry]:
     # The key may have come from systemd, and then is in no file of the site.
-    yield from file_records(site.key_file.relative_to(site.root), io.BytesIO(read_key(site)), advance)
-    for file in files:
-        with file.open("rb") as content:
-            yield from file_records(file.relative_to(site.root), content, advance)
-    yield from file_records(site.store_file.relative_to(site.root), store_copy, advance)
-    progress.update(task, completed=megabytes)
+    yield from file_records(site.key_file.relative_to(site.root), io.BytesIO(read_key(site)))
+    for file in files_of(site.root):
+        if file != site.key_file:
+            with file.open("rb") as content:
+                yield from file_records(file.relative_to(site.root), content)
+    yield from file_records(site.store_file.relative_to(site.root), store_copy)
+
+
+def _measured(records: Iterator[bytes | FileEntry], site: Site, on_progress: OnProgress) -> Iterator[bytes | FileEntry]:
+    sealed, total = 0, sum(file.stat().st_size for file in [*files_of(site.root), site.store_file])
+    for record in records:
+        yield record
+        sealed += len(record) if isinstance(record, bytes) else 0
+        on_progress("Sealing, in MB", math.ceil(sealed / 1e6), math.ceil(total / 1e6))
 
 
 def _check_room(site: Site, path: Path) -> None:
@@ -54,4 +57,4 @@ def _check_room(site: Site, path: Path) -> None:
     folder = site.store_file.parent
     copies = 2 if path.parent.stat().st_dev == folder.stat().st_dev else 1
     if shutil.disk_usage(folder).free < (needed := copies * site.store_file.stat().st_size):
-        raise Fault(f"a backup needs {needed / 1e6:,.0f} MB free on the disk of {folder} while it runs. Make room.")
+        raise DiskFull(f"the disk of {folder} is too full: a backup needs {needed / 1e6:,.0f} MB. Free some space.")

@@ -1,27 +1,24 @@
 """Taking in another gate's export. People are told apart by their random uid, never by a name or a card."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass, field
-from functools import cached_property
-
-from rich.progress import Progress
+from dataclasses import dataclass, field, replace
 
 from device.admin.archives.archive import Archive
-from device.admin.archives.exporting import Erasure, ExportRecord
-from device.admin.archives.merging import carry_suspensions
-from device.directory.fields import differences
+from device.admin.archives.export_records import ExportRecord, PersonOfVersion1
 from device.directory.member import Member
-from device.recognition.derivation import examine_crops
-from device.recognition.roster import Roster
+from device.directory.record import Record, differences, merge, revocations
+from device.recognition.faces import crop_of, template_of, unpacked
+from device.recognition.live_gallery import LiveGallery
 from device.recognition.workers import on_every_core
+from device.site.errors import Conflict
 from device.store.audit import AuditLog
-from device.store.bulk import in_turns
-from device.store.crops import Crop
-from device.store.enrolments import Enrolments
+from device.store.changes import Change, apply
+from device.store.crops import Crop, read_crops
 from device.store.people import People
 from device.store.store import Store
-from pipeline.errors import BadInput
+from device.store.templates import Templates, has_same_faces
 from pipeline.matching.enrolment import lookalike, resembles
+from pipeline.progress import OnProgress, no_progress, track
 from pipeline.recognizer import Recognizer
 from pipeline.template import Template
 
@@ -40,138 +37,135 @@ class Imported:
     clashes: dict[str, str] = field(default_factory=dict)
 
 
-class Import:
-    def __init__(self, store: Store, archive: Archive, progress: Progress) -> None:
+def import_people(store: Store, actor: str, archive: Archive, on_progress: OnProgress = no_progress) -> Imported:
+    return _Import(store, actor, archive).run(on_progress)
+
+
+class _Import:
+    """Records come first and faces after, so that what shuts people out arrives even if the models are broken."""
+
+    def __init__(self, store: Store, actor: str, archive: Archive) -> None:
         self._store = store
-        self._people = People(store)
+        self._actor = actor
         self._archive = archive
-        self._progress = progress
+        self._people = People(store)
         self._outcome = Imported()
-        self._exported: dict[str, Member] = {}
-        self._erased: dict[str, str] = {}
+        self._updated: dict[str, None] = {}
+        self._faces_of_version_1: dict[str, list[str]] = {}
         self._to_examine: set[str] = set()
+        self._may_lack_card: set[str] = set()
+        # Read through before anything is changed, since damage may lie at the very end.
+        kinds = {record.uid: (bool(record.person), record.erased) for record, _ in self._contents()}
+        self._exported = {uid for uid, (is_person, _) in kinds.items() if is_person}
+        self._records, self._erasures = len(kinds), sum(erased for _, erased in kinds.values())
 
-    def run(self) -> Imported:
-        erasures = self._read_through()
-        AuditLog(self._store).admin("import", people=len(self._exported), erasures=len(erasures))
-        in_turns(self._store, self._erase, erasures)
-        self._erased = self._people.erasures()
-        in_turns(self._store, self._take_record, self._progress.track(self._exported.values(), description="People"))
+    def run(self, on_progress: OnProgress) -> Imported:
+        AuditLog(self._store).admin("import", self._actor, people=len(self._exported), erasures=self._erasures)
+        self._store.in_turns(self._take_record, track(self._contents(), on_progress, "People", self._records))
         if count := len(self._to_examine):
-            examined = on_every_core(self._store.site, self._roster.setup, _examine, self._packed_crops(), count)
-            for member, faces in self._progress.track(examined, count, description="Faces"):
+            live = LiveGallery.of(self._store, on_progress)
+            wanted = (each for each in self._contents() if each[0].uid in self._to_examine)
+            examined = on_every_core(self._store.site, live.setup, _examine, wanted, count)
+            for theirs, faces in track(examined, on_progress, "Faces", count):
                 try:
-                    self._take_faces(member, faces)
-                except BadInput as clash:
-                    self._clash(member, clash)
-        return self._outcome
+                    self._take_faces(live, theirs, faces)
+                except Conflict as clash:
+                    self._clash(theirs, clash)
+        for member in filter(None, map(self._people.with_uid, self._may_lack_card)):
+            if member.card != member.given_card:
+                lost = f"card {member.given_card} was given to someone else later. Give them another."
+                self._outcome.clashes.setdefault(member.person, lost)
+        return replace(self._outcome, updated=list(self._updated))
 
-    @cached_property
-    def _roster(self) -> Roster:
-        """Only when there are faces to check, so that suspensions and erasures arrive even with broken models."""
-        return Roster.of(self._store)
-
-    def _read_through(self) -> list[str]:
-        """Before anything is changed, since damage may lie at the very end."""
-        erasures = []
-        for item, _ in self._contents():
-            if isinstance(item, Erasure):
-                erasures.append(item.erased)
-            else:
-                self._exported[item.uid] = item
-        return erasures
-
-    def _contents(self) -> Iterator[tuple[Erasure | Member, list[bytes]]]:
+    def _contents(self) -> Iterator[tuple[Record, list[bytes]]]:
         self._archive.rewind()
-        for item in self._archive.descriptions(ExportRecord):
-            if isinstance(item.root, Erasure):
-                yield item.root, []
+        for item in (each.root for each in self._archive.descriptions(ExportRecord)):
+            packed = [self._archive.record() for _ in range(item.captures)]
+            if isinstance(item, PersonOfVersion1):
+                if item.uid not in self._faces_of_version_1:
+                    self._faces_of_version_1[item.uid] = [crop_of(each).id for each in unpacked(packed)]
+                yield item.record(self._faces_of_version_1[item.uid]), packed
             else:
-                yield item.root.member(), [self._archive.record() for _ in range(item.root.captures)]
+                yield item.record(), packed
 
-    def _packed_crops(self) -> Iterator[tuple[Member, list[bytes]]]:
-        for item, crops in self._contents():
-            if isinstance(item, Member) and item.uid in self._to_examine:
-                yield item, crops
-
-    def _erase(self, uid: str) -> None:
-        self._outcome.erased += self._people.erase_uid(uid)
-
-    def _take_record(self, theirs: Member) -> None:
-        if theirs.uid in self._erased:
+    def _take_record(self, item: tuple[Record, list[bytes]]) -> None:
+        theirs, packed = item
+        held = self._people.with_uid(theirs.uid)
+        merged = merge(held or self._people.tombstone(theirs.uid), theirs)
+        if merged.erased and theirs.person:
             self._outcome.stay_erased.append(theirs.person)
             return
-        if held := self._people.with_uid(theirs.uid):
-            self._carry_suspensions(held, theirs)
+        offered = merged.current_faces & theirs.current_faces
+        has_all = held and offered <= held.current_faces and held.captures == len(held.current_faces)
+        if packed and not has_all and (offered or not theirs.faces):
+            self._to_examine.add(theirs.uid)
+        # A newcomer is added with their face, or not at all.
+        awaits_face = not held and theirs.uid in self._to_examine
         try:
-            if not held or theirs.edition > held.edition:
-                if theirs.captures:
-                    self._to_examine.add(theirs.uid)
-                else:
-                    self._adopt(theirs)
-            elif differing := differences(held, theirs):
-                if theirs.edition == held.edition:
-                    raise BadInput(
-                        f"both gates have changed their record, which differs in: {', '.join(differing)}. "
-                        "Make it the same with `facegate people edit`."
-                    )
-                self._outcome.newer_here.append(theirs.person)
-        except BadInput as clash:
+            self._apply(Change(revocations(theirs) if awaits_face else theirs))
+        except Conflict as clash:
             self._clash(theirs, clash)
+        if theirs.person and (differences(merged, theirs) or offered != theirs.current_faces):
+            self._outcome.newer_here.append(theirs.person)
 
-    def _take_faces(self, theirs: Member, faces: Faces) -> None:
-        roster, model_hash = self._roster, self._roster.setup.recognizer.model_hash
-        roster.refresh()
+    def _take_faces(self, live: LiveGallery, theirs: Record, faces: Faces) -> None:
+        live.refresh()
         held = self._people.with_uid(theirs.uid)
-        crops = roster.enrolments.crops(held) if held else []
-        digests = {crop.digest for crop in crops}
-        new = [(crop, template) for crop, template in faces if crop.digest not in digests]
-        templates = [template for _, template in new if template]
-        if templates:
-            self._check_face(theirs, templates, is_held=held is not None)
-        elif not crops:
-            raise BadInput("this gate's models find no usable face in their captures. Enrol them here.")
+        wanted = merge(held or self._people.tombstone(theirs.uid), theirs).current_faces
+        stored = {crop.id for crop in read_crops(self._store, held.key, held.uid)} if held else set()
+        new = {crop.id: (crop, template) for crop, template in faces if crop.id in wanted - stored}
+        templates = [template for _, template in new.values() if template]
+        if not templates:
+            if stored:
+                return
+            raise Conflict("this gate's models find no usable face in their captures. Enrol them here.")
+        self._check_face(live, theirs, templates, held)
+        derived = Templates(self._store, live.setup.recognizer.model_hash)
         with self._store.writing():
             if self._people.with_uid(theirs.uid) != held:
-                raise BadInput("they were changed here meanwhile. Import again.")
-            member = self._adopt(theirs)
-            if templates:
-                known = roster.enrolments.templates(member, model_hash)
-                roster.enrolments.put(member, crops + [crop for crop, _ in new], known + templates, model_hash)
+                raise Conflict("they were changed here meanwhile. Import again.")
+            known = derived.of(held) if held else []
+            if member := self._apply(Change(theirs, lambda: [crop for crop, _ in new.values()])):
+                derived.put(member, known + templates)
 
-    def _check_face(self, theirs: Member, templates: list[Template], *, is_held: bool) -> None:
-        gallery, rate = self._roster.gallery, self._roster.setup.settings.false_accept_rate
-        matches = resembles(gallery, theirs.person, templates, rate)
-        if not is_held and (namesake := self._people.find(theirs.person)):
+    def _check_face(self, live: LiveGallery, theirs: Record, templates: list[Template], held: Member | None) -> None:
+        gallery, rate = live.gallery, live.setup.settings.false_accept_rate
+        here = held or self._people.find(theirs.person)
+        matches = bool(here and resembles(gallery, here.person, templates, rate))
+        if here and not held:
             if matches and theirs.suspended:  # The same name and face are enough to shut someone out.
-                self._carry_suspensions(namesake, theirs)
-            raise BadInput(
+                self._apply(Change(Record(uid=here.uid, suspensions=theirs.suspensions - theirs.lifted)))
+            raise Conflict(
                 f"that id was given here separately, to {'this face' if matches else 'another face or none'}. "
                 "To take the other gate's record, remove this one and import again."
             )
         if theirs.person in gallery and not matches:
-            raise BadInput("their new captures do not match those here. Use `facegate enroll --replace` here too.")
+            raise Conflict("their new captures do not match those here. Use `facegate enroll --replace` at one gate.")
         other = lookalike(gallery, templates, rate, besides=theirs.person)
         # Two who came together were told apart by the admin who enrolled them.
         if other and self._people.get(other).uid not in self._exported:
-            raise BadInput(f"this face is enrolled here as '{other}'. Twins must be exported together.")
+            raise Conflict(f"this face is enrolled here as '{other}'. Twins must be exported together.")
 
-    def _adopt(self, theirs: Member) -> Member:
-        was_held = self._people.with_uid(theirs.uid)
-        member = self._people.adopt(theirs.portable())
-        if member.captures and theirs.declines_face:
-            Enrolments(self._store).put(member, [])
-        (self._outcome.updated if was_held else self._outcome.added).append(theirs.person)
-        return member
+    def _apply(self, change: Change) -> Member | None:
+        outcome = self._outcome
+        for holder in filter(None, map(self._people.holder_of, change.record.cards)):
+            if holder.uid != change.record.uid:
+                self._may_lack_card |= {holder.uid, change.record.uid}
+        before, after = apply(self._store, change, "import", self._actor)
+        if before and after:
+            if differences(before, after) or not has_same_faces(before, after):
+                self._updated[after.person] = None
+            if before.suspended != after.suspended:
+                (outcome.suspended if after.suspended else outcome.resumed).append(after.person)
+        elif after:
+            outcome.added.append(after.person)
+        outcome.erased += bool(before and not after)
+        return after
 
-    def _carry_suspensions(self, held: Member, theirs: Member) -> None:
-        if carry_suspensions(self._people, held, theirs, "import").suspended != held.suspended:
-            (self._outcome.resumed if held.suspended else self._outcome.suspended).append(held.person)
-
-    def _clash(self, theirs: Member, clash: BadInput) -> None:
+    def _clash(self, theirs: Record, clash: Conflict) -> None:
         self._outcome.clashes[theirs.person] = f"{clash}{' The export has them suspended.' if theirs.suspended else ''}"
 
 
-def _examine(recognizer: Recognizer, item: tuple[Member, list[bytes]]) -> tuple[Member, Faces]:
-    member, packed_crops = item
-    return member, [(Crop.of(crop), template) for crop, template in examine_crops(recognizer, packed_crops)]
+def _examine(recognizer: Recognizer, item: tuple[Record, list[bytes]]) -> tuple[Record, Faces]:
+    record, packed = item
+    return record, [(crop_of(crop), template_of(recognizer, crop)) for crop in unpacked(packed)]

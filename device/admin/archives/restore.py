@@ -4,69 +4,89 @@ import filecmp
 import logging
 import shutil
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager, suppress
+from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import dataclass
-from functools import partial
-
-from rich.progress import Progress
+from pathlib import Path
 
 from device.admin.archives.archive import Archive
 from device.admin.archives.last_backup import note_backup
-from device.admin.archives.merging import DAMAGE, honour_withdrawals, merge_log, merge_people
-from device.admin.archives.present_store import PresentStore, is_sound_and_used, own_key, present_store
+from device.admin.archives.salvage import DAMAGE, is_sound, merge_log, merge_people
 from device.admin.archives.site_files import files_of, unpack_files
-from device.admin.archives.snapshot import snapshot
 from device.door.pairings import pairings_file
 from device.site import switch
 from device.site.clock import rfc3339
+from device.site.errors import Conflict, DiskFull
 from device.site.folder import Site
 from device.site.locks import gate_lock, is_running
 from device.site.permissions import arrange
-from device.site.private_files import drafting, make_folder
-from device.site.settings import read_settings
+from device.site.private_files import drafting, make_folder, write_private
+from device.site.settings import is_blank, read_settings
 from device.store.audit import AuditLog
+from device.store.changes import apply_revocations
 from device.store.database import NewerStore, open_store
-from device.store.key import key_source
+from device.store.key import WrongKey, in_use_file, key_source, read_key
 from device.store.people import People
+from device.store.snapshot import snapshot
+from device.store.store import Store
 from pipeline.errors import BadInput
+from pipeline.progress import OnProgress, no_progress
 
 log = logging.getLogger(__name__)
+
+SET_ASIDE = ".from-backup"
 
 
 @dataclass(frozen=True, kw_only=True)
 class Restored:
     made: str  # when the backup was
     people: int
-    kept_store: bool  # the site's own was sound, and the backup's people were added to it
+    kept_store: bool  # the site's own was sound, and the backup's people were merged into it
     replaced: list[str]  # the site's files that differed from the backup's
+    set_aside: list[str]  # the backup's settings, where the site has kept its own
     left_out: list[str]
 
 
-def restore(site: Site, archive: Archive, agree_to_lose: Callable[[list[str]], None], progress: Progress) -> Restored:
+def restore(
+    site: Site,
+    actor: str,
+    archive: Archive,
+    agree_to_lose: Callable[[list[str]], None],
+    on_progress: OnProgress = no_progress,
+) -> Restored:
     """`agree_to_lose` is asked before anything is given up that the site holds, and raises if the answer is no."""
     if is_running(site):
-        raise BadInput(f"the gate of {site.root} is running. Stop it, restore, and start it again.")
+        raise Conflict(f"the gate of {site.root} is running. Stop it, restore, and start it again.")
     made = rfc3339(archive.label.made)
-    with _folder_for(site), switch.draft_of(site.root) as folder:
+    with _folder_for(site), switch.draft_of(site.root) as folder, ExitStack() as held:
         draft = Site(folder)
-        key = _unpack(archive, draft, progress)
-        with gate_lock(site), present_store(site, key) as present:
-            keep = bool(present.store and is_sound_and_used(present.store, progress))
-            if keep:
-                left_out = _add_to_present(site, draft, present.key, key, progress)
-                key = present.key
-            elif left_out := _salvage(present, draft, key):
+        key = _unpack(archive, draft, on_progress)
+        held.enter_context(gate_lock(site))
+        present, present_key, left_out = _open_present(site, key)
+        if present:
+            held.enter_context(present).db.execute("BEGIN IMMEDIATE")  # Or a write would be acknowledged, then lost.
+        if site.journal_file.exists():
+            write_private(draft.journal_file, site.journal_file.read_bytes())
+        was_used = in_use_file(site).exists() or bool(present and _has_held_anyone(present))
+        if keep := bool(present and _has_held_anyone(present) and is_sound(present, on_progress)):
+            left_out, key = _merge_into_copy(site, present_key, draft, key, actor, on_progress), present_key
+        with open_store(draft, key) as store:
+            if present and not keep:
+                with store.writing():
+                    left_out = merge_people(present, store, actor) + merge_log(present, store)
+            if left_out and not keep:
                 agree_to_lose(left_out)
-            with open_store(draft, key) as store, store.writing():
-                honour_withdrawals(site, store)
-                AuditLog(store).admin("restore", made=made)
-                people = People(store).count()
-            note_backup(draft, archive.label.made)
-            _keep_present_keys(site, draft, key)
-            replaced = _differing(site, draft)
-            switch.commit(site.root)
-            _arrange(site)
-    return Restored(made=made, people=people, kept_store=keep, replaced=replaced, left_out=left_out)
+            apply_revocations(store, actor, restoring=True)
+            AuditLog(store).admin("restore", actor, made=made)
+            people = People(store).count()
+        note_backup(draft, archive.label.made)
+        _keep_present_keys(site, draft, key)
+        set_aside = _keep_present_settings(site, draft) if was_used else []
+        replaced = _differing(site, draft)
+        switch.commit(site.root)
+        _arrange(site)
+    return Restored(
+        made=made, people=people, kept_store=keep, replaced=replaced, set_aside=set_aside, left_out=left_out
+    )
 
 
 @contextmanager
@@ -83,17 +103,15 @@ def _folder_for(site: Site) -> Iterator[None]:
                 site.root.rmdir()
 
 
-def _unpack(archive: Archive, draft: Site, progress: Progress) -> bytes:
+def _unpack(archive: Archive, draft: Site, on_progress: OnProgress) -> bytes:
     """Returns the key of the backup's store."""
-    task = progress.add_task("Unsealing, in MB", total=archive.megabytes)
-    unpack_files(archive, draft.root, partial(progress.advance, task))
-    progress.update(task, completed=archive.megabytes)
+    unpack_files(archive, draft.root, on_progress)
     if not all(file.is_file() for file in (draft.settings_file, draft.key_file, draft.store_file)):
         raise archive.damaged("it lacks the settings, the key or the store")
     key = draft.key_file.read_bytes()
     try:
-        with open_store(draft, key) as store:
-            People(store).everyone()
+        with open_store(draft, key, on_progress) as store:
+            People(store).check()
     except NewerStore:
         raise BadInput("this backup was made by a newer facegate. Upgrade this one, then restore.") from None
     except DAMAGE:
@@ -101,35 +119,61 @@ def _unpack(archive: Archive, draft: Site, progress: Progress) -> bytes:
     return key
 
 
-def _add_to_present(site: Site, draft: Site, site_key: bytes, backup_key: bytes, progress: Progress) -> list[str]:
-    """The draft's store becomes a copy of the site's, with the backup's people added."""
+def _open_present(site: Site, backup_key: bytes) -> tuple[Store | None, bytes, list[str]]:
+    """The site's store and the key that opened it, or else why one that is there cannot be opened."""
+    if not site.store_file.exists():
+        return None, b"", []
+    try:
+        try:
+            return open_store(site), read_key(site), []
+        except WrongKey:  # A key that is lost comes back with the site's backup.
+            return open_store(site, backup_key), backup_key, []
+    except (NewerStore, DiskFull):
+        raise
+    except WrongKey:
+        return None, b"", ["neither the site's key nor the backup's opens the site's store."]
+    except DAMAGE:
+        return None, b"", ["the site's store cannot be read."]
+
+
+def _has_held_anyone(store: Store) -> bool:
+    with suppress(*DAMAGE):
+        return bool(store.rows("SELECT 1 FROM salts LIMIT 1"))
+    return True
+
+
+def _merge_into_copy(
+    site: Site, site_key: bytes, draft: Site, backup_key: bytes, actor: str, on_progress: OnProgress
+) -> list[str]:
+    """The draft's store becomes a copy of the site's, with the backup's people merged in."""
     aside = Site(draft.root / "aside")
     make_folder(aside.root)
     draft.store_file.parent.rename(aside.store_file.parent)
     make_folder(draft.store_file.parent)
-    with snapshot(site.store_file, progress) as copy, drafting(draft.store_file) as file:
+    with snapshot(site.store_file, on_progress) as copy, drafting(draft.store_file) as file:
         shutil.copyfileobj(copy, file)
     with open_store(aside, backup_key) as backed_up, open_store(draft, site_key) as store, store.writing():
-        left_out = merge_people(backed_up, store)
+        left_out = merge_people(backed_up, store, actor)
     shutil.rmtree(aside.root)
     return left_out
-
-
-def _salvage(present: PresentStore, draft: Site, key: bytes) -> list[str]:
-    """The draft's store stays the backup's, and gains what can still be read of the site's."""
-    if not present.store:
-        return [present.trouble] if present.trouble else []
-    with open_store(draft, key) as store, store.writing():
-        return merge_people(present.store, store) + merge_log(present.store, store)
 
 
 def _keep_present_keys(site: Site, draft: Site, key: bytes) -> None:
     if pairings_file(site).exists():  # The backup's may admit a controller that has been revoked since.
         pairings_file(draft).unlink(missing_ok=True)
-    if own_key(site) == key:
-        draft.key_file.unlink()
-    elif key_source(site) != site.key_file:
+    with suppress(WrongKey):
+        if read_key(site) == key:
+            draft.key_file.unlink()
+            return
+    if key_source(site) != site.key_file:
         log.warning("the credential %s does not open the restored store. Load %s.", key_source(site), site.key_file)
+
+
+def _keep_present_settings(site: Site, draft: Site) -> list[str]:
+    """The backup's may be laxer, or describe a sensor that has been changed since."""
+    kept = [name for name in _differing(site, draft) if name.endswith(".yaml") and not is_blank(site.root / name)]
+    # Beside gate.yaml, all of them: the gate clears what it does not know out of its spool.
+    return [(draft.root / name).rename(draft.root / (Path(name).name + SET_ASIDE)).name for name in kept]
 
 
 def _differing(site: Site, draft: Site) -> list[str]:

@@ -14,7 +14,7 @@ from cryptography.hazmat.primitives.kdf.argon2 import Argon2id
 from pipeline.errors import BadInput
 
 MAGIC = b"facegate"
-VERSION = 1
+VERSION = 2
 # Argon2id's second recommended setting in RFC 9106, which a small board can afford beside a running gate.
 MEMORY_MIB, PASSES, LANES = 64, 3, 4
 # A file names its own cost, so that a later release can raise it. These keep a hostile one to a second or so.

@@ -1,8 +1,9 @@
 """A site's files as the records of a backup: each file's path and size, then its content in pieces."""
 
+import math
 import os
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from pathlib import Path
 from typing import IO
 
@@ -10,6 +11,7 @@ from pydantic import BaseModel, Field
 
 from device.admin.archives.archive import Archive
 from device.site.private_files import drafting, make_folder
+from pipeline.progress import OnProgress
 
 # Whatever else lies in the folder, such as recordings or other backups, is not the gate's, and stays out.
 _PATTERNS = ("*.yaml", "*.json", "spool/camera.yaml", "keys/*", "models/*", "portrait/*", "store/gate.db")
@@ -18,8 +20,6 @@ _LONGEST_PATH_BYTES = 200
 # A site with a bundle of its own has about 40.
 MOST_FILES = 1000
 _PIECE_BYTES = 2**20
-
-Advance = Callable[[float], None]  # by megabytes
 
 
 class FileEntry(BaseModel):
@@ -35,7 +35,7 @@ def files_of(root: Path) -> list[Path]:
     return sorted(path for path in found if _is_backed_up(str(path.relative_to(root))) and path.is_file())
 
 
-def file_records(path: Path, file: IO[bytes], advance: Advance) -> Iterator[bytes | FileEntry]:
+def file_records(path: Path, file: IO[bytes]) -> Iterator[bytes | FileEntry]:
     left = file.seek(0, os.SEEK_END)
     file.seek(0)
     yield FileEntry(path=str(path), size=left)
@@ -43,11 +43,11 @@ def file_records(path: Path, file: IO[bytes], advance: Advance) -> Iterator[byte
         if not (piece := file.read(min(left, _PIECE_BYTES))):
             raise OSError(f"{path} changed while it was read. Run the command again.")
         yield piece
-        advance(len(piece) / 1e6)
         left -= len(piece)
 
 
-def unpack_files(archive: Archive, folder: Path, advance: Advance) -> None:
+def unpack_files(archive: Archive, folder: Path, on_progress: OnProgress) -> None:
+    written = 0
     for count, entry in enumerate(archive.descriptions(FileEntry), start=1):
         if count > MOST_FILES:
             raise archive.damaged(f"it holds more than the limit of {MOST_FILES} files")
@@ -57,7 +57,8 @@ def unpack_files(archive: Archive, folder: Path, advance: Advance) -> None:
         make_folder(target.parent)
         with drafting(target) as file:
             while file.tell() < entry.size:
-                advance(file.write(archive.record()) / 1e6)
+                written += file.write(archive.record())
+                on_progress("Unsealing, in MB", math.ceil(written / 1e6), archive.megabytes)
             if file.tell() > entry.size:
                 raise archive.damaged(f"{entry.path} is longer than it is said to be")
 

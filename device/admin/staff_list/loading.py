@@ -1,32 +1,33 @@
-"""Putting the people of a staff list in the store. Each row is saved whole or not at all."""
+"""Putting the people of a staff list in the store.
+
+A list does not say when it was written. So it never gives anyone what they had before, and has since been changed.
+"""
 
 import logging
-from collections.abc import Callable
 from dataclasses import dataclass, field
-from functools import partial
 from pathlib import Path
+from typing import Any, NamedTuple
 
-from rich.progress import Progress
-
-from device.admin.face_checks import check_particulars, vet
+from device.admin.enrolment import Request, checked_faces, save_faces
+from device.admin.people import checked_edit, newcomer, save
 from device.admin.staff_list.reading import BadRow, Listed, read_staff_list
-from device.directory.fields import differences
 from device.directory.member import Member
-from device.recognition.roster import Roster
+from device.directory.record import ACCESS_FIELDS, differences
+from device.recognition.faces import Face, usable_sightings
+from device.recognition.live_gallery import LiveGallery
 from device.recognition.workers import on_every_core
-from device.store.bulk import in_turns
-from device.store.crops import Crop
+from device.site.errors import Conflict
+from device.store.changes import Change
 from device.store.people import People
 from device.store.store import Store
-from pipeline.captures.files import find_captures, read_capture
 from pipeline.errors import BadInput
 from pipeline.matching.enrolment import flaw
+from pipeline.progress import OnProgress, no_progress, track
 from pipeline.recognizer import Recognizer
-from pipeline.template import Template
 
 log = logging.getLogger(__name__)
 
-_ACTION = "people import"
+_COLUMN_OF = {"starts": "from", "card_only": "card-only"}
 
 
 @dataclass(kw_only=True)
@@ -38,90 +39,107 @@ class Loaded:
     bad_rows: list[BadRow]
 
 
-@dataclass(frozen=True)
-class _Examined:
-    usable: list[tuple[str, Crop, Template]] = field(default_factory=list)
-    skipped: list[str] = field(default_factory=list)
-    failure: BadInput | None = None
+class _Examined(NamedTuple):
+    faces: list[Face]
+    skipped: list[str]
+    failure: str | None = None
 
 
-def load_staff_list(store: Store, path: Path, progress: Progress) -> Loaded:
+def load_staff_list(store: Store, actor: str, path: Path, on_progress: OnProgress = no_progress) -> Loaded:
     rows, bad_rows = read_staff_list(path)
-    people, loaded = People(store), Loaded(bad_rows=bad_rows)
-    advance = partial(progress.advance, progress.add_task("Rows", total=len(rows)))
-
-    def load(row: Listed, save: Callable[[], Member]) -> None:
-        person = row.particulars.person
-        try:
-            if not (before := people.find(person)) and people.was_erased(person):
-                raise BadInput("they were erased here. Delete the row, or take them back by `facegate enroll`.")
-            _count(loaded, before, save())
-        except BadInput as cause:
-            loaded.bad_rows.append(BadRow(line=row.line, person=person, cause=str(cause)))
-        advance()
-
+    loader = _Loader(store, actor, Loaded(bad_rows=bad_rows))
     plain, with_faces = [row for row in rows if not row.captures], [row for row in rows if row.captures]
-    in_turns(store, lambda row: load(row, partial(people.save, row.particulars, _ACTION)), plain)
+    if plain:
+        store.in_turns(loader.load, track(plain, on_progress, "Rows", len(plain)))
     if with_faces:
-        roster = Roster.of(store)
-        examined = on_every_core(store.site, roster.setup, _examine, with_faces, len(with_faces))
-        for row, faces in zip(with_faces, examined, strict=True):
-            roster.refresh()
-            load(row, partial(_enrol, roster, row, faces))
-    loaded.bad_rows.sort()
-    return loaded
+        live = LiveGallery.of(store, on_progress)
+        examined = on_every_core(store.site, live.setup, _examine, with_faces, len(with_faces))
+        for row, found in zip(with_faces, track(examined, on_progress, "Faces", len(with_faces)), strict=True):
+            loader.load(row, live, found)
+    loader.loaded.bad_rows.sort()
+    return loader.loaded
 
 
-def _count(loaded: Loaded, before: Member | None, after: Member) -> None:
-    loaded.waiting += after.waiting
-    if not before:
-        loaded.added += 1
-    elif changed := differences(before, after) + (["captures"] if after.captures != before.captures else []):
-        loaded.updated[after.person] = changed
-    else:
-        loaded.unchanged += 1
+class _Loader:
+    def __init__(self, store: Store, actor: str, loaded: Loaded) -> None:
+        self.loaded = loaded
+        self._store = store
+        self._actor = actor
+        self._people = People(store)
+
+    def load(self, row: Listed, live: LiveGallery | None = None, found: _Examined | None = None) -> None:
+        try:
+            held = self._find(row.person)
+            faces = _new_faces(live, row, held, found) if live and found else []
+            with self._store.writing():
+                if live and self._find(row.person) != held:
+                    raise Conflict("they were changed meanwhile. Load the list again.")
+                self._save(row, held, faces, live.setup.recognizer.model_hash if live else "")
+        except BadInput as cause:
+            self._report(row, str(cause))
+
+    def _find(self, person: str) -> Member | None:
+        match self._people.named(person):
+            case [member]:
+                return member
+            case [_, *_]:
+                raise Conflict("two people have this name, in two Unicode forms. Remove one: see `facegate doctor`.")
+        if self._people.was_erased(person):
+            raise Conflict("they were erased here. Delete the row, or take them back by `facegate enroll`.")
+        return None
+
+    def _save(self, row: Listed, held: Member | None, faces: list[Face], model_hash: str) -> None:
+        """The rest of an outdated row still loads, so that a lost card in it cannot keep a leaver's last day out."""
+        fields: Any = {name: value for name, value in row.fields.items() if not held or getattr(held, name) != value}
+        outdated = [name for name in ACCESS_FIELDS if held and name in fields and held.may_have_had(name, fields[name])]
+        fields = {name: value for name, value in fields.items() if name not in outdated}
+        if faces and held and (held.faces_cleared or held.declines_face):
+            faces, outdated = [], [*outdated, "captures"]
+        if faces:
+            request = Request(person=row.person, fields=fields)
+            member, _ = save_faces(self._store, self._actor, request, held, faces, model_hash)
+        elif held and not fields:
+            member = held
+        else:
+            change = checked_edit(self._store, held or newcomer(row.person), fields)
+            member = save(self._store, self._actor, "people import", Change(change))
+        self._count(held, member)
+        if outdated:
+            columns = ", ".join(_COLUMN_OF.get(name, name) for name in outdated)
+            way_out = "Mend the row, or use `facegate people edit` or `facegate enroll`."
+            self._report(row, f"{columns}: not loaded, since a list never gives back what was taken away. {way_out}")
+
+    def _count(self, before: Member | None, after: Member) -> None:
+        self.loaded.waiting += after.waiting
+        if not before:
+            self.loaded.added += 1
+        elif changed := differences(before, after) + (["captures"] if after.captures != before.captures else []):
+            self.loaded.updated[after.person] = changed
+        else:
+            self.loaded.unchanged += 1
+
+    def _report(self, row: Listed, cause: str) -> None:
+        self.loaded.bad_rows.append(BadRow(line=row.line, person=row.person, cause=cause))
 
 
-def _enrol(roster: Roster, row: Listed, faces: _Examined) -> Member:
-    if faces.failure:
-        raise faces.failure
-    held = check_particulars(roster, row.particulars)
-    if held and held.declines_face:  # An old list must not bring back a face that they have had erased.
-        raise BadInput("they enter by card alone. Write card-only as their captures, or use `facegate enroll`.")
-    stored = {crop.digest for crop in roster.enrolments.crops(held)} if held else set()
-    names, crops, templates = zip(*faces.usable, strict=True)
-    new = [index for index, crop in enumerate(crops) if crop.digest not in stored]
-    if new:
-        rate = roster.setup.settings.false_accept_rate
-        kept = vet(roster.gallery, rate, row.particulars.person, templates, names)
-        unsure = [f"{names[index]}: too unlike the rest" for index in new if index not in kept]
-        for skipped in faces.skipped + unsure:
-            log.warning("line %d: skipped %s.", row.line, skipped)
-        new = [index for index in new if index in kept]
-    if not new:
-        return roster.people.save(row.particulars, _ACTION)
-    return roster.enrolments.add_packed(
-        row.particulars,
-        [crops[index] for index in new],
-        [templates[index] for index in new],
-        roster.setup.recognizer.model_hash,
-        to=held,
-    )
+def _new_faces(live: LiveGallery, row: Listed, held: Member | None, found: _Examined) -> list[Face]:
+    if found.failure:
+        raise BadInput(" ".join([found.failure, *found.skipped]))
+    stored = held.current_faces if held else set()
+    if {face.crop.id for face in found.faces} <= stored:
+        return []
+    if held and (held.faces_cleared or held.declines_face):
+        return found.faces  # They will be refused, whomever they show.
+    for skipped in found.skipped:
+        log.warning("line %d: %s", row.line, skipped)
+    faces = checked_faces(live, Request(person=row.person), held, found.faces)
+    return [face for face in faces if face.crop.id not in stored]
 
 
 def _examine(recognizer: Recognizer, row: Listed) -> _Examined:
     """A failure is returned, since raising it in a worker would end the whole list."""
-    faces = _Examined()
+    skipped: list[str] = []
     try:
-        for stem in find_captures(row.captures):
-            sighting = recognizer.examine(read_capture(stem))
-            why = flaw(sighting) if sighting else "no face was found"
-            if sighting and not why:
-                faces.usable.append((str(stem), Crop.of(sighting.crop), sighting.template))
-            else:
-                faces.skipped.append(f"{stem}: {why}")
+        return _Examined(list(map(Face.of, usable_sightings(row.captures, recognizer, flaw, skipped.append))), skipped)
     except BadInput as failure:
-        return _Examined(failure=failure)
-    if not faces.usable:
-        return _Examined(failure=BadInput(f"no capture shows a usable face. {'; '.join(faces.skipped)}."))
-    return faces
+        return _Examined([], skipped, str(failure))

@@ -8,10 +8,10 @@ from dataclasses import dataclass
 from functools import lru_cache
 from itertools import zip_longest
 from pathlib import Path
-from typing import TypeVar
+from typing import TypeVar, cast
 
 from device.directory.dates import parse_date
-from device.directory.fields import LONGEST_PERSON, PersonFields, parse_card
+from device.directory.fields import LONGEST_PERSON, PersonFields, check_fields, check_person, normal_form, parse_card
 from device.directory.hours import parse_hours
 from pipeline.captures.tables import Row, read_rows
 from pipeline.errors import BadInput
@@ -37,7 +37,8 @@ _date, _hours = lru_cache(parse_date), lru_cache(parse_hours)
 @dataclass(frozen=True, kw_only=True)
 class Listed:
     line: int
-    particulars: PersonFields
+    person: str
+    fields: PersonFields  # only those that are filled in
     captures: tuple[Path, ...]
 
 
@@ -57,12 +58,14 @@ def read_staff_list(path: Path) -> tuple[list[Listed], list[BadRow]]:
         if count > MOST_ROWS:
             raise BadInput(f"{path} has more than the limit of {MOST_ROWS:,} rows. Split it.")
         cells = dict.fromkeys(COLUMNS, "") | dict(zip(header, map(_spaced, row.cells), strict=False))
+        cells |= {column: normal_form(cells[column]) for column in ("person", "name")}
         try:
             _refuse_repeat(first_lines, "person", cells["person"] or None, row.line)
             _check_shape(header, row, cells)
-            particulars = _particulars(cells)
-            _refuse_repeat(first_lines, "card", particulars.card, row.line)
-            listed.append(Listed(line=row.line, particulars=particulars, captures=_captures(cells, path.parent)))
+            fields = _fields(cells)
+            _refuse_repeat(first_lines, "card", fields.get("card"), row.line)
+            captures = _captures(cells, path.parent)
+            listed.append(Listed(line=row.line, person=cells["person"], fields=fields, captures=captures))
         except BadInput as cause:
             bad.append(BadRow(line=row.line, person=cells["person"][:LONGEST_PERSON], cause=str(cause)))
     return listed, bad
@@ -94,21 +97,23 @@ def _check_shape(header: list[str], row: Row, cells: dict[str, str]) -> None:
             raise BadInput(f"{column}: {cells[column][:20]} is a spreadsheet's error. Mend it there, and save again.")
 
 
-def _particulars(cells: dict[str, str]) -> PersonFields:
+def _fields(cells: dict[str, str]) -> PersonFields:
     if not cells["person"]:
         raise BadInput("person is empty. Give the short name that the door is to hear.")
     if not cells["consent"] or cells["consent"].lower() in _NO_CONSENT:
         raise BadInput(f"consent is {cells['consent'] or 'empty'}. Say where their consent is on record.")
-    return PersonFields(
-        person=cells["person"],
-        consent=cells["consent"],
-        name=cells["name"] or None,
-        card=_parsed(cells, "card", _card),
-        starts=_parsed(cells, "from", _date),
-        until=_parsed(cells, "until", _date),
-        hours=_parsed(cells, "hours", _hours),
-        card_only=cells["captures"].lower() == CARD_ONLY,
-    )
+    check_person(cells["person"])
+    fields = {
+        "consent": cells["consent"],
+        "name": cells["name"] or None,
+        "card": _parsed(cells, "card", _card),
+        "starts": _parsed(cells, "from", _date),
+        "until": _parsed(cells, "until", _date),
+        "hours": _parsed(cells, "hours", _hours),
+        "card_only": cells["captures"].lower() == CARD_ONLY or None,
+    }
+    check_fields(fields)
+    return cast(PersonFields, {name: value for name, value in fields.items() if value is not None})
 
 
 def _parsed(cells: dict[str, str], column: str, parse: Callable[[str], Value]) -> Value | None:
@@ -128,7 +133,7 @@ def _card(cell: str) -> int:
 
 
 def _captures(cells: dict[str, str], folder: Path) -> tuple[Path, ...]:
-    if cells["captures"].lower() == CARD_ONLY:
+    if cells["captures"].lower() in ("", CARD_ONLY):
         return ()
     names = (name.strip() for name in re.split(r"[;|\n]", cells["captures"].replace("\\", "/")))
     return tuple(folder / name for name in names if name)
@@ -141,4 +146,4 @@ def _refuse_repeat(first_lines: dict[tuple[str, object], int], column: str, valu
 
 def _spaced(cell: str) -> str:
     """Text that is pasted from a page or a word processor brings spaces that only look ordinary."""
-    return re.sub("[\u00a0\u202f]", " ", cell).strip("\ufeff\u200b ")
+    return cell.replace("\u00a0", " ").replace("\u202f", " ").strip("\ufeff\u200b ")

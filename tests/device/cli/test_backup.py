@@ -21,7 +21,7 @@ from device.store.people import People
 
 
 @pytest.fixture
-def backup(sealed, roster, tmp_path):
+def backup(sealed, enrolled, tmp_path):
     sealed("backup", tmp_path / "site.backup")
     return tmp_path / "site.backup"
 
@@ -54,7 +54,7 @@ def alter(site, statement):
         db.execute(statement)
 
 
-def test_the_whole_site_comes_back_on_an_empty_machine(sealed, facegate, site, roster, tmp_path, monkeypatch):
+def test_the_whole_site_comes_back_on_an_empty_machine(sealed, facegate, site, enrolled, tmp_path, monkeypatch):
     (site.root / "models").mkdir()
     for name in "stereo.yaml", "spool/camera.yaml", "keys/pairings.json", "models/a.onnx", "kiosk-words.yaml":
         (site.root / name).write_text(name)
@@ -86,7 +86,7 @@ def test_root_leaves_every_file_to_the_owner_of_the_folder(sealed, backup, tmp_p
 @pytest.mark.parametrize("key_is_lost", [False, True])
 def test_over_a_sound_store_nothing_since_is_undone_or_lost(sealed, site, backup, changed_since, key_is_lost):
     logged = actions(site)
-    site.settings_file.write_text("mode: nonsense")
+    site.settings_file.write_text("")
     if key_is_lost:
         site.key_file.unlink()
     assert sealed("restore", backup, "--json").json()["replaced"] == ["gate.yaml"]
@@ -107,12 +107,45 @@ def test_a_ruined_store_goes_only_by_consent_and_withdrawals_outlive_it(sealed, 
     assert standing(site) == {"ben": (True, 3)}
 
 
+@pytest.mark.parametrize("store_is_lost", [False, True])
+def test_the_sites_settings_stay_and_the_backups_lie_beside_them(sealed, site, backup, store_is_lost):
+    laxer = site.settings_file.read_text()
+    site.settings_file.write_text("mode: verify")
+    if store_is_lost:
+        site.store_file.unlink()
+    assert "gate.yaml.from-backup" in sealed("restore", backup).out
+    assert site.settings_file.read_text() == "mode: verify"
+    assert (site.root / "gate.yaml.from-backup").read_text() == laxer
+
+
+def test_a_site_that_has_held_nobody_takes_the_backups_settings(sealed, facegate, site, enrolled, tmp_path):
+    site.settings_file.write_text("mode: verify")
+    sealed("backup", backup := tmp_path / "site.backup")
+    facegate("init", "--portrait-model", "none", "--site", new := tmp_path / "new")
+    sealed("restore", backup, "--site", new)
+    assert (new / "gate.yaml").read_text() == "mode: verify"
+
+
+@pytest.mark.parametrize("how", ["restore", "restore over a ruin", "copy the file back"])
+def test_no_older_copy_gives_back_a_card_a_face_or_hours(sealed, facegate, site, backup, how):
+    older = site.store_file.read_bytes()
+    facegate("people", "edit", "ada", "--card", "9", "--hours", "Sat", "--until", "2030-01-01")
+    facegate("enroll", "ada", "--consent", "form", "--replace", "--from", SAMPLES / "sample-c" / "00")
+    if how != "restore":
+        site.store_file.write_bytes(older if how == "copy the file back" else b"rot" * 999)
+    if how != "copy the file back":
+        sealed("restore", backup, "--yes")
+    ada = facegate("people", "show", "ada", "--json").json()
+    assert (ada["hours"], ada["until"]) == ("Sat 00:00-24:00", "2030-01-01")
+    assert (ada["card"], ada["captures"]) == ((9, 1) if how == "restore" else (None, 0))
+
+
 def test_a_withdrawn_face_stays_erased_though_the_store_is_lost_until_it_is_given_again(sealed, facegate, site, backup):
     facegate("enroll", "ada", "--consent", "form", "--card-only", "--replace")
     site.store_file.unlink()
     sealed("restore", backup)
     assert standing(site) == {"ada": (False, 0), "ben": (False, 3)}
-    facegate("enroll", "ada", "--from", SAMPLES / "sample-a" / "00")
+    facegate("enroll", "ada", "--consent", "anew", "--from", SAMPLES / "sample-a" / "00")
     facegate("verify", "ada", SAMPLES / "sample-a" / "01")
 
 
@@ -132,7 +165,7 @@ def test_over_a_site_made_afresh_its_own_people_win_a_clash(sealed, facegate, ba
     assert standing(other) == {"ada": (False, 3), "ben": (False, 1)}
 
 
-def test_a_revoked_controller_stays_revoked(sealed, site, roster, tmp_path):
+def test_a_revoked_controller_stays_revoked(sealed, site, enrolled, tmp_path):
     pairings_file(site).write_text("with the controller")
     sealed("backup", tmp_path / "site.backup")
     pairings_file(site).write_text("without it")

@@ -9,8 +9,10 @@ import pytest
 from device.admin.archives.archive import Label, write_archive
 from device.admin.new_site import create_site
 from device.demo.tour import SAMPLES
+from device.directory.record import merge, to_json
 from device.site.clock import utc_now
 from device.site.folder import Site
+from device.store.changes import drop
 from device.store.database import open_store
 from device.store.people import People
 from pipeline.captures.packing import pack
@@ -30,7 +32,7 @@ def there(facegate, other):
 
 
 @pytest.fixture
-def export(sealed, roster, tmp_path):
+def export(sealed, enrolled, tmp_path):
     files = (tmp_path / f"{number}.export" for number in itertools.count())
 
     def export(*persons):
@@ -94,15 +96,60 @@ def test_a_resume_elsewhere_does_not_lift_a_suspension_made_here(export, take, f
     assert members(other)["ada"].suspended
 
 
-def test_edits_travel_and_one_made_at_both_gates_is_a_clash(export, take, facegate, there, other):
+def test_each_field_goes_by_its_own_last_change(export, take, facegate, there, other):
     take(old := export("ada"))
-    facegate("people", "edit", "ada", "--until", "2030-01-31")
+    for name in "A", "Ad", "Ada":
+        facegate("people", "edit", "ada", "--name", name)
+    renamed = export("ada")
+    there("people", "edit", "ada", "--until", "2030-01-31", "--card", "7", "--hours", "Sat")
+    assert take(renamed) == {"updated": ["ada"], "newer_here": ["ada"]}
+    assert take(old) == {"newer_here": ["ada"]}
+    ada = members(other)["ada"]
+    assert (ada.name, ada.until, ada.card, ada.hours, ada.captures) == ("Ada", "2030-01-31", 7, "Sat 00:00-24:00", 3)
+
+
+def test_two_people_swap_cards(export, take, facegate, other):
+    take(export())
+    for person, card in ("ada", "none"), ("ben", 1), ("ada", 2):
+        facegate("people", "edit", person, "--card", card)
+    assert sorted(take(export())["updated"]) == ["ada", "ben"]
+    assert {person: member.card for person, member in members(other).items()} == {"ada": 2, "ben": 1}
+
+
+def test_a_card_that_has_passed_on_is_taken_from_someone_who_was_not_exported(export, take, facegate, other):
+    take(export())
+    for person, card in ("ada", "none"), ("ben", 1), ("ben", 3):
+        facegate("people", "edit", person, "--card", card)
+    sealed_for_ben = export("ben")
+    take(sealed_for_ben, status=2)
+    assert {person: member.card for person, member in members(other).items()} == {"ada": None, "ben": 3}
+
+
+def test_of_two_who_were_given_one_card_the_later_holds_it(export, take, there, other):
+    there("enroll", "cleo", "--consent", "form", "--card", 1, "--card-only")
+    assert "card 1" in take(export(), status=2)["clashes"]["ada"]
+    assert {person: member.card for person, member in members(other).items()} == {"ada": None, "ben": 2, "cleo": 1}
+
+
+def test_a_replaced_face_travels_and_no_export_brings_the_old_one_back(export, take, facegate, other):
+    take(old := export("ada"))
+    facegate("enroll", "ada", "--consent", "form", "--replace", "--from", SAMPLES / "sample-c" / "00")
     assert take(export("ada")) == {"updated": ["ada"]}
     assert take(old) == {"newer_here": ["ada"]}
-    facegate("people", "edit", "ada", "--until", "2040-01-31")
-    there("people", "edit", "ada", "--card", "7")
-    assert "card, until" in take(export("ada"), status=2)["clashes"]["ada"]
-    assert (members(other)["ada"].until, members(other)["ada"].captures) == ("2030-01-31", 3)
+    for sample, status in ("a", 1), ("c", 0):
+        facegate("verify", "ada", SAMPLES / f"sample-{sample}" / "01", "--site", other.root, status=status)
+
+
+def test_someone_dropped_for_absence_comes_back_as_limited_as_they_were(export, take, there, other):
+    take(file := export("ada"))
+    there("people", "suspend", "ada")
+    there("people", "edit", "ada", "--until", "2030-01-31")
+    with open_store(other) as store:
+        drop(store, People(store).get("ada"), "gate")
+    assert members(other) == {}
+    assert take(file)["added"] == ["ada"]
+    ada = members(other)["ada"]
+    assert (ada.suspended, ada.until, ada.card, ada.captures) == (True, "2030-01-31", 1, 3)
 
 
 def test_a_face_that_is_withdrawn_goes_from_the_other_gate_too(export, take, facegate, other):
@@ -114,7 +161,7 @@ def test_a_face_that_is_withdrawn_goes_from_the_other_gate_too(export, take, fac
 
 @pytest.mark.parametrize(
     ("person", "sample", "card", "cause"),
-    [("ada", "c", 9, "another face"), ("cleo", "c", 1, "card 1 belongs to"), ("adah", "a", 9, "here as 'adah'")],
+    [("ada", "c", 9, "another face"), ("adah", "a", 9, "here as 'adah'")],
 )
 def test_a_clash_is_reported_and_the_rest_arrive(export, take, there, other, person, sample, card, cause):
     there("enroll", person, "--consent", "form", "--card", card, "--from", SAMPLES / f"sample-{sample}" / "01")
@@ -139,8 +186,9 @@ def test_damage_at_the_very_end_changes_nothing(export, sealed, other):
     assert other.store_file.read_bytes() == before
 
 
-def test_hostile_records_and_crops_enrol_nobody(roster, face, sealed, passphrase, other, tmp_path):
-    ada, crop = roster.people.get("ada").portable(), face("a").crop
+def test_hostile_records_and_crops_enrol_nobody(enrolled, face, sealed, passphrase, other, tmp_path):
+    ada, crop = to_json(merge(*[enrolled.get("ada")] * 2)), face("a").crop
+    stamp = ada["created"]
     crops = [
         b"rubbish",
         pack(replace(crop, range_mm=np.full_like(crop.range_mm, np.nan))),
@@ -150,7 +198,9 @@ def test_hostile_records_and_crops_enrol_nobody(roster, face, sealed, passphrase
     for number, (fields, rest, message) in enumerate(
         [
             ({"person": "a\x1b[2J", "captures": 0}, [], "is damaged"),
-            ({"card": True, "captures": 0}, [], "is damaged"),
+            ({"fields": ada["fields"] | {"card": [stamp, True]}}, [], "is damaged"),
+            ({"fields": ada["fields"] | {"card": [stamp, 5]}}, [], "is damaged"),
+            ({"created": "z"}, [], "is damaged"),
             ({"captures": 2}, [b"one"], "a record is missing"),
             ({"captures": len(crops)}, crops, "no usable face"),
         ]

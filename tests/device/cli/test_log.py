@@ -6,7 +6,6 @@ import sys
 import pytest
 
 from device.directory.decision import Decision
-from device.directory.fields import PersonFields
 from device.store.audit import AuditLog
 from device.store.timekeeping import Timekeeper
 
@@ -45,8 +44,8 @@ def test_bad_usage(facegate, options):
 
 
 def test_users_text_stays_text_in_a_spreadsheet_and_a_terminal(facegate, people, log):
-    people.save(PersonFields(person="=1+1", consent="form"))
-    log.admin("open", note='@SUM(A1), "x"\n\x1b[2J')
+    people.enrol("=1+1")
+    log.admin("open", "warden", note='@SUM(A1), "x"\n\x1b[2J')
     rows = list(csv.DictReader(facegate("log", "--csv").out.splitlines(keepends=True)))
     assert (rows[4]["score"], rows[6]["person"], rows[7]["note"]) == ("-1.5", "'=1+1", '\'@SUM(A1), "x"\n\\x1b[2J')
     text = facegate("log").out
@@ -60,6 +59,21 @@ def test_erased_person_is_not_named_and_tampering_is_a_fault(facegate, store, pe
     store.db.execute("UPDATE audit SET event = 'match' WHERE key = 5")
     assert "entry 5" in facegate("log", "--verify", status=3).out
     assert "Entry 5 was altered" in facegate("log").out
+
+
+def test_admin_behind_sudo_is_named(facegate, people, monkeypatch):
+    monkeypatch.setenv("SUDO_USER", "warden")
+    facegate("people", "suspend", "ada")
+    assert facegate("log", "--last", "1", "--json").json()[0]["user"].startswith("warden as ")
+
+
+def test_times_are_read_and_printed_in_the_sites_zone(facegate, site, log):
+    site.settings_file.write_text("time_zone: pacific/kiritimati\nmode: nonsense")
+    assert facegate("log", "--since", "2020-02-04 01:59", "--until", "2020-02-04").out.startswith(
+        "2020-02-04 02:00:00+14:00"
+    )
+    assert facegate("log", "--until", "2020-02-03", "--json").json() == []
+    assert len(facegate("log", "--since", "Yesterday", "--until", "today", "--json").json()) == 5
 
 
 def test_admin_can_vouch_for_the_clock(facegate, store, clock, monkeypatch):
@@ -76,7 +90,7 @@ def test_follow_prints_new_entries_and_loads_nothing_heavy(site, people, log):
     with (site.root / "imports").open("w+") as imports:
         with subprocess.Popen([*command, "--person", "ada"], stdout=subprocess.PIPE, stderr=imports) as follower:
             heard = [follower.stdout.readline() for _ in range(2)]
-            people.set_suspended("ben", True)
+            people.suspend("ben")
             people.edit("ada", card=7)
             heard.append(follower.stdout.readline())
             follower.kill()

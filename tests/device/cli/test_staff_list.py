@@ -1,7 +1,11 @@
+import math
+import threading
+
 import pytest
 
 from device.demo.tour import SAMPLES
 from device.store.audit import AuditLog
+from device.store.database import open_store
 from device.store.people import People
 
 
@@ -51,21 +55,56 @@ def test_a_later_list_edits_but_never_revives_resumes_or_lifts_a_limit(load, fac
     assert (ben.suspended, ben.until, ben.hours) == (True, "2030-01-31", "Sat 00:00-24:00")
 
 
-def test_a_row_with_another_face_changes_nothing_of_the_person(load, roster):
-    before = roster.people.everyone()
+def test_a_row_with_another_face_changes_nothing_of_the_person(load, enrolled):
+    before = enrolled.everyone()
     assert "do not match 'ada'" in load("ada,,9,f,,,,faces/sample-c/00", status=2)["bad_rows"][0]["cause"]
-    assert roster.people.everyone() == before
+    assert enrolled.everyone() == before
 
 
-def test_an_old_list_does_not_bring_back_a_withdrawn_face(load, facegate, roster):
+def test_an_old_list_does_not_bring_back_a_withdrawn_face(load, facegate, enrolled):
     facegate("enroll", "ada", "--consent", "form", "--card-only", "--replace")
-    assert "card alone" in load("ada,,1,form,,,,faces/sample-a/00", status=2)["bad_rows"][0]["cause"]
-    assert roster.people.get("ada").captures == 0
+    assert "captures: not loaded" in load("ada,,1,form,,,,faces/sample-a/00", status=2)["bad_rows"][0]["cause"]
+    assert enrolled.get("ada").captures == 0
 
 
-def test_a_long_list_lets_the_gate_write_between_its_turns(load, store, monkeypatch):
-    counts = []
-    monkeypatch.setattr("device.store.bulk._TURN_S", 0)
-    monkeypatch.setattr("device.store.bulk.time.sleep", lambda _: counts.append(People(store).count()))
-    load("ada,,,f,,,,", "ben,,,f,,,,", "cleo,,,f,,,,")
-    assert counts == [1, 2, 3]
+def test_an_old_list_gives_back_nothing_and_its_new_limit_still_loads(load, facegate, store):
+    row = "ada,,1,f,,{},Mon-Fri 08:00-18:00,card-only"
+    load(row.format("2099-01-01"))
+    facegate("people", "edit", "ada", "--card", "2", "--hours", "Sat", "--no-card-only")
+    [bad] = load(row.format("2030-01-01"), status=2)["bad_rows"]
+    assert bad["cause"].startswith("card, hours, card-only: not loaded")
+    assert "until" in load(row.format("2099-01-01"), status=2)["bad_rows"][0]["cause"]
+    ada = People(store).get("ada")
+    assert (ada.card, ada.hours, ada.card_only, ada.until) == (2, "Sat 00:00-24:00", False, "2030-01-01")
+    assert load("ada,,3,f,,,,", "ben,,1,f,,,,")["updated"] == {"ada": ["card"]}
+
+
+def test_an_old_list_does_not_bring_back_a_replaced_face(load, facegate, store):
+    load(row := "ada,,,f,,,,faces/sample-a/00")
+    facegate("enroll", "ada", "--consent", "f", "--replace", "--from", SAMPLES / "sample-a" / "01")
+    assert "captures: not loaded" in load(row, status=2)["bad_rows"][0]["cause"]
+    assert People(store).get("ada").captures == 1
+
+
+def test_a_leaver_is_found_though_the_accent_is_spelt_another_way(load, store):
+    load("zo\u00eb,,4711,f,,,,card-only")
+    assert load("zoe\u0308,,,f,,2020-12-31,,")["updated"] == {"zo\u00eb": ["until"]}
+    assert "on line 2" in load("zo\u00eb,,,f,,,,", "zoe\u0308,,,f,,,,", status=2)["bad_rows"][0]["cause"]
+    assert [(each.card, each.until) for each in People(store)] == [(4711, "2020-12-31")]
+
+
+def test_a_long_change_makes_way_for_a_gate_that_wants_to_write(site, store, monkeypatch):
+    monkeypatch.setattr("device.store.store._TURN_S", math.inf)
+
+    def gate():
+        with open_store(site) as other:
+            AuditLog(other).admin("start", "gate")
+
+    def until_the_gate_has_written():
+        waiting.start()
+        while waiting.is_alive():
+            yield
+
+    waiting = threading.Thread(target=gate)
+    store.in_turns(lambda _: None, until_the_gate_has_written())
+    assert [entry.event for entry in AuditLog(store).entries()] == ["init", "start"]

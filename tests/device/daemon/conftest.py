@@ -9,7 +9,7 @@ from tests.device.daemon.bench import Bench
 
 
 @pytest.fixture
-def bench(site, roster, short_folder):
+def bench(site, enrolled, short_folder):
     """A whole gate in this process, ready, with ada (sample-a, card 1) and ben (sample-b, card 2)."""
     short = Site(shutil.copytree(site.root, short_folder / "site"))
     with open_gate(short, lambda: None) as loop, closing(Bench(short, loop)) as made:

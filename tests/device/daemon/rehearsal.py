@@ -6,21 +6,21 @@ from device.daemon.metrics import Metrics
 from device.daemon.status import Status
 from device.door.messages import ClaimRequest
 from device.site.settings import Settings
-from device.store.people import People
 
 FRAME_S = 0.25
 
 
 class Rehearsal:
-    def __init__(self, roster, **settings):
+    def __init__(self, enrolled, **settings):
         self.now_s = 100.0
         self.heard = []
-        self.store = roster.store
-        self.people = People(roster.store)
-        self._roster = roster
+        self.store = enrolled.store
+        self.people = enrolled
         status = Status(self.hear, Metrics())
         status.enter("ready")
-        self.gate = Gate(Settings(**settings), self.store, roster.gallery, Lockout(), status, self.hear, self.clock)
+        self.gate = Gate(
+            Settings(**settings), self.store, enrolled.live.gallery, Lockout(), status, self.hear, self.clock
+        )
 
     def clock(self):
         return self.now_s
@@ -29,7 +29,7 @@ class Rehearsal:
         self.heard.append({"topic": topic, "at_s": self.now_s - 100, **fields})
 
     def show(self, sighting, for_s=FRAME_S):
-        self._roster.refresh()
+        self.people.live.refresh()
         for _ in range(round(for_s / FRAME_S)):
             self.gate.see(sighting, self.now_s)
             self.now_s += FRAME_S

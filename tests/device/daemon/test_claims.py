@@ -4,17 +4,16 @@ from zoneinfo import ZoneInfo
 
 import pytest
 
-from device.directory.fields import PersonFields
 from device.directory.hours import parse_hours
 from device.store.database import open_store
-from device.store.people import People
 from pipeline.sighting import Problem
 from tests.device.daemon.rehearsal import Rehearsal
+from tests.device.desk import Desk
 
 
 @pytest.fixture
-def door(roster):
-    return Rehearsal(roster, mode="verify")
+def door(enrolled):
+    return Rehearsal(enrolled, mode="verify")
 
 
 def fail(door, face, times):
@@ -40,8 +39,8 @@ def test_claim_opens_once(door, face):
 
 
 @pytest.mark.parametrize("mode", ["verify", "identify"])
-def test_member_is_rejected_on_another_members_claim(roster, face, mode):
-    door = Rehearsal(roster, mode=mode)
+def test_member_is_rejected_on_another_members_claim(enrolled, face, mode):
+    door = Rehearsal(enrolled, mode=mode)
     door.claim("ada")
     door.show(face("b"), for_s=1)
     door.wait()
@@ -118,7 +117,7 @@ def test_only_the_last_claim_counts(door, face, later, outcomes):
 
 def test_suspension_after_a_claim_still_counts(door, face):
     door.claim("ada")
-    door.people.set_suspended("ada", True)
+    door.people.suspend("ada")
     door.show(face("a"))
     assert door.claim("ada") == "suspended"
     assert door.outcomes == ["suspended", "suspended"]
@@ -161,17 +160,18 @@ def test_trying_card_after_card_raises_an_alarm(door):
     ("by_card", "suspended", "outcome"), [(1, 0, "cleo"), (0, 0, "no_captures"), (1, 1, "suspended")]
 )
 def test_card_only_person_gets_in_by_card_alone(door, by_card, suspended, outcome):
-    door.people.save(PersonFields(person="cleo", consent="form", card=3, card_only=True))
-    door.people.set_suspended("cleo", bool(suspended))
+    door.people.enrol("cleo", card=3, card_only=True)
+    if suspended:
+        door.people.suspend("cleo")
     door.claim(card=3) if by_card else door.claim("cleo")
     assert door.outcomes == [outcome]
 
 
-def test_hours_are_read_in_the_sites_zone(roster, face):
+def test_hours_are_read_in_the_sites_zone(enrolled, face):
     now = datetime.now(ZoneInfo("Pacific/Kiritimati"))
-    roster.people.edit("ada", hours=parse_hours(f"Mon-Sun {(now.hour - 1) % 24:02}:30-{(now.hour + 2) % 24:02}:30"))
+    enrolled.edit("ada", hours=parse_hours(f"Mon-Sun {(now.hour - 1) % 24:02}:30-{(now.hour + 2) % 24:02}:30"))
     for zone, outcome in ("Pacific/Kiritimati", "ada"), ("Europe/London", "outside_hours"):
-        door = Rehearsal(roster, time_zone=zone)
+        door = Rehearsal(enrolled, time_zone=zone)
         door.show(face("a"))
         assert door.outcomes == [outcome]
 
@@ -185,8 +185,8 @@ def test_success_clears_the_count(door, face):
     assert door.claim("ada") is None
 
 
-def test_locked_out_member_is_still_found_by_a_search(roster, face):
-    door = Rehearsal(roster, mode="identify")
+def test_locked_out_member_is_still_found_by_a_search(enrolled, face):
+    door = Rehearsal(enrolled, mode="identify")
     fail(door, face, 5)
     door.show(face("a"))
     assert door.outcomes[-1] == "ada"
@@ -196,7 +196,7 @@ def test_suspension_that_lands_while_the_gate_waits_to_log_an_accept_counts(door
     def suspend(statement):
         if statement == "BEGIN EXCLUSIVE":
             with open_store(site) as admins:
-                People(admins).set_suspended("ada", True)
+                Desk(admins).suspend("ada")
 
     door.claim("ada")
     door.store.db.set_trace_callback(suspend)

@@ -3,7 +3,6 @@
 import pytest
 
 from device.daemon.gate import open_by_hand
-from device.directory.fields import PersonFields
 from device.door.messages import OpenRequest
 from device.store.audit import AuditLog
 from tests.device.daemon.rehearsal import Rehearsal
@@ -33,9 +32,9 @@ def hold_up(door, statement, for_s):
     ("statement", "for_s", "logged"),
     [("BEGIN EXCLUSIVE", 2.5, ["way"]), ("BEGIN EXCLUSIVE", 3, ["late"]), ("COMMIT", 3, ["way", "late"])],
 )
-def test_accept_that_is_held_up_is_withheld_and_the_log_ends_with_that(roster, face, way, statement, for_s, logged):
-    door = Rehearsal(roster)
-    door.people.save(PersonFields(person="cleo", consent="form", card=3, card_only=True))
+def test_accept_that_is_held_up_is_withheld_and_the_log_ends_with_that(enrolled, face, way, statement, for_s, logged):
+    door = Rehearsal(enrolled)
+    door.people.enrol("cleo", card=3, card_only=True)
     before = len(list(AuditLog(door.store).entries()))
     hold_up(door, statement, for_s)
     WAYS_IN[way](door, face)
@@ -45,8 +44,8 @@ def test_accept_that_is_held_up_is_withheld_and_the_log_ends_with_that(roster, f
 
 
 @pytest.mark.parametrize("mode", ["identify", "verify"])
-def test_member_who_is_still_there_after_a_delay_gets_in_on_the_next_frame(roster, face, mode):
-    door = Rehearsal(roster, mode=mode)
+def test_member_who_is_still_there_after_a_delay_gets_in_on_the_next_frame(enrolled, face, mode):
+    door = Rehearsal(enrolled, mode=mode)
     if mode == "verify":
         door.claim("ada")
     hold_up(door, "BEGIN EXCLUSIVE", 4)

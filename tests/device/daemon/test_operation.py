@@ -6,12 +6,11 @@ import urllib.request
 import pytest
 from prometheus_client.parser import text_string_to_metric_families
 
-from device.directory.fields import PersonFields
 from device.door import status_socket as enquiry
 from device.door.messages import ClaimRequest, OpenRequest
 from device.site import ipc
 from device.store.database import open_store
-from device.store.people import People
+from tests.device.desk import Desk
 
 
 def test_reload_takes_effect_and_is_logged_and_a_bad_one_changes_nothing(bench):
@@ -64,7 +63,7 @@ def test_metrics_count_decisions_name_nobody_and_are_served_once_the_port_is_fre
 
 def test_card_only_person_and_an_admin_open_the_door_though_the_sensor_is_dead(bench):
     with open_store(bench.site) as store:
-        People(store).save(PersonFields(person="cleo", consent="form", card=3, card_only=True))
+        Desk(store).enrol("cleo", card=3, card_only=True)
     bench.site.spool_folder.rmdir()
     bench.hear(status="paused", reason="sensor_fault")
     for request, refusal in ({"card": 1}, "paused"), ({"person": "cleo"}, "paused"), ({"card": 3}, None):

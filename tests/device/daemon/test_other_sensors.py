@@ -5,7 +5,6 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from device.directory.fields import PersonFields
 from pipeline.captures.camera import Orthographic
 from tests.device.daemon.rehearsal import Rehearsal
 
@@ -20,8 +19,8 @@ def seen_by(sensor, sighting):
     return replace(sighting, crop=CHANGES[sensor](sighting.crop))
 
 
-def alarms_after(roster, *sightings, claim=None):
-    gate = Rehearsal(roster)
+def alarms_after(enrolled, *sightings, claim=None):
+    gate = Rehearsal(enrolled)
     for sighting in sightings:
         if claim:
             gate.claim(claim)
@@ -31,20 +30,17 @@ def alarms_after(roster, *sightings, claim=None):
 
 
 @pytest.mark.parametrize("sensor", CHANGES)
-def test_mismatch_on_a_sensor_that_members_were_not_enrolled_on_is_told_once(roster, face, sensor, caplog):
-    assert alarms_after(roster, *[seen_by(sensor, face("d"))] * 2) == ["needs_recalibrating"]
+def test_mismatch_on_a_sensor_that_members_were_not_enrolled_on_is_told_once(enrolled, face, sensor, caplog):
+    assert alarms_after(enrolled, *[seen_by(sensor, face("d"))] * 2) == ["needs_recalibrating"]
     assert "another kind: 2" in caplog.text
 
 
-def test_nothing_is_told_of_an_accept_or_of_a_stranger_on_the_usual_sensor(roster, face):
-    assert alarms_after(roster, seen_by("another lens", face("a")), face("d")) == []
+def test_nothing_is_told_of_an_accept_or_of_a_stranger_on_the_usual_sensor(enrolled, face):
+    assert alarms_after(enrolled, seen_by("another lens", face("a")), face("d")) == []
 
 
-def test_adding_a_capture_from_the_new_sensor_ends_the_doubt_for_that_person(roster, face):
-    ada, model_hash = roster.people.get("ada"), roster.setup.recognizer.model_hash
-    roster.enrolments.add(
-        PersonFields(person="ada", consent="form"), [seen_by("infrared", face("a"))], model_hash, to=ada
-    )
+def test_adding_a_capture_from_the_new_sensor_ends_the_doubt_for_that_person(enrolled, face):
+    enrolled.enrol("ada", [seen_by("infrared", face("a"))])
     stranger = seen_by("infrared", face("d"))
-    assert alarms_after(roster, stranger, claim="ada") == []
-    assert alarms_after(roster, stranger, claim="ben") == ["needs_recalibrating"]
+    assert alarms_after(enrolled, stranger, claim="ada") == []
+    assert alarms_after(enrolled, stranger, claim="ben") == ["needs_recalibrating"]

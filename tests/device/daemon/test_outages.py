@@ -13,8 +13,8 @@ from device.door.messages import ClaimRequest, OpenRequest
 from device.site import ipc
 from device.site.clock import read_clock
 from device.store import health as store_health
-from device.store.people import People
 from pipeline import shipped
+from tests.device.desk import Desk
 
 
 @contextmanager
@@ -77,8 +77,8 @@ def test_fault_is_told_though_nobody_comes_opens_nothing_and_ends_when_mended(be
     assert bench.admitted == ["ben"]
 
 
-def test_doctor_finds_a_damaged_capture_once_the_gate_is_stopped(site, roster):
-    [(page, size)] = roster.store.rows(
+def test_doctor_finds_a_damaged_capture_once_the_gate_is_stopped(site, enrolled):
+    [(page, size)] = enrolled.store.rows(
         "SELECT rootpage, page_size FROM sqlite_master, pragma_page_size WHERE name = 'crops'"
     )
     with written_over(site.store_file, b"\xff" * 100, at=(page - 1) * size):
@@ -118,7 +118,7 @@ def test_old_copy_of_the_store_that_is_put_back_lets_nobody_back_in(bench, put_i
 @pytest.mark.parametrize("step_s", [3e7, -3e7])
 def test_stepped_clock_is_told_and_refuses_only_those_with_dates(bench, step_s):
     store = bench.loop._supervisor.gate._store
-    People(store).edit("ada", starts="2001-01-01")
+    Desk(store).edit("ada", starts="2001-01-01")
     store.read_clock = lambda: replace(read_clock(), wall_s=time.time() + step_s)
     bench.hear(state="ready", warnings=["clock_untrusted"])
     assert "clock cannot be trusted" in bench.cli("status").stdout

@@ -18,16 +18,16 @@ def dark(sighting):
 
 
 @pytest.mark.parametrize("problem", [Problem.TOO_DARK, Problem.NOT_LIVE, Problem.BAD_FIT, None])
-def test_member_gets_in_at_once_behind_a_stranger_who_stood_for_five_seconds(roster, face, problem):
-    door = Rehearsal(roster)
+def test_member_gets_in_at_once_behind_a_stranger_who_stood_for_five_seconds(enrolled, face, problem):
+    door = Rehearsal(enrolled)
     door.show(replace(face("d"), problem=problem), for_s=5)
     door.show(face("a"))
     assert door.outcomes[-1] == "ada"
 
 
 @pytest.mark.parametrize("mode", ["identify", "verify"])
-def test_member_who_steps_out_of_the_dark_gets_a_hint_and_a_welcome_and_no_refusal(roster, face, mode):
-    door = Rehearsal(roster, mode=mode)
+def test_member_who_steps_out_of_the_dark_gets_a_hint_and_a_welcome_and_no_refusal(enrolled, face, mode):
+    door = Rehearsal(enrolled, mode=mode)
     if mode == "verify":
         door.claim("ada")
     door.show(dark(face("a")), for_s=8)
@@ -40,8 +40,8 @@ def test_member_who_steps_out_of_the_dark_gets_a_hint_and_a_welcome_and_no_refus
 
 @pytest.mark.parametrize("ahead_s", [1, 6])
 @pytest.mark.parametrize(("ahead", "claimed"), [("a", "ada"), ("d", "ada"), ("d", None), ("a", None)])
-def test_card_shown_while_someone_ahead_is_in_view_still_lets_its_holder_in(roster, face, ahead, claimed, ahead_s):
-    door = Rehearsal(roster, mode="verify")
+def test_card_shown_while_someone_ahead_is_in_view_still_lets_its_holder_in(enrolled, face, ahead, claimed, ahead_s):
+    door = Rehearsal(enrolled, mode="verify")
     if claimed:
         door.claim(claimed)
     door.show(face(ahead), for_s=5)
@@ -53,8 +53,8 @@ def test_card_shown_while_someone_ahead_is_in_view_still_lets_its_holder_in(rost
 
 @pytest.mark.parametrize("mode", ["identify", "verify"])
 @pytest.mark.parametrize("problem", [None, Problem.TOO_DARK, Problem.BAD_FIT])
-def test_admitted_member_who_lingers_is_never_refused(roster, face, mode, problem):
-    door = Rehearsal(roster, mode=mode)
+def test_admitted_member_who_lingers_is_never_refused(enrolled, face, mode, problem):
+    door = Rehearsal(enrolled, mode=mode)
     door.claim("ada")
     door.show(face("a"))
     door.show(replace(face("a"), problem=problem), for_s=12)
@@ -65,16 +65,16 @@ def test_admitted_member_who_lingers_is_never_refused(roster, face, mode, proble
     assert all(each["at_s"] >= 5 for each in door.on("hint"))
 
 
-def test_admitted_member_cannot_try_anothers_card_for_ever(roster, face):
-    door = Rehearsal(roster, mode="verify")
+def test_admitted_member_cannot_try_anothers_card_for_ever(enrolled, face):
+    door = Rehearsal(enrolled, mode="verify")
     door.claim("ada")
     door.show(face("a"))
     refusals = [(door.claim("ben"), door.show(face("a")))[0] for _ in range(6)]
     assert refusals == [None] * 5 + ["locked_out"]
 
 
-def test_door_is_told_of_each_visit_and_claim_as_it_begins_and_ends(roster, face):
-    door = Rehearsal(roster, mode="verify")
+def test_door_is_told_of_each_visit_and_claim_as_it_begins_and_ends(enrolled, face):
+    door = Rehearsal(enrolled, mode="verify")
     door.claim("ada")
     door.show(face("a"))
     door.show(face("d"))
@@ -98,8 +98,8 @@ def test_door_is_told_of_each_visit_and_claim_as_it_begins_and_ends(roster, face
     ]
 
 
-def test_newcomer_is_told_of_before_the_refusal_of_whoever_left(roster, face):
-    door = Rehearsal(roster)
+def test_newcomer_is_told_of_before_the_refusal_of_whoever_left(enrolled, face):
+    door = Rehearsal(enrolled)
     door.show(face("d"))
     door.show(face("e"))
     left, came, refusal = door.heard[1:]
@@ -141,9 +141,9 @@ def play(door, face, step):
 @pytest.mark.parametrize("mode", ["identify", "verify"])
 @settings(suppress_health_check=[HealthCheck.function_scoped_fixture], max_examples=40)
 @given(steps=st.lists(st.one_of(ARRIVALS, ARRIVALS, CLAIMS, CLAIMS, WAITS, STALLS, PAUSES), min_size=4, max_size=16))
-def test_whatever_went_before_only_the_right_face_gets_in_and_the_next_member_does(roster, face, mode, steps):
-    roster.store.db.execute("PRAGMA synchronous = OFF")
-    door = Rehearsal(roster, mode=mode)
+def test_whatever_went_before_only_the_right_face_gets_in_and_the_next_member_does(enrolled, face, mode, steps):
+    enrolled.store.db.execute("PRAGMA synchronous = OFF")
+    door = Rehearsal(enrolled, mode=mode)
     for step in steps:
         before = len(door.outcomes)
         letter, age_s = play(door, face, step)
@@ -176,9 +176,9 @@ def test_whatever_went_before_only_the_right_face_gets_in_and_the_next_member_do
 @given(
     st.lists(st.tuples(st.booleans(), st.sampled_from("de"), st.sampled_from([0, 0, 2.5])), min_size=12, max_size=30)
 )
-def test_strangers_who_take_turns_with_a_card_get_five_guesses_in_thirty_seconds(roster, face, turns):
-    roster.store.db.execute("PRAGMA synchronous = OFF")
-    door = Rehearsal(roster, mode="verify")
+def test_strangers_who_take_turns_with_a_card_get_five_guesses_in_thirty_seconds(enrolled, face, turns):
+    enrolled.store.db.execute("PRAGMA synchronous = OFF")
+    door = Rehearsal(enrolled, mode="verify")
     queue, guesses_s = door.gate._queue, []
     new_attempt = queue._new_attempt
     queue._new_attempt = lambda person: (person and guesses_s.append(door.now_s)) or new_attempt(person)

@@ -12,8 +12,8 @@ from tests.device.daemon.rehearsal import Rehearsal
 
 
 @pytest.fixture
-def door(roster):
-    return Rehearsal(roster)
+def door(enrolled):
+    return Rehearsal(enrolled)
 
 
 def times_s(messages):
@@ -126,10 +126,10 @@ def test_face_from_a_scanner_is_in_the_zone(door, face):
 
 
 def test_suspended_member_is_rejected_unnamed_until_resumed(door, face):
-    door.people.set_suspended("ada", True)
+    door.people.suspend("ada")
     door.show(face("a"))
     door.wait()
-    door.people.set_suspended("ada", False)
+    door.people.resume("ada")
     door.show(face("a"))
     assert door.outcomes == ["suspended", "ada"]
     assert door.on("decision")[0]["card"] is None
@@ -169,8 +169,8 @@ def test_strangers_far_apart_raise_no_alarm(door, face):
 
 @settings(suppress_health_check=[HealthCheck.function_scoped_fixture], max_examples=20)
 @given(st.lists(st.sampled_from("abde"), min_size=1, max_size=30))
-def test_in_any_crowd_only_the_face_in_view_is_accepted_and_never_twice_in_five_seconds(roster, face, letters):
-    door = Rehearsal(roster)
+def test_in_any_crowd_only_the_face_in_view_is_accepted_and_never_twice_in_five_seconds(enrolled, face, letters):
+    door = Rehearsal(enrolled)
     for letter in letters:
         before = len(door.outcomes)
         door.show(face(letter))

@@ -109,7 +109,7 @@ def test_range_is_in_millimetres_and_in_register_with_the_portrait(portrait, foc
     assert np.ptp(np.nonzero(near)[1]) * 500 / capture.camera.fx == pytest.approx(100, abs=3)
 
 
-def test_member_in_a_recording_is_recognised_through_the_supervised_driver(site, roster):
+def test_member_in_a_recording_is_recognised_through_the_supervised_driver(site, enrolled):
     visit = read_capture(SAMPLES / "sample-a" / "03")
     lens = visit.camera.resampled(2, 2)
     centring = np.array([[1, 0, 319.5 - lens.cx], [0, 1, 239.5 - lens.cy]])
@@ -138,8 +138,8 @@ def test_member_in_a_recording_is_recognised_through_the_supervised_driver(site,
     with closing(open_sensor(site, SensorSettings(kind="realsense", recording="visit.db3"))) as sensor:
         captures = [frame.content for frame in watch(sensor, 30)]
         assert sensor.trouble.reason == "sensor_ended"
-    sightings = [roster.setup.recognizer.examine(captures[0])]
-    assert decide(roster.gallery, sightings, DEFAULT_FALSE_ACCEPT_RATE).person == "ada"
+    sightings = [enrolled.live.setup.recognizer.examine(captures[0])]
+    assert decide(enrolled.live.gallery, sightings, DEFAULT_FALSE_ACCEPT_RATE).person == "ada"
 
 
 def test_camera_that_is_not_there_is_explained():

@@ -22,7 +22,7 @@ def log(store, people):
         for score in range(4):
             made.record(decision(people.get("ada"), score=score))
         made.record(decision(people.get("ben"), accepted=True))
-        made.admin("open", note="fire drill")
+        made.admin("open", "warden", note="fire drill")
     assert made.verify() == []
     return made
 
@@ -48,7 +48,7 @@ def test_edit_of_any_column_is_found(store, log, column, value):
 def test_deletion_or_forgery_is_found_and_later_entries_do_not_hide_it(store, log, edit, problem):
     store.db.execute(edit)
     assert log.verify() == [problem]
-    log.admin("reload")
+    log.admin("reload", "warden")
     log.record(decision(accepted=True))
     assert len(log.verify()) == 1
 
@@ -56,9 +56,9 @@ def test_deletion_or_forgery_is_found_and_later_entries_do_not_hide_it(store, lo
 def test_entry_from_a_copy_of_the_site_is_found(site, store, log, tmp_path):
     twin = type(site)(shutil.copytree(site.root, tmp_path / "twin"))
     with open_store(twin) as other:
-        AuditLog(other).admin("reload")
+        AuditLog(other).admin("reload", "warden")
         [row] = other.rows("SELECT * FROM audit WHERE key = 10")
-    log.admin("open")
+    log.admin("open", "warden")
     store.db.execute("REPLACE INTO audit VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?)", row)
     assert log.verify() == ["entry 10 belongs to another copy of the log"]
 
@@ -78,10 +78,17 @@ def test_flood_of_rejects_is_bounded_and_pushes_out_nothing_else(store, log):
 
 def test_log_verifies_after_an_erasure_and_no_note_names_the_person(people, log):
     for note in "ADA forgot her badge", "for Ms Quillfeather", "ada.export", "card 0001 broke", "a cicada, at 11":
-        log.admin("open", note=note)
+        log.admin("open", "warden", note=note)
+    for note in (kept := ["ada-marie forgot her card", "Bob Quillfeather forgot his card", "ben quillfeather too"]):
+        log.admin("open", "warden", note=note)
     people.remove("ada")
     assert log.verify() == []
-    assert [entry.note for entry in log.entries() if entry.note] == ["fire drill", *["(erased)"] * 4, "a cicada, at 11"]
+    assert [entry.note for entry in log.entries() if entry.note] == [
+        "fire drill",
+        *["(erased)"] * 4,
+        "a cicada, at 11",
+        *kept,
+    ]
 
 
 def test_action_that_cannot_be_logged_does_not_happen(store, people):
@@ -91,8 +98,7 @@ def test_action_that_cannot_be_logged_does_not_happen(store, people):
     assert people.get("ada").card == 1
 
 
-def test_admin_behind_sudo_is_named(people, log, monkeypatch):
-    monkeypatch.setenv("SUDO_USER", "warden")
+def test_entry_names_who_acted_and_which_fields_changed(people, log):
     people.edit("ada", card=9)
     *_, entry = log.entries()
-    assert entry.details["user"].startswith("warden as ") and entry.details["changed"] == ["card"]
+    assert entry.details["user"] == "warden" and entry.details["changed"] == ["card"]

@@ -5,10 +5,9 @@ import pytest
 
 from device.admin.new_site import create_site
 from device.directory.decision import Decision
-from device.directory.fields import PersonFields
-from device.recognition.roster import Roster
+from device.recognition.faces import crop_of
+from device.recognition.live_gallery import LiveGallery
 from device.store.audit import AuditLog
-from device.store.crops import Crop
 from device.store.database import NewerStore, open_store
 from device.store.key import Tampered, WrongKey
 from device.store.people import People
@@ -25,14 +24,14 @@ def test_store_and_key_are_private(site):
         assert (stat.S_IMODE(file.stat().st_mode), stat.S_IMODE(file.parent.stat().st_mode)) == (0o600, 0o700)
 
 
-def test_nothing_about_a_person_is_in_the_clear(site, roster, face):
+def test_nothing_about_a_person_is_in_the_clear(site, enrolled, face):
     card = 4711004711
-    particulars = PersonFields(person="cleopatra", name="Cleo Philopator", consent="papyrus-51", card=card)
-    member = roster.enrolments.add(particulars, [face("c")], roster.setup.recognizer.model_hash, to=None)
-    AuditLog(roster.store).record(Decision(accepted=True, reason="match", mode="identify", subject=member))
-    AuditLog(roster.store).admin("open", note="for Philopator")
-    crop, embedding = Crop.of(face("c").crop), face("c").template.embeddings["shape"].tobytes()
-    traces = [b"cleopatra", b"Philopator", b"papyrus-51", b"%d" % card, card.to_bytes(5), embedding[:12]]
+    enrolled.enrol("cleopatra", [face("c")], name="Cleo Philopator", consent="papyrus-51", card=5)
+    member = enrolled.edit("cleopatra", card=card, until="2031-07-19")
+    AuditLog(enrolled.store).record(Decision(accepted=True, reason="match", mode="identify", subject=member))
+    AuditLog(enrolled.store).admin("open", "warden", note="for Philopator")
+    crop, embedding = crop_of(face("c").crop), face("c").template.embeddings["shape"].tobytes()
+    traces = [b"cleopatra", b"Philopator", b"papyrus-51", b"2031-07-19", b"%d" % card, card.to_bytes(5), embedding[:12]]
     held = everything_in(site)
     assert [trace for trace in [*traces, crop.packed[900:930], crop.digest.encode()] if trace in held] == []
 
@@ -41,7 +40,7 @@ def test_erasure_leaves_nothing_that_even_the_key_could_open(site, store, people
     """With enough people, edits and erasures that SQLite moves rows between pages."""
     rng = random.Random(0)
     with store.writing():
-        members = [people.save(PersonFields(person=f"p{number}", consent="x")) for number in range(400)]
+        members = [people.enrol(f"p{number}") for number in range(400)]
         for member in rng.choices(members, k=200):
             people.edit(member.person, name="n" * rng.randrange(1, 200))
     salts = {member.person: people.salt(member.key) for member in members}
@@ -58,12 +57,12 @@ def test_erasure_leaves_nothing_that_even_the_key_could_open(site, store, people
         store.cipher.unseal(place, *last_sealed, people.salt(members[-1].key))
 
 
-def test_erasure_takes_the_crops_and_templates_out_of_the_file(site, store, roster):
+def test_erasure_takes_the_crops_and_templates_out_of_the_file(site, store, enrolled):
     blobs = store.rows(
         "SELECT sealed FROM crops WHERE person_key = 1 UNION SELECT pooled FROM templates WHERE rowid = 1"
     )
     assert [blob[-16:] in everything_in(site) for (blob,) in blobs] == [True] * 4
-    roster.people.remove("ada")
+    enrolled.remove("ada")
     assert [blob[-16:] in everything_in(site) for (blob,) in blobs] == [False] * 4
 
 
@@ -83,17 +82,17 @@ def test_record_that_was_moved_or_altered_is_a_fault(store, people, edit):
         people.holder_of(1)
 
 
-def test_face_that_is_moved_to_another_person_does_not_pass_for_them(store, roster, bundled, face):
+def test_face_that_is_moved_to_another_person_does_not_pass_for_them(store, enrolled, bundled, face):
     store.db.executescript(
         """DELETE FROM templates WHERE person_key = 1; UPDATE templates SET person_key = 1;
         DELETE FROM crops WHERE person_key = 1; UPDATE crops SET person_key = 1"""
     )
-    assert not decide(Roster(store, bundled).gallery, [face("b")], 1e-4).accepted
+    assert not decide(LiveGallery(store, bundled).gallery, [face("b")], 1e-4).accepted
 
 
-def test_damaged_template_is_derived_again(store, roster, bundled, face):
+def test_damaged_template_is_derived_again(store, enrolled, bundled, face):
     store.db.execute("UPDATE templates SET pooled = singles WHERE person_key = 1")
-    assert decide(Roster(store, bundled).gallery, [face("a")], 1e-4).person == "ada"
+    assert decide(LiveGallery(store, bundled).gallery, [face("a")], 1e-4).person == "ada"
 
 
 @pytest.mark.parametrize(("key", "words"), [(None, "missing"), (b"", "damaged"), (b"5" * 64, "does not open")])

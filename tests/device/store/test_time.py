@@ -4,9 +4,9 @@ from dataclasses import replace
 
 import pytest
 
+from device.admin.retention import Retention
 from device.directory.decision import Decision, barred
 from device.store.audit import AuditLog
-from device.store.retention import Upkeep
 from device.store.timekeeping import Timekeeper
 
 HOUR_S = 3600
@@ -22,7 +22,7 @@ def refusals(people):
 def test_stepped_clock_refuses_only_the_scheduled_until_it_is_set_back(people, clock, step_s):
     people.edit("ada", starts="2000-01-01")
     clock.step(step_s)
-    AuditLog(people.store).admin("reload")
+    AuditLog(people.store).admin("reload", "warden")
     clock.run(DAY_S)
     assert refusals(people) == ["clock_untrusted", None]
     clock.step(-step_s)
@@ -37,17 +37,17 @@ def test_clock_after_a_restart(store, clock, off_s, trusted):
 
 def test_restart_does_not_clear_a_jump_that_was_seen(store, clock):
     clock.step(DAY_S)
-    Upkeep(store).tick(0, None)
+    Retention(store).tick(0, None)
     clock.reboot(60)
     assert "jumped" in Timekeeper(store).doubt()
 
 
 def test_time_server_restores_trust_for_good_even_between_two_rounds(store, clock):
-    upkeep = Upkeep(store)
-    upkeep.tick(0, None)
+    retention = Retention(store)
+    retention.tick(0, None)
     clock.step(-DAY_S)
     clock.now = replace(clock.now, vouched=True)
-    upkeep.tick(2, None)
+    retention.tick(2, None)
     clock.now = replace(clock.now, vouched=False)
     assert Timekeeper(store).doubt() is None
 
@@ -56,7 +56,7 @@ def run_for(store, days, retention_days=1096):
     """The gate's rounds over so many days, with all but the last left out."""
     with store.writing():
         Timekeeper(store).run_on(days * DAY_S)
-    return Upkeep(store).tick(0, retention_days)
+    return Retention(store).tick(0, retention_days)
 
 
 def test_unseen_are_warned_of_then_erased_and_the_seen_are_kept(store, people):
@@ -68,7 +68,7 @@ def test_unseen_are_warned_of_then_erased_and_the_seen_are_kept(store, people):
     assert people.count() == 2
     run_for(store, 1)
     assert [member.person for member in people.everyone()] == ["ben"]
-    assert list(people.erasures().values()) == ["retention"]
+    assert people.was_erased("ada")
 
 
 def test_shortened_retention_still_gives_the_whole_warning_and_a_lengthened_one_ends_it(store, people):
@@ -81,19 +81,19 @@ def test_shortened_retention_still_gives_the_whole_warning_and_a_lengthened_one_
 
 
 def test_no_jump_of_any_clock_ages_anyone(store, people, clock):
-    upkeep = Upkeep(store)
+    retention = Retention(store)
     for number, years in enumerate([0, 10, -20, 30, 40]):
         clock.reboot(years * 365 * DAY_S) if number % 2 else clock.step(years * 365 * DAY_S)
-        upkeep.tick(years * 365 * DAY_S, 60)
+        retention.tick(years * 365 * DAY_S, 60)
     assert (people.count(), people.warned()) == (2, 0)
     assert Timekeeper(store).running_s() <= HOUR_S
 
 
 def test_running_time_adds_up_over_restarts(store):
     for _ in range(2):
-        upkeep = Upkeep(store)
+        retention = Retention(store)
         for now_s in range(0, HOUR_S + 1, 2):
-            upkeep.tick(5000 + now_s, 1096)
+            retention.tick(5000 + now_s, 1096)
     assert Timekeeper(store).running_s() == 2 * HOUR_S
 
 

@@ -1,0 +1,61 @@
+"""The site's models and thresholds, and trying them on captures."""
+
+import logging
+from collections.abc import Sequence
+from itertools import islice
+from pathlib import Path
+
+from device.directory.decision import Decision
+from device.recognition import portrait_model
+from device.recognition.faces import enrolled_elsewhere, needs_recalibrating, usable_sightings
+from device.recognition.live_gallery import LiveGallery
+from device.site.private_files import write_private
+from device.store.audit import AuditLog
+from device.store.people import People
+from device.store.store import Store
+from device.store.templates import Templates
+from device.store.timekeeping import Timekeeper
+from pipeline.matching.attempt import decide
+from pipeline.matching.refit import MOST_PEOPLE, Refit, refit
+from pipeline.progress import OnProgress, no_progress
+from pipeline.sighting import Problem, Sighting
+
+log = logging.getLogger(__name__)
+
+
+def judge(store: Store, claim: str | None, paths: Sequence[Path], on_progress: OnProgress = no_progress) -> Decision:
+    """The gate's decision on captures. The door hears nothing, and nothing is logged."""
+    people = People(store)
+    claimed = None if claim is None else people.get(claim)
+    live = LiveGallery.of(store, on_progress)
+    settings, person = live.setup.settings, claimed.person if claimed else None
+    sightings = usable_sightings(paths, live.setup.recognizer, _unusable, log.warning)
+    verdict = decide(live.gallery, sightings, settings.false_accept_rate, person)
+    subject = people.find(person or verdict.person or "")
+    decision = Decision.of(verdict, subject, Timekeeper(store).local_now(settings.time_zone), claimed=bool(claimed))
+    if decision.is_mismatch and (count := enrolled_elsewhere(store, sightings[0].crop, claimed)):
+        log.warning("%s", needs_recalibrating(count))
+    return decision
+
+
+def calibrate(store: Store, actor: str, on_progress: OnProgress = no_progress) -> tuple[Refit, float]:
+    """Refits the thresholds to the site's own enrolments. Returns the fit, and the site's false-accept rate."""
+    live = LiveGallery.of(store, on_progress)
+    templates = Templates(store, live.setup.recognizer.model_hash)
+    members = islice((member for member in People(store) if member.person in live.gallery), MOST_PEOPLE)
+    fit = refit(live.gallery, {member.person: templates.of(member) for member in members})
+    AuditLog(store).admin("calibrate", actor, people=fit.people)
+    write_private(store.site.calibration_file, fit.calibration.model_dump_json().encode())
+    return fit, live.setup.settings.false_accept_rate
+
+
+def change_portrait_model(store: Store, actor: str, model: bytes | None, on_progress: OnProgress = no_progress) -> int:
+    """Returns how many people the site can recognise with it."""
+    AuditLog(store).admin("portrait-model", actor, present=model is not None)
+    portrait_model.install(store.site, model)
+    return len(LiveGallery.of(store, on_progress).gallery)
+
+
+def _unusable(sighting: Sighting) -> str | None:
+    # A forgery is not a poor capture: it is judged, and rejected.
+    return sighting.problem.explanation if sighting.problem and sighting.problem is not Problem.NOT_LIVE else None

@@ -1,0 +1,81 @@
+"""Changing who is on record. None of this needs the models or the settings, so it works even when they are broken."""
+
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from typing import Any
+
+from device.directory.fields import PersonFields, check_fields, check_person, check_together, normal_form
+from device.directory.member import Member
+from device.directory.record import Record, edit, random_id
+from device.site.errors import Conflict
+from device.site.folder import Site
+from device.store.changes import Change, apply, apply_revocations, next_stamp
+from device.store.database import open_store
+from device.store.people import People
+from device.store.store import Store
+from device.store.timekeeping import Timekeeper
+from pipeline.progress import OnProgress, no_progress
+
+
+@contextmanager
+def open_directory(site: Site, actor: str, on_progress: OnProgress = no_progress) -> Iterator[Store]:
+    """The store, with whatever has been revoked since, should it be an old copy."""
+    with open_store(site, on_progress=on_progress) as store:
+        apply_revocations(store, actor)
+        yield store
+
+
+def edit_person(store: Store, actor: str, person: str, fields: PersonFields) -> Member:
+    """Giving the consent renews its date."""
+    with store.writing():
+        return save(store, actor, "edit", Change(checked_edit(store, People(store).get(person), fields)))
+
+
+def suspend(store: Store, actor: str, person: str) -> Member:
+    """Even if they are already, since a resume made at another gate has not seen this suspension."""
+    with store.writing():
+        held = People(store).get(person)
+        for member in People(store).named(person):
+            save(store, actor, "suspend", Change(Record(uid=member.uid, suspensions=frozenset([random_id()]))))
+        return People(store).get(held.person)
+
+
+def resume(store: Store, actor: str, person: str) -> Member:
+    with store.writing():
+        held = People(store).get(person)
+        return save(store, actor, "resume", Change(Record(uid=held.uid, lifted=held.suspensions)))
+
+
+def erase(store: Store, actor: str, person: str) -> Member:
+    """Returns who they were."""
+    with store.writing():
+        held = People(store).get(person)
+        apply(store, Change(Record(uid=held.uid, erased=True)), "remove", actor)
+    return held
+
+
+def newcomer(person: str) -> Record:
+    check_person(person)
+    return Record(uid=random_id(), person=normal_form(person))
+
+
+def checked_edit(store: Store, record: Record, fields: Mapping[str, Any]) -> Record:
+    """The change that gives a person these fields, stamped after all that this site knows of them and of the card."""
+    check_fields(fields)
+    check_together(record, fields)
+    seen = record.latest
+    if (card := fields.get("card")) is not None:
+        for other in People(store).ever_given(card):
+            if other.card == card and other.uid != record.uid:
+                raise Conflict(f"card {card} belongs to '{other.person}'. Each person needs their own card.")
+            seen = max(seen, other.card_moved(card))
+    with store.writing():
+        consented = {"consent_time": Timekeeper(store).note().time} if "consent" in fields else {}
+        return edit(record, {**fields, **consented}, next_stamp(store, seen))
+
+
+def save(store: Store, actor: str, action: str, change: Change, **details: Any) -> Member:
+    """For someone who is known, in this transaction, not to be erased."""
+    member = apply(store, change, action, actor, always=True, **details).after
+    assert member
+    return member

@@ -1,0 +1,69 @@
+"""Erasing people whom the gate no longer sees. It counts only the time for which it has run, never the date."""
+
+import logging
+import math
+from dataclasses import replace
+
+from device.site.clock import DAY_S
+from device.site.users import current_user
+from device.store.audit import AuditLog
+from device.store.changes import drop
+from device.store.people import People
+from device.store.store import Store
+from device.store.timekeeping import Timekeeper
+
+log = logging.getLogger(__name__)
+
+WARNING_DAYS = 30
+# Seldom enough for an SD card. A restart loses up to this much running time, which only delays an erasure.
+ROUND_S = 600
+# So that a round holds the gate up for a fraction of a second.
+_WARNED_A_ROUND, _ERASED_A_ROUND = 200, 10
+
+
+class Retention:
+    def __init__(self, store: Store) -> None:
+        self._store = store
+        self._people = People(store)
+        self._time = Timekeeper(store)
+        self._round_s: float | None = None
+
+    def tick(self, now_s: float, retention_days: int | None) -> int:
+        """Takes the monotonic time. Returns how many people were newly marked for erasure."""
+        passed_s = 0.0 if self._round_s is None else now_s - self._round_s
+        if self._round_s is not None and 0 <= passed_s < ROUND_S and not self._time.is_newly_vouched():
+            return 0
+        with self._store.writing():
+            self._time.note()
+            self._time.run_on(min(max(passed_s, 0), 2 * ROUND_S))  # Even the monotonic clock gets no say beyond this.
+            running_s = self._time.running_s()
+            due_s = running_s - (retention_days - WARNING_DAYS) * DAY_S if retention_days else -math.inf
+            self._reprieve(due_s)
+            self._erase(due_s, running_s - WARNING_DAYS * DAY_S)
+            warned = self._warn(due_s, running_s)
+        self._round_s = now_s
+        return warned
+
+    def _reprieve(self, due_s: float) -> None:
+        """The admin has lengthened the retention. When that runs out too, there is a new warning."""
+        for member in self._people.where("warned_s >= 0 AND seen_s > ? LIMIT ?", due_s, _WARNED_A_ROUND):
+            self._people.write(replace(member, warned_s=None))
+
+    def _erase(self, due_s: float, warned_by_s: float) -> None:
+        for member in self._people.where("warned_s <= ? LIMIT ?", warned_by_s, _ERASED_A_ROUND):
+            if member.seen_s <= due_s and member.warned_s is not None and member.warned_s <= warned_by_s:
+                drop(self._store, member, current_user())
+
+    def _warn(self, due_s: float, running_s: float) -> int:
+        found = self._people.where("warned_s IS NULL AND seen_s <= ? LIMIT ?", due_s, _WARNED_A_ROUND)
+        unseen = [member for member in found if member.seen_s <= due_s]
+        for member in unseen:
+            AuditLog(self._store).admin("erasure-warning", current_user(), member, days=WARNING_DAYS)
+            self._people.write(replace(member, warned_s=running_s))
+        if unseen:
+            log.warning(
+                "people long unseen will be erased in %d days: %d. See `facegate people list`.",
+                WARNING_DAYS,
+                len(unseen),
+            )
+        return len(unseen)

@@ -1,0 +1,80 @@
+"""A person on the command line: the options that describe one, and the words for their record."""
+
+from collections.abc import Callable
+from datetime import date, datetime
+from functools import cache
+from typing import TYPE_CHECKING, Annotated, Any
+
+import typer
+
+from device.cli.output import warn
+
+if TYPE_CHECKING:
+    from device.directory.member import Member
+    from device.site.folder import Site
+    from device.store.store import Store
+
+STARTS = "The first day of their access."
+CARD_ONLY = "Let their card open the door by itself, with no face."
+
+ConsentOption = Annotated[str | None, typer.Option(metavar="REFERENCE", help="Where their consent is on record.")]
+NameOption = Annotated[str | None, typer.Option(metavar="TEXT", help="Their full name.")]
+CardOption = Annotated[str | None, typer.Option(metavar="NUMBER", help="Their card, which nobody else may hold.")]
+UntilOption = Annotated[str | None, typer.Option(metavar="DATE", help="The last day of their access.")]
+HoursOption = Annotated[
+    str | None, typer.Option(metavar="TEXT", help='Such as "Mon-Fri 08:00-18:00; Sat 22:00-06:00".')
+]
+
+_IN_JSON = (
+    *("person", "name", "card", "consent", "consent_time", "suspended", "captures", "usable_captures"),
+    *("starts", "until", "hours", "card_only", "waiting", "exported"),
+)
+
+
+def today_at(site: "Site") -> Callable[[], date]:
+    """The site's zone is read only if it is needed."""
+
+    @cache
+    def today() -> date:
+        from device.site.time_zone import site_zone
+
+        return datetime.now(site_zone(site)).date()
+
+    return today
+
+
+def read_fields(site: "Site", **typed: str | None) -> Any:
+    """Those that were given. An empty one is an error: a script's unset variable must not lift a limit."""
+    from device.directory.fields import parse_field
+
+    today = today_at(site)() if typed.get("starts") or typed.get("until") else None
+    given = {field: text for field, text in typed.items() if text is not None}
+    return {field: None if text == "none" else parse_field(field, text, today) for field, text in given.items()}
+
+
+def as_json(member: "Member", today: Callable[[], date]) -> dict[str, Any]:
+    record = {field: getattr(member, field) for field in _IN_JSON}
+    return record | {"marked_for_erasure": member.warned_s is not None, "state": member.state(today)}
+
+
+def access(member: "Member") -> str:
+    limits = [member.starts and f"from {member.starts}", member.until and f"until {member.until}", member.hours]
+    return ", ".join(filter(None, [*limits, "by card alone" if member.card_only else None])) or "at any time"
+
+
+def state(member: "Member", today: Callable[[], date], *, with_access: bool) -> str:
+    notes = (
+        member.state(today).replace("_", " "),
+        member.waiting and "waiting for captures",
+        member.captures and not member.usable_captures and "but cannot be recognised: enrol again with --replace",
+        with_access and (member.is_scheduled or member.card_only) and access(member),
+        member.warned_s is not None and "long unseen: marked for erasure",
+    )
+    return ", ".join(note for note in notes if isinstance(note, str))
+
+
+def warn_of_clock(store: "Store", member: "Member") -> None:
+    from device.store.timekeeping import Timekeeper
+
+    if member.is_scheduled and (doubt := Timekeeper(store).doubt()):
+        warn(doubt)

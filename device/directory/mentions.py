@@ -1,0 +1,50 @@
+"""Whether a note that somebody typed names a person."""
+
+import re
+from collections.abc import Iterable, Iterator
+
+from device.directory.fields import normal_form
+from device.directory.record import Record
+
+_SHORTEST_NAME = 3  # Initials and particles would match notes on other things.
+# A hyphen between letters joins them into another name, as in Ann-Marie.
+_BEGINS, _ENDS = r"(?<![^\W_])(?<![^\W\d_]-)", r"(?![^\W_])(?!-[^\W\d_])"
+# Words that have a capital beside a name, and are no part of it.
+_NOT_NAMES = re.compile(
+    r"mrs?|m[sx]|miss|dr|prof|sir|let|for|to|with|and|by|from|visitor|guest|courier|today|\w+day", re.IGNORECASE
+)
+
+
+def mentions(note: str, person: Record, others: Iterable[Record]) -> bool:
+    """By their card, their short name or a word of their name, unless that is part of someone else's name.
+
+    A surname alone may be anyone's, and counts. `others` is read only if it could matter.
+    """
+    note = normal_form(note)
+    if person.given_card is not None and re.search(rf"(?<![^\W_])0*{person.given_card}(?![^\W_])", note):
+        return True
+    words = normal_form(person.name or "").replace(",", " ").split()
+    whole = list(_spans(note, person.person, person.name))
+    parts = _spans(note, *(word for word in words if len(word) >= _SHORTEST_NAME))
+    found = [span for span in [*whole, *parts] if not _extends(note, *span, words)]
+    if not found:
+        return False
+    folded = note.casefold()
+    named = (name for other in others for name in (other.person, other.name) if name)
+    theirs = list(_spans(note, *(name for name in named if normal_form(name).casefold() in folded)))
+    return any(not any(a <= start and end <= b and b - a > end - start for a, b in theirs) for start, end in found)
+
+
+def _spans(note: str, *names: str | None) -> Iterator[tuple[int, int]]:
+    for name in filter(None, names):
+        yield from (each.span() for each in re.finditer(_BEGINS + re.escape(normal_form(name)) + _ENDS, note, re.I))
+
+
+def _extends(note: str, start: int, end: int, own_words: list[str]) -> bool:
+    """Whether one word of their name stands with another's: for Ann Lee, in Ann Smith or Bob Lee."""
+    if note[start:end] in own_words[:1]:
+        beside = re.match(r" (\w+)", note[end:])
+    else:
+        beside = re.search(r"(\w+) $", note[:start]) if note[start:end] in own_words else None
+    word = beside[1] if beside else ""
+    return len(word) > 1 and word.istitle() and word not in own_words and not _NOT_NAMES.fullmatch(word)

@@ -1,0 +1,185 @@
+"""The one way in which the directory changes, and the one way to learn what has changed.
+
+An edit, a row of a staff list, an import, a restore and the journal of revocations each come down to `apply`.
+"""
+
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import suppress
+from dataclasses import replace
+from functools import partial
+from typing import Any, NamedTuple
+
+from device.directory.fields import normal_form
+from device.directory.member import Member
+from device.directory.record import Record, differences, merge, random_id, revocations
+from device.directory.stamps import NEVER, Stamp, stamp_after
+from device.site.errors import Conflict
+from device.store.audit import AuditLog
+from device.store.crops import Crop, read_crops, write_crops
+from device.store.key import Tampered, mark_in_use
+from device.store.people import People
+from device.store.store import JOURNALLED, Store
+from device.store.timekeeping import Timekeeper
+
+
+class Change(NamedTuple):
+    record: Record
+    crops: Callable[[], Sequence[Crop]] = tuple  # They are large, so they are read only if they are wanted.
+
+
+class Applied(NamedTuple):
+    before: Member | None
+    after: Member | None
+
+
+def latest_revision(store: Store) -> int:
+    return store.value("SELECT coalesce(max(revision), 0) FROM changes")
+
+
+def changes_since(store: Store, revision: int, on_damage: Callable[[Tampered], None] | None = None) -> Iterator[Change]:
+    """All that is known of each person who has changed, those who are gone first. Since 0, that is everyone."""
+    people = People(store)
+    gone = store.paged("SELECT revision, uid FROM tombstones WHERE revision > ? ORDER BY revision", after=revision)
+    here = store.paged("SELECT revision, person_key FROM changes WHERE revision > ? ORDER BY revision", after=revision)
+    for rows, read in (gone, people.tombstone), (here, people.with_key):
+        for _, whose in rows:
+            try:
+                record = read(whose)
+            except Tampered as damage:
+                if not on_damage:
+                    raise
+                on_damage(damage)
+                continue
+            if isinstance(record, Member):
+                yield Change(record, partial(read_crops, store, record.key, record.uid))
+            elif record:
+                yield Change(record)
+
+
+def next_stamp(store: Store, seen: Stamp) -> Stamp:
+    return stamp_after(seen, Timekeeper(store).note().believed_s, store.cipher.site_id)
+
+
+def apply(store: Store, change: Change, action: str, actor: str, *, always: bool = False, **details: Any) -> Applied:
+    """Merges a change in, with its entry in the log and the next revision.
+
+    One that brings nothing new writes nothing, unless `always`: an admin's act also shows that they are wanted.
+    """
+    people, uid = People(store), change.record.uid
+    with store.writing():
+        held = people.with_uid(uid)
+        known = held or people.tombstone(uid)
+        record = merge(known, change.record)
+        is_news = record != merge(known, known)
+        if not record.person:
+            if is_news:
+                _bury(store, held, record, actor, "request")
+                store.revocations += store.journal.lines(revocations(known), revocations(record))
+            return Applied(held, None)
+        crops = _crops_to_keep(store, held, record, change)
+        if not (is_news or always or crops is not None):
+            return Applied(held, held)
+        if not held and people.named(record.person):
+            raise Conflict(f"'{record.person}' was enrolled here separately. Remove or keep that one.")
+        record = _settle_cards(store, known, record, action, actor)
+        member = _save(store, held, record, crops)
+        AuditLog(store).admin(action, actor, member, **details, **_log_details(held, member))
+        if (revoked := revocations(member)) != Record(uid=uid):
+            store.revocations += store.journal.lines(revocations(known), revoked)
+        return Applied(held, member)
+
+
+def drop(store: Store, member: Member, actor: str) -> None:
+    """For long absence. Only this site's copy goes, and an import that brings them back undoes no revocation."""
+    with store.writing():
+        _bury(store, member, revocations(member), actor, "retention")
+
+
+def apply_revocations(store: Store, actor: str, *, restoring: bool = False) -> None:
+    """Brings the store and the journal into step. It costs next to nothing unless one is behind the other."""
+    if not restoring and store.journal.size() == store.recall(JOURNALLED):
+        return
+    with store.writing():
+        if not restoring and (store.journal.is_being_written() or store.journal.size() == store.recall(JOURNALLED)):
+            return
+        journalled = store.journal.read()
+        for record in journalled.values():
+            if not restoring:  # A line that resumes bears no seal, so it only cancels a line that suspends.
+                record = replace(record, suspensions=record.suspensions - record.lifted, lifted=frozenset())
+            with suppress(Tampered):  # Such a record opens no door.
+                apply(store, Change(record), "restore" if restoring else "uphold", actor)
+        store.revocations.clear()
+        for record, _ in changes_since(store, 0, on_damage=lambda _: None):
+            known = journalled.get(record.uid, Record(uid=record.uid))
+            store.revocations += store.journal.lines(known, revocations(record))
+        store.remember(JOURNALLED, store.journal.size())
+
+
+def note_change(store: Store, key: int) -> int:
+    """Returns the new revision."""
+    return store.db.execute("INSERT OR REPLACE INTO changes (person_key) VALUES (?)", [key]).lastrowid or 0
+
+
+def _crops_to_keep(store: Store, held: Member | None, record: Record, change: Change) -> list[Crop] | None:
+    """None if they are those that the store has."""
+    wanted = record.current_faces
+    if wanted == (held.current_faces if held else set()) and len(wanted) == (held.captures if held else 0):
+        return None
+    present = read_crops(store, held.key, held.uid) if held else []
+    kept = {crop.id: crop for crop in [*present, *change.crops()] if crop.id in wanted}
+    return None if list(kept) == [crop.id for crop in present] else list(kept.values())
+
+
+def _settle_cards(store: Store, known: Record, record: Record, action: str, actor: str) -> Record:
+    """Tells everyone who was ever given one of these cards of its latest move, so that at most one of them holds it."""
+    cards = dict(record.cards)
+    for card in record.cards:
+        if card in known.cards and record.card_moved(card) == known.card_moved(card):
+            continue
+        others = [each for each in People(store).ever_given(card) if each.uid != record.uid]
+        moved = record.card_moved(card)
+        for other in others:
+            if other.card == record.card == card and other.card_moved(card) == moved:
+                raise Conflict(f"card {card} was given to '{other.person}' at the same instant. Change one of the two.")
+            if other.card_moved(card) < moved:
+                told = _save(store, other, merge(other, Record(uid=other.uid, cards={card: moved})), None)
+                if told.card != other.card:
+                    AuditLog(store).admin(action, actor, told, changed=["card"])
+        if (latest := max((other.card_moved(card) for other in others), default=NEVER)) > moved:
+            cards[card] = latest
+    return record if cards == record.cards else replace(record, cards=cards)
+
+
+def _save(store: Store, held: Member | None, record: Record, crops: list[Crop] | None) -> Member:
+    if not (held or store.memo.get("in use")):
+        store.memo["in use"] = True
+        mark_in_use(store.site)
+    local = vars(held) if held else {"log_key": random_id()}
+    member = Member(**local | vars(record) | {"seen_s": Timekeeper(store).running_s(), "warned_s": None})
+    if crops is not None:
+        member = member if held else People(store).write(member)
+        write_crops(store, member.key, member.uid, crops)
+        member = replace(member, captures=len(crops), usable_captures=len(crops))
+    member = People(store).write(member)
+    note_change(store, member.key)
+    return member
+
+
+def _bury(store: Store, held: Member | None, tombstone: Record, actor: str, cause: str) -> None:
+    """Their crops and templates go with them, and the log no longer says who it was."""
+    people, name = People(store), None
+    if held:
+        AuditLog(store).admin("remove", actor, held, cause=cause)
+        store.db.execute("DELETE FROM people WHERE key = ?", [held.key])
+        people.shred(held.key)
+        AuditLog(store).blank_notes_on(held)
+        name = store.cipher.digest("person", normal_form(held.person))
+    people.write_tombstone(tombstone, note_change(store, held.key if held else 0), name)
+
+
+def _log_details(held: Member | None, member: Member) -> dict[str, Any]:
+    """Never a field's value: the log outlives an erasure."""
+    before = held or Record(uid=member.uid)
+    changed = {"changed": fields} if held and (fields := differences(held, member)) else {}
+    flags = {name: getattr(member, name) for name in ("card_only", "suspended")}
+    return changed | {name: flag for name, flag in flags.items() if flag != getattr(before, name)}

@@ -1,0 +1,39 @@
+import pytest
+
+from device.directory.mentions import mentions
+from device.directory.record import Record, edit
+
+
+def person(short, name, card=None):
+    return edit(Record(uid=short, person=short), {"name": name, "card": card}, "1")
+
+
+ANN = person("ann", "Ann Lee", 4711)
+OTHERS = [person("ann.b", "Ann Baker"), person("jo", "Jo Lee"), person("annie", "Ann Lee Jones")]
+
+
+@pytest.mark.parametrize(
+    "note",
+    [
+        *("ann forgot her card", "ANN's card broke", "Ann Lee forgot", "for ann lee", "Lee, Ann", "ann.export"),
+        *("for Ms Lee", "Let Lee in", "let Ann in", "Ann Monday", "card 004711 broke", "ann-2030.export"),
+        *("Bob Lee and Ann forgot", "Jo Lee brought ann", "ann-marie let ann in", "Courier Ann Lee"),
+    ],
+)
+def test_a_note_that_names_her_counts(note):
+    assert mentions(note, ANN, OTHERS)
+
+
+@pytest.mark.parametrize(
+    "note",
+    [
+        *("ann-marie forgot her card", "Bob Lee forgot his card", "Ann Smith forgot", "Mary-Ann forgot", "planned"),
+        *("jo lee forgot", "ann.b forgot", "ann baker forgot", "Ann Lee Jones forgot", "card 47110", "Lee-Smith"),
+    ],
+)
+def test_a_note_about_someone_else_does_not(note):
+    assert not mentions(note, ANN, OTHERS)
+
+
+def test_either_unicode_form_counts():
+    assert mentions("zoe\u0308 forgot", person("zo\u00eb", None), [])
