@@ -71,7 +71,7 @@ def enrol_from_sensor(
     with enrolment_session(store.site, live.setup, guide) as sightings:
         faces = checked_faces(live, request, held, [Face.of(each) for each in sightings])
         confirm()
-    return save_faces(store, actor, request, held, faces, live.setup.recognizer.model_hash)
+        return save_faces(store, actor, request, held, faces, live.setup.recognizer.model_hash)
 
 
 def checked_faces(live: LiveGallery, request: Request, held: Member | None, faces: Sequence[Face]) -> list[Face]:

@@ -4,6 +4,7 @@ import re
 import unicodedata
 from collections.abc import Mapping
 from datetime import date
+from functools import lru_cache
 from typing import Any, TypedDict
 
 from device.directory.dates import parse_date
@@ -84,6 +85,7 @@ def _check_text(what: str, text: str, longest: int) -> None:
         raise BadInput(f"{what} must be 1 to {longest} printable characters, with no space at either end.")
 
 
+@lru_cache
 def _check_day(day: str) -> None:
     """Days are compared as text, so only one spelling will do."""
     try:

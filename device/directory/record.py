@@ -6,6 +6,7 @@ sites that have seen the same changes agree, whatever their order.
 
 import hashlib
 import secrets
+import time
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field, replace
 from typing import Any, NamedTuple
@@ -27,7 +28,8 @@ UNSET = Stamped(NEVER, None)
 
 
 def random_id() -> str:
-    return secrets.token_hex(16)
+    """It begins with the clock's low bits, so that a long list's ids fall on few pages of an index."""
+    return f"{int(time.time()) % 2**24:06x}{secrets.token_hex(13)}"
 
 
 def _value_of(name: str) -> Any:

@@ -70,7 +70,7 @@ def apply(store: Store, change: Change, action: str, actor: str, *, always: bool
         held = people.with_uid(uid)
         known = held or people.tombstone(uid)
         record = merge(known, change.record)
-        is_news = record != merge(known, known)
+        is_news = record != (merge(held, held) if held else known)
         if not record.person:
             if is_news:
                 _bury(store, held, record, actor, "request")

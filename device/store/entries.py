@@ -10,6 +10,7 @@ from device.store.key import Tampered
 from device.store.store import Store
 
 COLUMNS = "key, time, kind, number, event, subject, details, previous, hash, note"
+_to_json = json.JSONEncoder(default=repr).encode
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -56,7 +57,7 @@ class Selection:
 
 def entry_hash(store: Store, fields: Sequence[object], *, has_note: bool) -> str:
     """A note's words are vouched for by its own seal, so that an erasure can blank it."""
-    return store.cipher.digest("entry", json.dumps([*fields, has_note], default=repr))
+    return store.cipher.digest("entry", _to_json([*fields, has_note]))
 
 
 def note_place(digest: str) -> str:

@@ -4,6 +4,7 @@ import hmac
 import os
 import re
 import secrets
+from functools import lru_cache
 from pathlib import Path
 
 from cryptography.exceptions import InvalidTag
@@ -79,6 +80,7 @@ class Cipher:
             raise WrongKey("the store's key is damaged: it must hold 64 hexadecimal digits. Put it back.")
         self._secret = bytes.fromhex(key.decode())
         self._digest_key = hmac.digest(self._secret, b"digest", "sha256")
+        self.digest = lru_cache(maxsize=2, typed=True)(self._digest)  # One change asks for a name and a card often.
         self.site_id = self.digest("site", "")[:8]
 
     def seal(self, place: str, content: bytes, salt: bytes = b"") -> bytes:
@@ -91,7 +93,7 @@ class Cipher:
         except (InvalidTag, TypeError, ValueError):
             raise Tampered(f"the store's {place} is damaged or was altered. Restore it from a backup.") from None
 
-    def digest(self, role: str, value: object) -> str:
+    def _digest(self, role: str, value: object) -> str:
         """Equal for equal values, and meaningless without the key."""
         message = f"{role}:{value}".encode(errors="backslashreplace")
         return hmac.digest(self._digest_key, message, "sha256")[:_DIGEST_BYTES].hex()

@@ -144,6 +144,8 @@ class People:
         self._store.db.execute("UPDATE salts SET salt = ? WHERE person_key = ?", [os.urandom(_SALT_BYTES), key])
 
     def _digests(self, person: str) -> list[str]:
+        if person.isascii():
+            return [self._digest("person", person)]
         forms = {person, normal_form(person), unicodedata.normalize("NFD", person)}
         return [self._digest("person", form) for form in sorted(forms)]
 

@@ -28,6 +28,7 @@ LEAST_FREE_BYTES = 256_000
 JOURNALLED = "bytes journalled"
 # A turn's commit, for which a gate may have to wait, stays well under a tenth of a second.
 _TURN_S, _LOOK_EVERY_S, _LONGEST_PAUSE_S = 0.4, 0.01, 1.0
+_BULK_CACHE_KB = 32_000
 
 
 class Store:
@@ -79,6 +80,8 @@ class Store:
     def in_turns(self, change: Callable[[Item], object], items: Iterable[Item]) -> None:
         """A commit costs more than a change, so each takes many. A turn ends early for a gate that wants to write."""
         items = iter(items)
+        # Pages that spill from the cache are written at once, and that shuts out readers until the commit.
+        self.db.execute(f"PRAGMA cache_size = -{_BULK_CACHE_KB}")
         while True:
             with self.writing():
                 began_s = looked_s = time.monotonic()
