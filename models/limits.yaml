@@ -1,5 +1,30 @@
 # The limits that were tuned for this bundle's networks.
 
+matching:
+  priors:
+    shape: {infrared_mean: 0.33, colour_mean: 0.27, std: 0.155, separation: 4.5}
+    appearance: {infrared_mean: 0.41, colour_mean: 0.41, std: 0.145, separation: 4.0}
+    range-gabor: {infrared_mean: 0.42, colour_mean: 0.42, std: 0.155, separation: 3.0}
+    portrait-network: {infrared_mean: 0.22, colour_mean: 0.15, std: 0.12, separation: 7.0}
+  other_channels: {infrared_mean: 0.45, colour_mean: 0.45, std: 0.0, separation: 4.5}
+  portrait_network_correlations: {shape: 0.3, appearance: 0.45, range-gabor: 0.3}
+  typical_share: 0.7
+  prior_people: 40
+  tails:
+    portrait_network: {at_1_in_10000: 3.9, each_tenfold: 0.65}
+    both_kinds: {at_1_in_10000: 4.0, each_tenfold: 0.85}
+    one_kind: {at_1_in_10000: 4.3, each_tenfold: 1.0}
+  least_chances: 5
+  least_of_each_kind: 2.1
+  lead: 1.0
+  cost_of_hidden_landmark: 0.25
+  shortfall: 1.0
+  same_face: 2.3
+  surely_same_face: 5.0
+  two_people: 2.3
+  two_people_less_each_degree: 0.08
+  surely_one_person: 3.3
+
 enrolment:
   most_turn_degrees: 30
   # A learned channel reports 0.6 or more for a clear face from the cheapest sensor, and under 0.45 for noise.

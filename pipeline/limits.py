@@ -1,6 +1,6 @@
 """The limits that were tuned for a bundle's networks. The bundle's limits.yaml says what each is, and whence."""
 
-from typing import Self
+from typing import Literal, Self
 
 import yaml
 from pydantic import BaseModel, ConfigDict, ValidationError
@@ -19,7 +19,42 @@ class EnrolmentLimits(_Section):
     least_quality: float
 
 
+class ChannelPrior(_Section):
+    infrared_mean: float
+    colour_mean: float
+    std: float
+    separation: float
+
+
+class Tail(_Section):
+    at_1_in_10000: float
+    each_tenfold: float
+
+
+class MatchingLimits(_Section):
+    priors: dict[str, ChannelPrior]
+    other_channels: ChannelPrior
+    portrait_network_correlations: dict[str, float]
+    typical_share: float
+    prior_people: int
+    tails: dict[Literal["portrait_network", "both_kinds", "one_kind"], Tail]
+    least_chances: float
+    least_of_each_kind: float
+    lead: float
+    cost_of_hidden_landmark: float
+    shortfall: float
+    same_face: float
+    surely_same_face: float
+    two_people: float
+    two_people_less_each_degree: float
+    surely_one_person: float
+
+    def prior(self, channel: str) -> ChannelPrior:
+        return self.priors.get(channel, self.other_channels)
+
+
 class Limits(_Section):
+    matching: MatchingLimits
     enrolment: EnrolmentLimits
 
     @classmethod

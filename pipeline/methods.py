@@ -2,11 +2,13 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from typing import Literal
 
 from pipeline.channels import CHANNELS
 from pipeline.channels.comparers import COSINE, Comparer
 from pipeline.channels.regions import REGIONS
-from pipeline.matching.fusion import Fusion
+
+Fusion = Literal["likelihood", "weighted-sum"]
 
 # The one channel that is not trained here: a site brings its own model, or goes without.
 PORTRAIT_NETWORK = "portrait-network"

@@ -16,7 +16,7 @@ from pipeline.channels.channel import extract_all
 from pipeline.cues import Cues
 from pipeline.errors import Fault
 from pipeline.face import Face, FaceFinder
-from pipeline.matching.calibration import CALIBRATION_FILE, SFACE, Calibration
+from pipeline.matching.calibration import CALIBRATION_FILE, Calibration
 from pipeline.matching.gallery import Gallery
 from pipeline.methods import METHODS, PORTRAIT_NETWORK, gate_method
 from pipeline.portrait.network import PortraitNetwork
@@ -61,9 +61,9 @@ class Recognizer:
         own = {name: channel for name, channel in CHANNELS.items() if name in self._names}
         self._extractors = {name: channel.extractor(bundle) for name, channel in own.items()}
         self._embedders = {name: channel.embedder(bundle) for name, channel in own.items()}
-        self._calibration = Calibration.model_validate_json(bundle[CALIBRATION_FILE]).for_unknown_site()
-        if portrait_network and portrait_network.is_sface:
-            self._calibration = self._calibration.including(PORTRAIT_NETWORK, SFACE)
+        self._calibration = Calibration.model_validate_json(bundle[CALIBRATION_FILE]).for_unknown_site(
+            self.limits.matching, with_sface=bool(portrait_network and portrait_network.is_sface)
+        )
         network = portrait_network.identity if portrait_network and PORTRAIT_NETWORK in self.channels() else None
         parts = [_EXTRACTION_VERSION, _sources(bundle, self.channels()), network, self.channels(), shape_alone]
         self.model_hash = hashlib.sha256(json.dumps(parts).encode()).hexdigest()
@@ -82,7 +82,7 @@ class Recognizer:
         channels = [name for name in self.channels(method) if name in calibration.channels]
         if not channels:
             raise Fault(f"the models are not calibrated for {method}. Train them again with `facegate train`.")
-        return Gallery(channels, calibration, self._methods[method].fusion)
+        return Gallery(channels, calibration, self.limits.matching, self._methods[method].fusion)
 
     def examine(self, capture: Capture, *, count_faces: bool = True) -> Sighting | None:
         """The nearest face, if there is one. Counting those behind it takes time, and changes nothing else."""
@@ -137,7 +137,7 @@ def _is_colour(face: Face) -> bool:
     pixels = face.capture.in_portrait(face.capture.camera.project(face.pose.to_camera(_SKIN_MM)))
     x, y = np.clip(np.rint(pixels), 0, np.subtract(portrait.shape[1::-1], 1)).astype(int).T
     red, green, blue = portrait[y, x].mean(axis=0)
-    return bool(red > 1.05 * green and green > 0.9 * blue)
+    return bool(red > 1.03 * green and green > 0.82 * blue)
 
 
 def _without_portrait(capture: Capture) -> Capture:

@@ -1,5 +1,6 @@
 """What the gate keeps of a face in order to compare it."""
 
+import math
 from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass, field
@@ -30,10 +31,16 @@ class Conditions(NamedTuple):
     yaw_degrees: float = 0.0  # towards the image's right
     pitch_degrees: float = 0.0  # upwards
     colour: float = 0.0  # 1 in colour, 0 in grey or infrared; a share, where templates are pooled
+    # The length of the mean of the captures' embeddings. Pooling sheds noise, so every cosine grows by its inverse.
+    agreement: float = 1.0
+
+    @property
+    def in_colour(self) -> bool:
+        return self.colour > 0.5
 
     @property
     def view(self) -> View:
-        if np.hypot(self.yaw_degrees, self.pitch_degrees) <= FRONT_DEGREES:
+        if math.hypot(self.yaw_degrees, self.pitch_degrees) <= FRONT_DEGREES:
             return View.FRONT
         if abs(self.yaw_degrees) >= abs(self.pitch_degrees):
             return View.RIGHT if self.yaw_degrees > 0 else View.LEFT
@@ -51,12 +58,15 @@ def pool(templates: Sequence[Template]) -> Template:
     """One template from several of a person, in which the better count for more."""
     if len(templates) == 1 and all(templates[0].quality.values()):
         return templates[0]
-    embeddings, quality = {}, {}
+    embeddings, quality, lengths = {}, {}, []
     for name in templates[0].embeddings:
         weights = np.array([each.quality[name] for each in templates], np.float32) ** 2
-        embeddings[name] = unit(weights @ np.stack([each.embeddings[name] for each in templates]))
+        total = weights @ np.stack([each.embeddings[name] for each in templates])
+        embeddings[name] = unit(total)
+        lengths.append(np.linalg.norm(total) / weights.sum() if total.any() else 1)
         quality[name] = max(each.quality[name] for each in templates)
-    conditions = Conditions(*np.mean([each.conditions for each in templates], axis=0).tolist())
+    mean = Conditions(*np.mean([each.conditions for each in templates], axis=0).tolist())
+    conditions = mean._replace(agreement=mean.agreement * float(np.mean(lengths)))
     return Template(embeddings=embeddings, quality=quality, conditions=conditions)
 
 
@@ -64,5 +74,5 @@ def views(templates: Sequence[Template]) -> list[Template]:
     """A template for each view of a person, so that many captures of one view do not drown out another."""
     groups: dict[tuple[View, bool], list[Template]] = defaultdict(list)
     for each in templates:
-        groups[each.conditions.view, each.conditions.colour > 0.5].append(each)
+        groups[each.conditions.view, each.conditions.in_colour].append(each)
     return [pool(group) for group in groups.values()]

@@ -26,13 +26,17 @@ DegradationName = Literal["steps", "half-resolution", "8-bit", "side-light", "al
 def evaluate(
     folder: Annotated[Path, typer.Argument(metavar="DATASET", help="A folder for each person, of their captures.")],
     probes: Annotated[Path | None, typer.Option(metavar="LIST", help="The attempts, in place of probes.txt.")] = None,
-    method: Annotated[list[str] | None, typer.Option(metavar="NAME", help="Repeatable. Default: gate.")] = None,
+    method: Annotated[list[str] | None, typer.Option(metavar="NAME", help="Repeatable. Default: the site's.")] = None,
     scores: Annotated[Path | None, typer.Option(metavar="CSV", help="Write every comparison of one method.")] = None,
     report: Annotated[
         Path | None, typer.Option(metavar="HTML", help="Write a page: verdict, plots, worst cases.")
     ] = None,
     enrolled: Annotated[
         list[int] | None, typer.Option(metavar="N", min=1, help="Also try sites of only N people. Repeatable.")
+    ] = None,
+    among: Annotated[
+        Path | None,
+        typer.Option(metavar="DATASET", help="Enrol this dataset's gallery too on those sites, as with a new sensor."),
     ] = None,
     attacks: Annotated[bool, typer.Option("--attacks", help="Also try simulated prints and masks.")] = False,
     degrade: Annotated[DegradationName | None, typer.Option(help="Make the sensor or the light worse.")] = None,
@@ -55,15 +59,17 @@ def evaluate(
     from pipeline.evaluation.trial import Gate
     from pipeline.evaluation.verdict import verdict
 
-    methods = list(dict.fromkeys(method or ["gate"]))
+    methods = list(dict.fromkeys(method or []))
     _check_request(methods, scores, report)
     dataset = Dataset.open(folder, probes)
+    majority = Dataset.open(among) if among else None
     if seen := set(dataset.gallery).intersection(name for attempt in dataset.attempts for name in attempt):
         output.warn(f"{len(seen)} of the probes, such as {min(seen)}, are in the gallery too: that flatters the rates.")
     setup = Setup.load(site, methods, landmarks)
+    methods, running = methods or [setup.recognizer.method], setup.recognizer.method
     rate = setup.settings.false_accept_rate
-    # A site's calibration was fitted to the gate's own method, and says nothing of the others.
-    galleries = {m: partial(setup.recognizer.gallery, m, setup.calibration if m == "gate" else None) for m in methods}
+    # A site's calibration was fitted to the method that it runs, and says nothing of the others.
+    galleries = {m: partial(setup.recognizer.gallery, m, setup.calibration if m == running else None) for m in methods}
     gates = {
         name: Gate(empty_gallery=empty, false_accept_rate=rate, screens_captures=name == "gate")
         for name, empty in galleries.items()
@@ -71,8 +77,10 @@ def evaluate(
     degradation = Degradation(degrade) if degrade else None
     with output.progress_bars() as bars:
         examiner = Examiner(partial(_worker_recognizer, site, methods, landmarks), degradation, bars)
-        sizes = sorted(set(enrolled or ()))
-        evaluation = protocol.evaluate(dataset, gates, examiner, bars, site_sizes=sizes, with_attacks=attacks)
+        sizes = sorted(set(enrolled or ([1] if among else [])))
+        evaluation = protocol.evaluate(
+            dataset, gates, examiner, bars, site_sizes=sizes, among=majority, with_attacks=attacks
+        )
 
     conditions = {
         "Dataset": str(folder),

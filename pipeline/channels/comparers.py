@@ -14,4 +14,4 @@ class Comparer:
     overlaps: Callable[[Array], Array]  # for each row of a matrix, the sum of its likeness to every row
 
 
-COSINE = Comparer(likeness=np.matmul, overlaps=lambda matrix: matrix @ matrix.sum(axis=0))
+COSINE = Comparer(likeness=np.matmul, overlaps=lambda matrix: matrix @ (np.ones(len(matrix), matrix.dtype) @ matrix))

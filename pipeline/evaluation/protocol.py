@@ -20,7 +20,6 @@ from pipeline.evaluation.roster import Roster
 from pipeline.evaluation.separation import Separation, separation
 from pipeline.evaluation.small_sites import SmallSites, try_small_sites
 from pipeline.evaluation.trial import Gate, Trial, run_trial
-from pipeline.matching.attempt import threshold
 from pipeline.progress import OnProgress
 
 
@@ -85,9 +84,13 @@ def evaluate(
     on_progress: OnProgress,
     *,
     site_sizes: Sequence[int] = (),
+    among: Dataset | None = None,
     with_attacks: bool = False,
 ) -> Evaluation:
-    """`gates` are by method. For each of `site_sizes`, groups of that many people are also enrolled in turn."""
+    """`gates` are by method. For each of `site_sizes`, groups of that many people are also enrolled in turn.
+
+    With `among`, that dataset's gallery is enrolled beside each group.
+    """
     _check(dataset, site_sizes)
     probe_names = dict.fromkeys(name for attempt in dataset.attempts + dataset.whole_attempts for name in attempt)
     with examiner:
@@ -96,6 +99,7 @@ def evaluate(
             raise BadInput(errors[0])
         probes = _examine(examiner, dataset, probe_names, is_probe=True)
         roster = Roster.of(dataset, probes, gallery)
+        majority = _enrolled_from(examiner, among) if among else None
         attacks = plan_attacks(roster, dataset.captures) if with_attacks else []
         if with_attacks and not attacks:
             raise BadInput("no gallery capture is good enough to enrol, so there is nobody to attack.")
@@ -104,7 +108,7 @@ def evaluate(
     trials, methods = {}, {}
     for method, gate in gates.items():
         trials[method] = run_trial(gate, roster, roster.people, on_progress, f"Matching, {method}")
-        small_sites = [try_small_sites(gate, roster, size, on_progress) for size in site_sizes]
+        small_sites = [try_small_sites(gate, roster, size, on_progress, majority) for size in site_sizes]
         whole = _try_whole_attempts(gate, visits, on_progress) if visits.visitors else None
         methods[method] = _method_figures(gate, roster, trials[method], small_sites, shown, whole, dataset.groups)
     figures = Figures(
@@ -130,6 +134,13 @@ def _check(dataset: Dataset, site_sizes: Sequence[int]) -> None:
 def _examine(examiner: Examiner, dataset: Dataset, names: Iterable[str], *, is_probe: bool) -> dict[str, Examined]:
     jobs = {name: Job(make_capture=partial(read_capture, dataset.captures[name]), is_probe=is_probe) for name in names}
     return dict(zip(jobs, examiner.examine(list(jobs.values()), "Probes" if is_probe else "Gallery"), strict=True))
+
+
+def _enrolled_from(examiner: Examiner, dataset: Dataset) -> Roster:
+    roster = Roster.of(replace(dataset, attempts=[]), {}, _examine(examiner, dataset, dataset.gallery, is_probe=False))
+    if not roster.enrolled:
+        raise BadInput("the dataset to be among has no gallery capture that is good enough to enrol.")
+    return roster
 
 
 def _acquisition(roster: Roster, gallery: dict[str, Examined], probes: dict[str, Examined]) -> Acquisition:
@@ -171,8 +182,8 @@ def _method_figures(
 ) -> MethodFigures:
     turned_away = trial.is_member & (trial.identified == "")
     return MethodFigures(
-        verification_threshold=threshold(gate.false_accept_rate),
-        identification_threshold=threshold(gate.false_accept_rate, max(len(roster.enrolled), 1)),
+        verification_threshold=gate.empty_gallery().threshold(gate.false_accept_rate),
+        identification_threshold=gate.empty_gallery().threshold(gate.false_accept_rate, max(len(roster.enrolled), 1)),
         fused=separation(trial, trial.scores),
         channels={channel: separation(trial, scores) for channel, scores in trial.channel_scores.items()},
         verification=total([tally_verification(trial)]),

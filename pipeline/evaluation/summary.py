@@ -9,6 +9,7 @@ from pipeline.evaluation.intervals import Estimate
 from pipeline.evaluation.landmark_error import LandmarkError
 from pipeline.evaluation.protocol import Figures, MethodFigures
 from pipeline.evaluation.separation import Separation
+from pipeline.evaluation.small_sites import SmallSites
 from pipeline.evaluation.verdict import trial_name
 
 
@@ -90,7 +91,7 @@ def _decision_table(figures: Figures, method: str, measured: MethodFigures) -> T
         for w in filter(None, [measured.whole_attempts])
     ]
     sites += [(probes, everyone, measured.verification, measured.identification)]
-    sites += [(probes, f"{s.enrolled} at a time", s.verification, s.identification) for s in measured.small_sites]
+    sites += [(probes, _site_name(s), s.verification, s.identification) for s in measured.small_sites]
     rows = [
         (tried, enrolled, mode, *_decision_cells(decisions))
         for tried, enrolled, *modes in sites
@@ -149,6 +150,10 @@ def _refused_twice_as_often(group: Group, groups: Sequence[Group]) -> bool:
 
 def _errors(errors: Errors, form: str) -> str:
     return f"{errors.count:,} of {errors.chances:,}: {_estimate(errors.rate, form)}" if errors.rate else "-"
+
+
+def _site_name(sites: SmallSites) -> str:
+    return f"{sites.enrolled} among {sites.among}" if sites.among else f"{sites.enrolled} at a time"
 
 
 def _decision_cells(decisions: Decisions) -> tuple[str, str, str]:

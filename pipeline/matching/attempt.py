@@ -1,33 +1,19 @@
-"""The decision rule: one person's try at the door, over one or more frames."""
+"""One person's try at the door, over one or more frames."""
 
 from collections import deque
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 
 import numpy as np
-from scipy.special import ndtri
 
 from pipeline.arrays import Array
-from pipeline.matching.gallery import Gallery, Likeness
+from pipeline.matching.gallery import Gallery, Scores
+from pipeline.matching.rule import MATCH, REASONS, objections
 from pipeline.sighting import Problem, Sighting
 from pipeline.template import Template, pool
 
 DEFAULT_FALSE_ACCEPT_RATE = 1e-4
 
-# The admin's rate is a ceiling, and real scores have longer tails than the normal curve.
-_AIM = 0.1
-# The rest are in spreads of strangers' scores. Shape and portrait must each reach this alone.
-LEAST_OF_EACH_KIND = 1.8
-# In 1:N the best person must lead the next by this.
-_LEAD = 1.0
-# Added to the threshold for each landmark that is covered.
-_COST_OF_HIDING = 0.25
-# Added to the threshold where one kind of evidence stands alone, with no other to check it.
-_COST_OF_ONE_KIND = 0.75
-# Two frames less alike than the first show two people, and more alike than the second, one.
-_SAME_FACE, _SURELY_SAME_FACE = 2.3, 5.0
-# The newest frame alone may fall this far short of the threshold. Any further, and it rides on other frames.
-_SHORTFALL = 1.0
 _POOLED_FRAMES = 12
 
 
@@ -51,14 +37,6 @@ class Claims:
     channel_scores: dict[str, Array]
 
 
-def threshold(false_accept_rate: float, people: int = 1, frames: int = 1) -> float:
-    """The score that a stranger reaches this rarely, with a chance at each person and each frame.
-
-    Frames of one face are much alike, so their chances add up to far less than their number.
-    """
-    return -float(ndtri(false_accept_rate * _AIM / people / (1 + np.log(frames))))
-
-
 class _Pool:
     """The latest usable frames of one face."""
 
@@ -71,26 +49,31 @@ class _Pool:
     def admits(self, template: Template) -> bool:
         if not self._templates:
             return True
-        so_far = pool(self._templates)
-        likeness = self._gallery.between(so_far, template)
-        if likeness >= _SURELY_SAME_FACE or not likeness >= _SAME_FACE:
-            return likeness >= _SAME_FACE
+        so_far, limits = pool(self._templates), self._gallery.limits
+        score = self._gallery.between(so_far, template)
+        if score >= limits.surely_same_face or not score >= limits.same_face:
+            return score >= limits.same_face
         # Lookalikes, perhaps. They are two if one is clearly a member whom the other is not like.
         scores = np.stack([self._gallery.compare(each).fused for each in (so_far, template)])
-        return not np.any((scores.max(axis=0) >= _SURELY_SAME_FACE) & (scores.min(axis=0) < _SAME_FACE))
+        return not np.any((scores.max(axis=0) >= limits.surely_same_face) & (scores.min(axis=0) < limits.same_face))
 
-    def weigh(self, sighting: Sighting, people: int) -> tuple[Likeness, Array]:
-        """Takes a frame in. Gives the likeness so far, and for whom the fused evidence suffices."""
+    def weigh(self, sighting: Sighting, *, searching: bool) -> tuple[Scores, Array]:
+        """Takes a frame in. Gives the scores so far, and the rule's objection to each person."""
         if not self.admits(sighting.template):
             self._templates.clear()
         self._templates.append(sighting.template)
         self._frames += 1
-        needed = threshold(self._rate, people, self._frames)
-        needed += _COST_OF_HIDING * np.count_nonzero(~sighting.landmarks.visible)
-        needed += 0 if self._gallery.weighs_both_kinds else _COST_OF_ONE_KIND
-        alone = self._gallery.compare(sighting.template)
-        pooled = self._gallery.compare(pool(self._templates)) if len(self._templates) > 1 else alone
-        return pooled, (pooled.fused >= needed) & (alone.fused >= needed - _SHORTFALL)
+        newest = self._gallery.compare(sighting.template)
+        pooled = self._gallery.compare(pool(self._templates)) if len(self._templates) > 1 else None
+        return pooled or newest, objections(
+            self._gallery,
+            self._rate,
+            pooled or newest,
+            searching=searching,
+            newest=newest if pooled else None,
+            frames=self._frames,
+            hidden_landmarks=int(np.count_nonzero(~sighting.landmarks.visible)),
+        )
 
 
 class Attempt:
@@ -106,28 +89,19 @@ class Attempt:
     def add(self, sighting: Sighting) -> Verdict:
         if sighting.problem:
             return Verdict(reason=sighting.problem.value)
-        searched = max(len(self._gallery), 1) if self._claim is None else 1
-        likeness, matches = self._pool.weigh(sighting, searched)
+        scores, found = self._pool.weigh(sighting, searching=self._claim is None)
         if self._claim is not None and self._claim not in self._gallery:
             return Verdict(reason="unknown_person")
         if not len(self._gallery):
             return Verdict(reason="no_match")
-        row = int(likeness.fused.argmax()) if self._claim is None else self._gallery.row_of(self._claim)
-        score = float(likeness.fused[row])
-        if not matches[row]:
-            reason = "no_match"
-        elif not likeness.weaker_kind[row] >= LEAST_OF_EACH_KIND:
-            reason = "shape_mismatch"
-        elif self._claim is None and np.count_nonzero(likeness.fused > score - _LEAD) > 1:
-            reason = "ambiguous"
-        else:
-            reason = "match"
+        row = int(scores.fused.argmax()) if self._claim is None else self._gallery.row_of(self._claim)
+        accepted = bool(found[row] == MATCH)
         return Verdict(
-            accepted=reason == "match",
-            reason=reason,
-            person=self._gallery.people[row] if reason == "match" else None,
-            score=score,
-            channel_scores={name: float(scores[row]) for name, scores in likeness.channels.items()},
+            accepted=accepted,
+            reason=REASONS[found[row]],
+            person=self._gallery.people[row] if accepted else None,
+            score=float(scores.fused[row]),
+            channel_scores={name: float(each[row]) for name, each in scores.channels.items()},
         )
 
 
@@ -150,7 +124,6 @@ def verify_everyone(gallery: Gallery, sightings: Sequence[Sighting], false_accep
     usable = [sighting for sighting in sightings if not sighting.problem]
     accepted = np.zeros(len(gallery), bool)
     for sighting in usable:
-        likeness, matches = frames.weigh(sighting, people=1)
-        accepted |= matches & (likeness.weaker_kind >= LEAST_OF_EACH_KIND)
+        accepted |= frames.weigh(sighting, searching=False)[1] == MATCH
     whole = gallery.compare(pool([sighting.template for sighting in usable or sightings]))
     return Claims(scores=whole.fused, accepted=accepted, channel_scores=whole.channels)

@@ -2,9 +2,14 @@
 
 from typing import Self
 
-from pydantic import BaseModel, ConfigDict, Field
+from pydantic import AliasChoices, BaseModel, ConfigDict, Field
+
+from pipeline.limits import MatchingLimits
+from pipeline.methods import PORTRAIT_NETWORK
 
 CALIBRATION_FILE = "calibration.json"
+# For two channels that were never measured together.
+_USUAL_CORRELATION = 0.4
 
 
 class _Checked(BaseModel):
@@ -12,9 +17,13 @@ class _Checked(BaseModel):
 
 
 class ChannelCalibration(_Checked):
-    kinship: float = Field(ge=0, lt=1)  # the mean cosine between strangers who share a site's sensor and light
-    spread: float = Field(gt=0)  # of strangers' scores, once the site's mean face is taken away
-    separation: float = Field(ge=0)  # a member's mean score, in spreads, at the typical quality
+    """The second name of a field is the one that 0.2.0 wrote."""
+
+    # The mean cosine between strangers who share a site's sensor and light.
+    impostor_mean: float = Field(ge=0, lt=1, validation_alias=AliasChoices("impostor_mean", "kinship"))
+    # Of strangers' scores, once the site's mean face is taken away.
+    impostor_std: float = Field(gt=0, validation_alias=AliasChoices("impostor_std", "spread"))
+    separation: float = Field(ge=0)  # a member's mean z-score, at the typical quality
     typical_quality: float = Field(gt=0)
     equal_error_rate: float = Field(ge=0, le=1)
 
@@ -25,29 +34,25 @@ class Calibration(_Checked):
     correlations: dict[str, dict[str, float]]  # between two channels' scores for strangers
 
     def correlation(self, first: str, second: str) -> float:
-        return 1.0 if first == second else self.correlations.get(first, {}).get(second, _USUAL_CORRELATION)
+        if first == second:
+            return 1.0
+        either_way = self.correlations.get(second, {}).get(first, _USUAL_CORRELATION)
+        return self.correlations.get(first, {}).get(second, either_way)
 
-    def for_unknown_site(self) -> Self:
-        """Real strangers before one sensor are more alike than simulated ones, or than those of another site."""
+    def for_unknown_site(self, limits: MatchingLimits, *, with_sface: bool) -> Self:
+        """A bundle's calibration, held to what real faces bear out. Simulation has too few skins to measure SFace."""
         channels = {
-            name: known.model_copy(
-                update={
-                    "kinship": max(known.kinship, _UNKNOWN_KINSHIP),
-                    "spread": known.spread * _UNKNOWN_SPREAD,
-                    "separation": min(known.separation, _UNKNOWN_SEPARATION),
-                }
-            )
+            name: known.model_copy(update={"separation": min(known.separation, limits.prior(name).separation)})
             for name, known in self.channels.items()
         }
-        return self.model_copy(update={"channels": channels})
-
-    def including(self, name: str, channel: ChannelCalibration) -> Self:
-        return self.model_copy(update={"channels": self.channels | {name: channel}})
-
-
-# Settings, chosen on real captures: see docs/accuracy.md.
-_UNKNOWN_KINSHIP, _UNKNOWN_SPREAD = 0.45, 1.1
-_UNKNOWN_SEPARATION = 4.5  # The networks do far better than this in simulation, and no better on real faces.
-_USUAL_CORRELATION = 0.4
-# Simulation has too few skins to measure a network that learned on photographs.
-SFACE = ChannelCalibration(kinship=0.35, spread=0.125, separation=8.0, typical_quality=0.97, equal_error_rate=0.001)
+        if with_sface:
+            sface = limits.prior(PORTRAIT_NETWORK)
+            channels[PORTRAIT_NETWORK] = ChannelCalibration(
+                impostor_mean=0,
+                impostor_std=sface.std,
+                separation=sface.separation,
+                typical_quality=1,
+                equal_error_rate=0,
+            )
+        correlations = self.correlations | {PORTRAIT_NETWORK: limits.portrait_network_correlations}
+        return self.model_copy(update={"channels": channels, "correlations": correlations})

@@ -4,16 +4,14 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from pipeline.matching.attempt import LEAST_OF_EACH_KIND, threshold
 from pipeline.matching.gallery import Gallery
+from pipeline.matching.rule import MATCH, NO_MATCH, objections
 from pipeline.sighting import Sighting
-from pipeline.template import Template, pool
+from pipeline.template import Template, pool, views
 
 _MOST_TURN_DEGREES = 30.0
 # A learned channel reports 0.6 or more for a clear face from the cheapest sensor, and under 0.45 for noise.
 _LEAST_QUALITY = 0.45
-# In spreads of strangers' scores. Below the first is another person. Below the second may be a lookalike, or a grimace.
-_ONE_PERSON, _SURELY_ONE_PERSON = 2.3, 3.3
 
 
 def flaw(sighting: Sighting) -> str | None:
@@ -33,12 +31,12 @@ def flaw(sighting: Sighting) -> str | None:
 
 def odd_ones_out(gallery: Gallery, templates: Sequence[Template]) -> list[int]:
     """The captures that show someone other than most do."""
-    return _left_over(gallery, templates, _ONE_PERSON)
+    return _left_over(gallery, templates, gallery.limits.two_people)
 
 
 def doubtful(gallery: Gallery, templates: Sequence[Template]) -> list[int]:
     """The captures to leave out: were one of them a lookalike's, the lookalike would get in for good."""
-    return _left_over(gallery, templates, _SURELY_ONE_PERSON)
+    return _left_over(gallery, templates, gallery.limits.surely_one_person)
 
 
 def _left_over(gallery: Gallery, templates: Sequence[Template], least: float) -> list[int]:
@@ -58,17 +56,15 @@ def _left_over(gallery: Gallery, templates: Sequence[Template], least: float) ->
 
 def lookalike(gallery: Gallery, templates: Sequence[Template], false_accept_rate: float, besides: str) -> str | None:
     """Someone else who is already enrolled with this face."""
-    scores = gallery.compare(pool(templates)).fused
-    if besides in gallery:
-        scores[gallery.row_of(besides)] = -np.inf
-    if len(gallery) and scores.max() >= threshold(false_accept_rate, len(gallery)):
-        return gallery.people[scores.argmax()]
-    return None
+    scores = gallery.compare(pool(views(templates)))
+    alike = np.flatnonzero(objections(gallery, false_accept_rate, scores, searching=True) != NO_MATCH)
+    others = [row for row in alike if gallery.people[row] != besides]
+    return gallery.people[max(others, key=scores.fused.item)] if others else None
 
 
 def resembles(gallery: Gallery, person: str, templates: Sequence[Template], false_accept_rate: float) -> bool:
     """Whether these captures show the person, as surely as the door would demand."""
     if person not in gallery:
         return False
-    likeness, row = gallery.compare(pool(templates)), gallery.row_of(person)
-    return bool(likeness.fused[row] >= threshold(false_accept_rate) and likeness.weaker_kind[row] >= LEAST_OF_EACH_KIND)
+    found = objections(gallery, false_accept_rate, gallery.compare(pool(views(templates))), searching=False)
+    return bool(found[gallery.row_of(person)] == MATCH)

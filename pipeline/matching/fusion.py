@@ -1,15 +1,13 @@
 """How much each channel's score counts."""
 
 from collections.abc import Sequence
-from typing import Literal
 
 import numpy as np
 from scipy.optimize import nnls
 
 from pipeline.arrays import Array
 from pipeline.matching.calibration import Calibration
-
-Fusion = Literal["likelihood", "weighted-sum"]
+from pipeline.methods import Fusion
 
 
 def dissertation_weights(equal_error_rates: Array) -> Array:
@@ -18,10 +16,10 @@ def dissertation_weights(equal_error_rates: Array) -> Array:
 
 
 class Fuser:
-    """Gives weights for scores in spreads, such that the weighted sum also has a spread of 1 among strangers."""
+    """Gives weights for z-scores, such that the weighted sum is a z-score too."""
 
     def __init__(self, channels: Sequence[str], calibration: Calibration, fusion: Fusion) -> None:
-        self._channels = [calibration.channels[name] for name in channels]
+        self.channels = [calibration.channels[name] for name in channels]
         self._correlations = np.array([[calibration.correlation(a, b) for b in channels] for a in channels])
         # Correlations that come from different measurements may not quite fit together.
         self._correlations += np.eye(len(channels)) * max(0.01 - np.linalg.eigvalsh(self._correlations)[0], 0)
@@ -30,10 +28,10 @@ class Fuser:
 
     def weights(self, quality: Array) -> Array:
         if self._fusion == "weighted-sum":
-            weights = dissertation_weights(np.array([each.equal_error_rate for each in self._channels])) * (quality > 0)
+            weights = dissertation_weights(np.array([each.equal_error_rate for each in self.channels])) * (quality > 0)
         else:
             # With normal scores, the log likelihood ratio is linear in them, by the inverse of their correlations times
             # a member's expected scores. No weight may be negative, or being unlike someone would count as evidence.
-            expected = np.array([each.separation / each.typical_quality for each in self._channels]) * quality
+            expected = np.array([each.separation / each.typical_quality for each in self.channels]) * quality
             weights = nnls(self._root.T, np.linalg.solve(self._root, expected))[0]
         return weights / max(np.sqrt(weights @ self._correlations @ weights), 1e-9)

@@ -6,40 +6,57 @@ from dataclasses import dataclass
 import numpy as np
 
 from pipeline.arrays import Array
+from pipeline.limits import MatchingLimits
 from pipeline.matching.calibration import Calibration
-from pipeline.matching.fusion import Fuser, Fusion
-from pipeline.matching.normalisation import site_scores
-from pipeline.methods import comparer_of, reads_shape
+from pipeline.matching.fusion import Fuser
+from pipeline.matching.normalisation import Cohort
+from pipeline.methods import PORTRAIT_NETWORK, Fusion, comparer_of, reads_shape
 from pipeline.template import Template, pool, views
 
-# The calibrated spread of strangers' scores is trusted as much as this many people's scores on the site.
-_PRIOR_PEOPLE = 60
-# Lookalikes give strangers' scores a long upper tail: among 5,000 simulated people, the rarest lay this much further
-# out than a normal curve puts them. The calibrated spread has a margin of its own; a measured one needs this.
-_LONG_TAIL = 1.35
+_NOBODY_ELSE = Cohort(np.ones(1))
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)
-class Likeness:
-    """For each person, in spreads above a stranger's mean."""
+class Scores:
+    """For each person, as z-scores: standard deviations above a stranger's mean."""
 
-    fused: Array
-    channels: dict[str, Array]
+    centred: Array  # all the channels, against strangers who are like the site
+    fused: Array  # the same, against strangers who are like this person and unlike the site; so never higher
     weaker_kind: Array  # the lesser of the evidence from shape and that from the portrait
+    channels: dict[str, Array]
+
+
+@dataclass(frozen=True, kw_only=True, eq=False)
+class _Group:
+    """Those who were enrolled in colour, or those in infrared. Neither says what the other's strangers are like."""
+
+    in_colour: bool
+    rows: Array | slice
+    agreement: Array
+    cohort: Cohort  # a row a channel
 
 
 class Gallery:
-    def __init__(self, channels: Sequence[str], calibration: Calibration, fusion: Fusion = "likelihood") -> None:
+    def __init__(
+        self, channels: Sequence[str], calibration: Calibration, limits: MatchingLimits, fusion: Fusion = "likelihood"
+    ) -> None:
         self.channels = tuple(channels)
         self.calibration = calibration
+        self.limits = limits
         self.fusion = fusion
         self.people: list[str] = []
         self._fuser = Fuser(channels, calibration, fusion)
         shape = np.array([reads_shape(name) for name in channels])
         self._kinds = [kind for kind in (shape, ~shape) if kind.any()]
+        # No calibration may take strangers to be less alike, or less varied, than real ones were found to be.
+        known = [(each.impostor_mean, each.impostor_mean, each.impostor_std) for each in self._fuser.channels]
+        real = [(each.infrared_mean, each.colour_mean, each.std) for each in map(limits.prior, channels)]
+        self._infrared_mean, self._colour_mean, self._std = np.maximum(known, real).astype(np.float32).T[..., None]
         self._rows: dict[str, int] = {}
-        self._embeddings: dict[str, Array] = {}  # with spare rows at the end
-        self._overlaps: dict[str, Array] = {}  # worked out when first needed after a change
+        # Each has a row a person, and spare rows at the end.
+        self._embeddings: dict[str, Array] = {}
+        self._conditions = np.zeros(0, [("in_colour", bool), ("agreement", np.float32)])
+        self._groups: list[_Group] | None = None  # worked out when first needed after a change
 
     def __len__(self) -> int:
         return len(self.people)
@@ -47,68 +64,107 @@ class Gallery:
     def __contains__(self, person: str) -> bool:
         return person in self._rows
 
-    @property
-    def weighs_both_kinds(self) -> bool:
-        """Whether it has evidence from the shape and from the portrait."""
-        return len(self._kinds) == 2
-
     def row_of(self, person: str) -> int:
         return self._rows[person]
 
     def enrol(self, person: str, templates: Sequence[Template]) -> None:
-        """Adds a person, or replaces them."""
-        embeddings = pool(views(templates)).embeddings
+        """Adds a person, or replaces them. The mean of their views tells them from strangers better than the best."""
+        whole = pool(views(templates))
         row = self._rows.setdefault(person, len(self.people))
         self.people[row : row + 1] = [person]
-        for name in self.channels:
-            matrix = self._embeddings.get(name, np.zeros((0, len(embeddings[name])), np.float32))
-            if row == len(matrix):
-                matrix = np.pad(matrix, ((0, row // 4 + 16), (0, 0)))
-            matrix[row] = embeddings[name]
-            self._embeddings[name] = matrix
-        self._overlaps.clear()
+        if row == len(self._conditions):
+            spare = row // 4 + 16
+            self._conditions = np.pad(self._conditions, (0, spare))
+            for name in self.channels:
+                matrix = self._embeddings.get(name, np.zeros((0, len(whole.embeddings[name])), np.float32))
+                # By columns, a search takes a seventh less time.
+                self._embeddings[name] = np.zeros((row + spare, matrix.shape[1]), np.float32, order="F")
+                self._embeddings[name][:row] = matrix
+        for name, matrix in self._embeddings.items():
+            matrix[row] = whole.embeddings[name]
+        self._conditions[row] = whole.conditions.in_colour, whole.conditions.agreement
+        self._groups = None
 
     def remove(self, person: str) -> None:
         if (row := self._rows.pop(person, None)) is None:
             return
         last = self.people.pop()
-        for matrix in self._embeddings.values():
-            matrix[row] = matrix[len(self)]
-            matrix[len(self)] = 0
+        for table in (*self._embeddings.values(), self._conditions):
+            table[row] = table[len(self)]
+            table[len(self)] = 0
         if last != person:
             self.people[row], self._rows[last] = last, row
-        self._overlaps.clear()
+        self._groups = None
 
-    def compare(self, probe: Template) -> Likeness:
-        scores = np.stack([self.scores(name, probe) / self.calibration.channels[name].spread for name in self.channels])
+    def threshold(self, false_accept_rate: float, people: float = 1, frames: int = 1) -> float:
+        """The score that a stranger reaches this rarely, with a chance at each person and each frame.
+
+        Frames of one face are much alike, so their chances add up to far less than their number.
+        """
+        tails = self.limits.tails
+        tail = tails["portrait_network"] if PORTRAIT_NETWORK in self.channels else tails["both_kinds"]
+        tail = tail if len(self._kinds) == 2 else tails["one_kind"]
+        each_chance = false_accept_rate / max(people * (1 + np.log(frames)), self.limits.least_chances)
+        return tail.at_1_in_10000 + tail.each_tenfold * float(np.log10(1e-4 / each_chance))
+
+    def compare(self, probe: Template) -> Scores:
         quality = np.array([probe.quality[name] for name in self.channels])
-        fused = self._fuser.weights(quality).astype(np.float32) @ scores
-        by_kind = [self._fuser.weights(quality * kind).astype(np.float32) @ scores for kind in self._kinds]
-        # A face that scores widely against everyone else is judged against that wider spread.
-        variance = (_PRIOR_PEOPLE + _LONG_TAIL**2 * (fused @ fused - fused**2)) / (_PRIOR_PEOPLE + len(self) - 1)
-        return Likeness(
-            fused=fused / np.sqrt(variance),
-            channels=dict(zip(self.channels, scores, strict=True)),
-            weaker_kind=np.min(by_kind, axis=0),
-        )
-
-    def scores(self, channel: str, probe: Template) -> Array:
-        """One channel's scores, before they are put in spreads. Where either side saw nothing, the score is 0."""
-        if not self.people:
-            return np.zeros(0, np.float32)
-        matrix, comparer = self._embeddings[channel][: len(self)], comparer_of(channel)
-        if channel not in self._overlaps:
-            self._overlaps[channel] = comparer.overlaps(matrix)
-        products = comparer.likeness(matrix, probe.embeddings[channel])
-        kinship = self.calibration.channels[channel].kinship
-        return site_scores(products, products.sum(), self._overlaps[channel], len(self), kinship) * (products != 0)
+        weights = np.array([self._fuser.weights(quality * kind) for kind in (True, *self._kinds)], np.float32)
+        channels = np.empty((len(self.channels), len(self)), np.float32)
+        centred, fused, weaker_kind = np.empty((3, len(self)), np.float32)
+        cosines = self._cosines({name: matrix[: len(self)] for name, matrix in self._embeddings.items()}, probe)
+        for group in self._grouped():
+            scores, unexplained = self._normalise(group, cosines[:, group.rows], probe)
+            sums = weights @ scores
+            widths = self._widths(sums)
+            # The tails were measured on whole populations, so no one face earns a lower threshold.
+            width = np.maximum(widths[0], 1)
+            channels[:, group.rows] = scores
+            centred[group.rows] = sums[0] / width
+            fused[group.rows] = (sums[0] - weights[0] @ unexplained) / width
+            weaker_kind[group.rows] = (sums[1:] / widths[1:]).min(axis=0)
+        by_name = dict(zip(self.channels, channels, strict=True))
+        return Scores(centred=centred, fused=fused, weaker_kind=weaker_kind, channels=by_name)
 
     def between(self, first: Template, second: Template) -> float:
-        """How alike two faces are, neither of which need be enrolled: as if one were alone on the site."""
+        """How alike two faces are, neither of which need be enrolled: as if the first were alone on the site."""
+        alone = _Group(
+            in_colour=first.conditions.in_colour,
+            rows=slice(None),
+            agreement=np.array([first.conditions.agreement]),
+            cohort=_NOBODY_ELSE,
+        )
+        cosines = self._cosines({name: first.embeddings[name][None] for name in self.channels}, second)
         quality = np.sqrt([first.quality[name] * second.quality[name] for name in self.channels])
-        scores = []
-        for name in self.channels:
-            product = comparer_of(name).likeness(first.embeddings[name][None], second.embeddings[name])
-            known = self.calibration.channels[name]
-            scores.append(site_scores(product, product, np.ones(1), 1, known.kinship)[0] / known.spread)
-        return float(self._fuser.weights(quality) @ scores)
+        return float(self._fuser.weights(quality) @ self._normalise(alone, cosines, second)[0][:, 0])
+
+    def _grouped(self) -> list[_Group]:
+        if self._groups is None:
+            in_colour = self._conditions["in_colour"][: len(self)]
+            self._groups = [self._group(kind, in_colour == kind) for kind in (False, True) if kind in in_colour]
+        return self._groups
+
+    def _group(self, in_colour: bool, members: Array) -> _Group:
+        rows = slice(len(self)) if members.all() else np.flatnonzero(members)  # A slice copies no embedding.
+        overlaps = np.array([comparer_of(name).overlaps(matrix[rows]) for name, matrix in self._embeddings.items()])
+        agreement = self._conditions["agreement"][rows].copy()
+        return _Group(
+            in_colour=in_colour, rows=rows, agreement=agreement, cohort=Cohort(overlaps, self.limits.typical_share)
+        )
+
+    @staticmethod
+    def _cosines(embeddings: dict[str, Array], probe: Template) -> Array:
+        return np.array([comparer_of(name).likeness(each, probe.embeddings[name]) for name, each in embeddings.items()])
+
+    def _normalise(self, group: _Group, cosines: Array, probe: Template) -> tuple[Array, Array]:
+        """Centred z-scores, and how much of them is unexplained. Where either side saw nothing, both are 0."""
+        agreement = group.agreement * probe.conditions.agreement
+        mean = self._colour_mean if group.in_colour and probe.conditions.in_colour else self._infrared_mean
+        centred, unexplained = group.cohort.normalise(cosines, mean / agreement)
+        scale = np.sqrt(agreement) / self._std * (cosines != 0)
+        return centred * scale, unexplained * scale
+
+    def _widths(self, scores: Array) -> Array:
+        """T-norm: the standard deviation of the probe's scores against everyone but each person, row by row."""
+        squares, trusted = scores**2, self.limits.prior_people
+        return np.sqrt((trusted + squares.sum(axis=1, keepdims=True) - squares) / (trusted + scores.shape[1] - 1))

@@ -1,26 +1,53 @@
-"""Judging a likeness against the site's own faces, which share a sensor, a light and often an ancestry."""
+"""Judging a cosine against the site's own faces, which share a sensor, a light and often an ancestry."""
 
 import numpy as np
 
 from pipeline.arrays import Array
 
-# The site's mean face is trusted as if this many people with nothing in common had been enrolled too.
-_PRIOR_PEOPLE = 1.0
+# At 1, where a channel cannot tell anyone apart, scores are not finite.
+MOST_IMPOSTOR_MEAN = 0.95
 
 
-def site_scores(products: Array, probe_overlap: Array, overlaps: Array, people: int, kinship: float) -> Array:
-    """Scores of a probe against enrolled people, about 0 for strangers, each centred on the mean of the others.
+class Cohort:
+    """People who are compared with each other, along the last axis. Each is centred on the mean of the others.
 
-    All embeddings are of unit length. `products` are the probe's with each person's; an overlap is an embedding's
-    product with the sum of everyone's. Working from these alone, no embedding is rewritten when someone enrols.
+    All embeddings are of unit length, and an overlap is an embedding's product with the sum of everyone's. Working
+    from these alone, no embedding is rewritten when someone enrols.
     """
-    others = people - 1
-    share = 1 / (others + _PRIOR_PEOPLE)
-    probe_centre = share * (probe_overlap - products)
-    person_centre = share * (overlaps - 1)
-    centre_centre = share**2 * (overlaps.sum() - 2 * overlaps + 1)
-    lengths = (1 - 2 * probe_centre + centre_centre) * (1 - 2 * person_centre + centre_centre)
-    cosines = (products - probe_centre - person_centre + centre_centre) / np.sqrt(np.maximum(lengths, 1e-6))
-    # A mean of few people removes only part of what strangers share, and adds some of its own.
-    left = kinship * (share * _PRIOR_PEOPLE) ** 2 + (1 - kinship) * others * share**2
-    return np.arctanh(np.clip(cosines, -0.999, 0.999)) - np.arctanh(left / (left + 1 - kinship)).item()
+
+    def __init__(self, overlaps: Array, typical_share: float = 1.0) -> None:
+        """A pair is wholly like the cohort if it shows `typical_share` of what the members have in common."""
+        self._others = overlaps.shape[-1] - 1
+        self._share = 1 / (self._others + 1)  # The mean counts one more person, who has nothing in common with anyone.
+        person_centre = self._share * (overlaps - 1)
+        centre_centre = self._share**2 * (overlaps.sum(axis=-1, keepdims=True) - 2 * overlaps + 1)
+        self._offset = centre_centre - person_centre
+        self._half_square = (1 + centre_centre) / 2
+        self._length = 2 * np.sqrt(np.maximum(self._half_square - person_centre, 1e-6))
+        with_others = np.maximum(overlaps - 1, 0) / max(self._others, 1)
+        self._impostor_mean = np.maximum(with_others.mean(axis=-1, keepdims=True), 1e-3)
+        self._typicality = 4 * with_others / (self._share * max(self._others, 1) * typical_share)
+
+    def normalise(self, cosines: Array, prior: Array | float) -> tuple[Array, Array]:
+        """A probe's scores: cosines through Fisher's transform, so nearly normal among strangers.
+
+        The first are about 0 for a stranger who, with the member, is like the cohort. The second are what a stranger
+        may score above that, by sharing with the member something that the cohort lacks, such as a new sensor.
+
+        `prior` is the mean cosine between strangers of one kind.
+        """
+        # Two people say too little of strangers, and may well be twins.
+        common = np.minimum(np.maximum(prior, self._impostor_mean * (self._others > 1)), MOST_IMPOSTOR_MEAN)
+        # A mean of few people removes only part of what strangers share, and adds some of its own.
+        usual = common.mean(axis=-1, keepdims=True)
+        left = self._share**2 * (usual + (1 - usual) * self._others)
+        # What is shared gives a cosine of shared / (shared + 1 - usual), whose Fisher transform is a logarithm.
+        own = (1 - usual) / 2
+
+        probe_centre = self._share * (cosines.sum(axis=-1, keepdims=True) - cosines)
+        lengths = np.sqrt(np.maximum(self._half_square - probe_centre, 1e-6)) * self._length
+        centred = np.arctanh(np.clip((cosines - probe_centre + self._offset) / lengths, -0.999, 0.999))
+        # Two who are unlike the cohort keep what they have in common, and both gain the negative of its mean.
+        shown = np.minimum(np.sqrt(np.maximum(probe_centre * self._typicality, 0)), 2 * self._impostor_mean)
+        missed = np.maximum(common + self._impostor_mean - shown, 0) * ((1 - self._share**2) / (left + own))
+        return centred - np.log1p(left / own) / 2, np.log1p(missed) / 2

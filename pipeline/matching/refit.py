@@ -10,15 +10,14 @@ from pipeline.arrays import Array
 from pipeline.errors import BadInput
 from pipeline.matching.calibration import Calibration, ChannelCalibration
 from pipeline.matching.gallery import Gallery
-from pipeline.matching.normalisation import site_scores
+from pipeline.matching.normalisation import MOST_IMPOSTOR_MEAN, Cohort
 from pipeline.methods import comparer_of
-from pipeline.template import Template, pool
+from pipeline.template import Template, pool, views
 
 Enrolments = Mapping[str, Sequence[Template]]
 
 LEAST_PEOPLE = 8
 MOST_PEOPLE = 1000  # Half a million pairs are ample, and keep the work bounded.
-_MOST_KINSHIP = 0.95  # At 1, where a channel cannot tell anyone apart, scores are not finite.
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -38,10 +37,11 @@ def refit(gallery: Gallery, enrolments: Enrolments) -> Refit:
             "Until then the gate uses its cautious defaults."
         )
     measured = measure([people])
-    # A spread from few people may be low by luck, so take the top of its likely range.
+    # A deviation from few people may be low by luck, so take the top of its likely range.
     doubt = 1 + 1.5 / len(people)
     channels = {
-        name: found.model_copy(update={"spread": found.spread * doubt}) for name, found in measured.channels.items()
+        name: found.model_copy(update={"impostor_std": found.impostor_std * doubt})
+        for name, found in measured.channels.items()
     }
     # Likewise a correlation, which would then make the fused score look surer than it is.
     correlations = {
@@ -66,14 +66,14 @@ def measure(sites: Sequence[Enrolments]) -> Calibration:
     templates = [template for site in sites for person in site.values() for template in person]
     channels, strangers = {}, {}
     for name in templates[0].embeddings:
-        kinship, own, others = map(np.concatenate, zip(*(_scores(site, name) for site in sites), strict=True))
-        strangers[name], spread = others, max(float(others.std()), 1e-3)
+        cosines, own, others = map(np.concatenate, zip(*(_scores(site, name) for site in sites), strict=True))
+        strangers[name], std = others, max(float(others.std()), 1e-3)
         channels[name] = ChannelCalibration(
-            kinship=float(np.clip(kinship.mean(), 0, _MOST_KINSHIP)),
-            spread=spread,
-            separation=max(float(own.mean() - others.mean()) / spread, 0),
+            impostor_mean=float(np.clip(cosines.mean(), 0, MOST_IMPOSTOR_MEAN)),
+            impostor_std=std,
+            separation=max(float(own.mean() - others.mean()) / std, 0),
             typical_quality=max(float(np.median([template.quality[name] for template in templates])), 0.01),
-            equal_error_rate=float(ndtr((others.mean() - own.mean()) / (own.std() + spread))),
+            equal_error_rate=float(ndtr((others.mean() - own.mean()) / (own.std() + std))),
         )
     matrix = np.nan_to_num(np.corrcoef(list(strangers.values()))).reshape(len(channels), -1) * 0.99
     correlations = {
@@ -84,11 +84,13 @@ def measure(sites: Sequence[Enrolments]) -> Calibration:
 
 def _scores(site: Enrolments, channel: str) -> tuple[Array, Array, Array]:
     """Strangers' cosines; then each person's last capture, scored against their others and against everyone else."""
-    enrolled = np.stack([pool(each[:-1] or each).embeddings[channel] for each in site.values()])
+    pooled = [pool(views(each[:-1] or each)) for each in site.values()]
+    enrolled = np.stack([each.embeddings[channel] for each in pooled])
+    agreement = np.array([each.conditions.agreement for each in pooled])
     comparer = comparer_of(channel)
     products = np.stack([comparer.likeness(enrolled, each[-1].embeddings[channel]) for each in site.values()])
     own = np.eye(len(site), dtype=bool)
-    kinship = float(np.clip(products[~own].mean(), 0, _MOST_KINSHIP))
-    overlaps = comparer.overlaps(enrolled)
-    scores = site_scores(products, products.sum(axis=1, keepdims=True), overlaps, len(site), kinship)
-    return products[~own], scores[own][[len(each) > 1 for each in site.values()]], scores[~own]
+    cohort, mean = Cohort(comparer.overlaps(enrolled)), float(products[~own].mean())
+    # Both are given as for single captures, from which the gallery works out those of any pool.
+    scores = cohort.normalise(products, mean)[0] * np.sqrt(agreement)
+    return (products * agreement)[~own], scores[own][[len(each) > 1 for each in site.values()]], scores[~own]

@@ -3,8 +3,9 @@ import pytest
 from device.recognition.live_gallery import LiveGallery
 from device.site.folder import Site
 from device.store.database import open_store
-from pipeline.captures.files import read_capture
+from pipeline.captures.files import read_capture, write_capture
 from tests.device.desk import Desk
+from tests.end_to_end.rig import SAMPLES
 
 MEMBERS = "p01", "p05", "p09", "p13"
 STRANGERS = "p02", "p07", "p12", "p16"
@@ -69,3 +70,17 @@ def test_lookalikes_in_a_queue_each_get_their_own_decision(bare, pose, sface):
     bare.drop([first[0], second[0]])
     bare.wait_for_empty_zone()
     assert bare.outcomes == ["p01", "p02"]
+
+
+def test_real_member_among_simulated_ones_lets_in_no_real_stranger(bare, pose, tmp_path):
+    folder, people = tmp_path / "real", MEMBERS + STRANGERS
+    for person in people:
+        (folder / person).mkdir(parents=True)
+        for stem in pose(person, FRONTAL)[:3] + pose(person, 3)[:2]:
+            write_capture(folder / person / stem.name, read_capture(stem))
+    (folder / "gallery.txt").write_text("".join(f"{p}/pose4-expr{n}\n" for p in people for n in range(3)))
+    bare.run("init", "--portrait-model", "none")
+    (sites,) = bare.json("evaluate", folder, "--among", SAMPLES)["methods"]["gate"]["small_sites"]
+    assert (sites["enrolled"], sites["among"], sites["sites"]) == (1, 5, 8)
+    assert sites["verification"]["false_accepts"] == sites["identification"]["false_accepts"] == 0
+    assert sites["verification"]["members_accepted"] >= 8

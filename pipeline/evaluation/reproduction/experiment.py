@@ -48,14 +48,14 @@ def train_and_score(shipped: Bundle, method: str, lda: str | None, examples: Exa
     fit_projections(bundle, [people], trials[:1], lda)
 
     embedders = {name: CHANNELS[name].embedder(bundle) for name in calibration.channels}
-    gallery = Gallery(list(embedders), calibration, METHODS[method].fusion)
+    gallery = Gallery(list(embedders), calibration, bundle.limits.matching, METHODS[method].fusion)
     enrolled = {column: example for column, example in enumerate(examples.gallery) if example}
     for column, example in enrolled.items():
         gallery.enrol(str(column), [example.template(embedders)])
     scores = np.full((len(examples.probes), len(examples.gallery)), -np.inf, np.float32)
     for row, probe in enumerate(examples.probes):
         if probe:
-            scores[row, list(enrolled)] = gallery.compare(probe.template(embedders)).fused
+            scores[row, list(enrolled)] = gallery.compare(probe.template(embedders)).centred
     return scores
 
 

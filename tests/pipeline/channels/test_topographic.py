@@ -16,6 +16,7 @@ from pipeline.frontal import INNER_FACE, PIXEL_MM, X_MM, Y_MM
 from pipeline.matching.gallery import Gallery
 from pipeline.matching.refit import measure
 from pipeline.template import Template, pool
+from tests.pipeline.matching.faces import LIMITS
 
 RADIUS_MM = np.hypot(X_MM, Y_MM)
 # Range grows away from the viewer, so this is a ball of radius 120 mm seen from outside.
@@ -124,7 +125,7 @@ def test_channel_is_calibrated_enrolled_and_matched_like_any_other(channel):
         return Template(embeddings={channel.name: channel.embedder(None)(features)}, quality={channel.name: quality})
 
     people = {str(person): [template(person, capture) for capture in range(3)] for person in range(6)}
-    gallery = Gallery([channel.name], measure([people]))
+    gallery = Gallery([channel.name], measure([people]), LIMITS)
     for person, templates in people.items():
         gallery.enrol(person, templates[:2])
     assert [gallery.compare(template(person, 5)).fused.argmax() for person in range(6)] == list(range(6))

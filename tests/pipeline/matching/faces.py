@@ -2,7 +2,10 @@
 
 import numpy as np
 
+from pipeline import shipped
 from pipeline.arrays import unit
+from pipeline.bundle import Bundle
+from pipeline.limits import ChannelPrior
 from pipeline.matching.calibration import Calibration, ChannelCalibration
 from pipeline.matching.gallery import Gallery
 from pipeline.sighting import Landmarks, Sighting
@@ -10,11 +13,17 @@ from pipeline.template import Template
 
 CHANNELS = ("shape", "appearance")
 SIZE = 128
-# The cosine between two random directions has this spread.
-KNOWN = ChannelCalibration(kinship=0, spread=SIZE**-0.5, separation=9, typical_quality=0.8, equal_error_rate=0.01)
+# The cosine between two random directions has this standard deviation.
+KNOWN = ChannelCalibration(
+    impostor_mean=0, impostor_std=SIZE**-0.5, separation=9, typical_quality=0.8, equal_error_rate=0.01
+)
 CALIBRATION = Calibration(
     channels=dict.fromkeys(CHANNELS, KNOWN), correlations={"shape": {"appearance": 0}, "appearance": {"shape": 0}}
 )
+SHIPPED = Bundle.load(shipped.MODELS).limits.matching
+# Random directions have nothing in common, unlike real strangers.
+_NO_PRIOR = ChannelPrior(infrared_mean=0, colour_mean=0, std=0, separation=9)
+LIMITS = SHIPPED.model_copy(update={"priors": {}, "other_channels": _NO_PRIOR})
 
 
 def someone(rng):
@@ -43,8 +52,8 @@ def sighting(seen, problem=None, hidden=0, turn_degrees=0, faces_in_view=1):
     )
 
 
-def site(rng, faces):
-    gallery = Gallery(CHANNELS, CALIBRATION)
+def site(rng, faces, limits=LIMITS):
+    gallery = Gallery(CHANNELS, CALIBRATION, limits)
     for number, face in enumerate(faces):
         gallery.enrol(f"p{number}", [template(rng, face)])
     return gallery

@@ -6,7 +6,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from pipeline.arrays import unit
-from pipeline.matching.attempt import Attempt, decide, threshold, verify_everyone
+from pipeline.matching.attempt import Attempt, decide, verify_everyone
 from pipeline.sighting import Problem
 from tests.pipeline.matching.faces import sighting, site, someone, template
 
@@ -50,7 +50,7 @@ def test_neither_shape_nor_portrait_opens_alone(rng, faces, gallery, borrowed):
     forgery = faces[0].copy()
     forgery[borrowed] = someone(rng)[0]
     verdict = decide(gallery, [sighting(template(rng, forgery, noise=0))], RATE, claim="p0")
-    assert verdict.score > threshold(RATE)
+    assert verdict.score > gallery.threshold(RATE)
     assert verdict.reason == "shape_mismatch"
 
 
@@ -94,7 +94,7 @@ def test_change_of_face_is_seen_on_an_empty_site(rng):
 
 
 def test_frames_that_each_fall_short_suffice_together(rng, faces, gallery):
-    likeness = unit(faces[0] + 2.0 * someone(rng))
+    likeness = unit(faces[0] + 1.9 * someone(rng))
     frames = [sighting(template(rng, likeness, noise=0.8)) for _ in range(200)]
     short = [frame for frame in frames if not decide(gallery, [frame], RATE, "p0").accepted]
     assert decide(gallery, short[:6], RATE, "p0").accepted

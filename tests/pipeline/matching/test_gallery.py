@@ -1,3 +1,5 @@
+from dataclasses import replace
+
 import numpy as np
 import pytest
 from hypothesis import given
@@ -9,7 +11,8 @@ from pipeline.matching.enrolment import doubtful, flaw, lookalike, odd_ones_out,
 from pipeline.matching.fusion import Fuser
 from pipeline.matching.gallery import Gallery
 from pipeline.matching.refit import refit
-from tests.pipeline.matching.faces import CALIBRATION, CHANNELS, SIZE, sighting, site, someone, template
+from pipeline.template import Conditions, views
+from tests.pipeline.matching.faces import CALIBRATION, CHANNELS, LIMITS, SIZE, sighting, site, someone, template
 
 
 @pytest.fixture
@@ -20,7 +23,7 @@ def rng():
 @given(st.lists(st.tuples(st.booleans(), st.integers(0, 24)), max_size=60))
 def test_scores_do_not_depend_on_the_history_of_enrolments(changes):
     rng = np.random.default_rng(0)
-    lived, final = Gallery(CHANNELS, CALIBRATION), {}
+    lived, final = Gallery(CHANNELS, CALIBRATION, LIMITS), {}
     probe = template(rng, someone(rng))
     for is_enrolment, number in [*changes, (True, 25)]:
         if is_enrolment:
@@ -30,7 +33,7 @@ def test_scores_do_not_depend_on_the_history_of_enrolments(changes):
             final.pop(str(number), None)
             lived.remove(str(number))
         lived.compare(probe)
-    fresh = Gallery(CHANNELS, CALIBRATION)
+    fresh = Gallery(CHANNELS, CALIBRATION, LIMITS)
     for person, templates in final.items():
         fresh.enrol(person, templates)
     scores = [dict(zip(each.people, each.compare(probe).fused, strict=True)) for each in (lived, fresh)]
@@ -57,12 +60,12 @@ def test_weak_channel_that_repeats_a_strong_one_gets_no_weight():
     assert fuser.weights(np.array([0.9, 0.3])) == pytest.approx([1, 0])
 
 
-def test_calibration_finds_the_spread_of_random_directions(rng):
+def test_calibration_finds_the_deviation_of_random_directions(rng):
     people = {
         str(n): [template(rng, face) for _ in range(2)] for n, face in enumerate(someone(rng) for _ in range(100))
     }
     fit = refit(site(rng, []), people)
-    assert fit.calibration.channels["shape"].spread == pytest.approx(SIZE**-0.5, rel=0.06)
+    assert fit.calibration.channels["shape"].impostor_std == pytest.approx(SIZE**-0.5, rel=0.06)
     assert (fit.impostor_comparisons, fit.measured_rate) == (4950, 3 / 4950)
 
 
@@ -82,7 +85,7 @@ def test_capture_of_a_lookalike_is_left_out(rng):
     ada, gallery = someone(rng), site(rng, [])
     other = someone(rng)
     other = unit(other - ada * (other * ada).sum(axis=1, keepdims=True))
-    # A cosine of 0.18 in each of two independent channels is 2.9 spreads.
+    # A cosine of 0.18 in each of two independent channels is a z-score of 2.9.
     templates = [template(rng, face, noise=0) for face in (ada, 0.18 * ada + 0.984 * other, ada)]
     assert (odd_ones_out(gallery, templates), doubtful(gallery, templates)) == ([], [1])
 
@@ -102,3 +105,12 @@ def test_face_is_found_under_its_other_name(rng):
 )
 def test_capture_good_enough_for_the_door_may_be_too_poor_to_enrol(seen, cause):
     assert cause in flaw(sighting(None, **seen))
+
+
+def test_many_captures_of_one_view_do_not_drown_out_another(rng):
+    front, left = (template(rng, someone(rng)) for _ in range(2))
+    left = replace(left, conditions=Conditions(yaw_degrees=-25))
+    assert [each.conditions.view for each in views([front] * 9 + [left])] == ["front", "left"]
+    gallery = site(rng, [])
+    gallery.enrol("ada", [front] * 9 + [left])
+    assert gallery.compare(left).fused == pytest.approx(gallery.compare(front).fused, rel=1e-3)

@@ -1,0 +1,43 @@
+"""The rule for accepting. The door, enrolment and evaluation all ask it here."""
+
+import numpy as np
+
+from pipeline.arrays import Array
+from pipeline.matching.gallery import Gallery, Scores
+
+# Why a face is not a person's, by the index that `objections` gives.
+REASONS = ("match", "no_match", "shape_mismatch", "ambiguous")
+MATCH, NO_MATCH, SHAPE_MISMATCH, AMBIGUOUS = range(len(REASONS))
+
+
+def objections(
+    gallery: Gallery,
+    false_accept_rate: float,
+    scores: Scores,
+    *,
+    searching: bool,
+    newest: Scores | None = None,
+    frames: int = 1,
+    hidden_landmarks: int = 0,
+) -> Array:
+    """For each person, the first reason not to take the face for theirs, or MATCH. A score of NaN never matches.
+
+    `searching` is 1:N. `scores` are of the pooled frames, and `newest` of the last of them alone.
+    """
+    limits, people = gallery.limits, max(len(gallery), 1) if searching else 1
+
+    def margin(found: Scores) -> Array:
+        # Were more members than these unlike the rest of a site, they would show in its own statistics.
+        unlike = np.sqrt(people)
+        over = found.centred - gallery.threshold(false_accept_rate, people, frames)
+        over = np.minimum(over, found.fused - gallery.threshold(false_accept_rate, unlike, frames))
+        return over - limits.cost_of_hidden_landmark * hidden_landmarks
+
+    suffices = margin(scores) >= 0
+    if newest is not None:  # Or a stranger could ride on the frames of the member before them.
+        suffices &= margin(newest) >= -limits.shortfall
+    found = np.where(scores.weaker_kind >= limits.least_of_each_kind, MATCH, SHAPE_MISMATCH)
+    if searching and suffices.any():
+        leading = scores.fused > scores.fused.max() - limits.lead
+        found[(found == MATCH) & ~(leading & (np.count_nonzero(leading) == 1))] = AMBIGUOUS
+    return np.where(suffices, found, NO_MATCH)
