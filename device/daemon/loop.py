@@ -7,8 +7,8 @@ import resource
 import signal
 import sys
 import time
-from collections.abc import Callable, Iterator
-from contextlib import ExitStack, closing, contextmanager
+from collections.abc import Callable
+from contextlib import ExitStack, closing
 
 import cv2
 from threadpoolctl import threadpool_limits
@@ -56,7 +56,8 @@ def run_gate(site: Site) -> None:
     _LIBC.mallopt(_M_ARENA_MAX, 1)
     # A frame's arrays are too small to gain from a thread pool, and a pool spins while it waits.
     cv2.setNumThreads(1)
-    with threadpool_limits(1), open_gate(site, exit_if_asked) as loop:
+    with threadpool_limits(1), ExitStack() as held:
+        loop = Loop(site, exit_if_asked, held)
         while True:
             exit_if_asked()
             if signal.SIGHUP in signals:
@@ -66,41 +67,23 @@ def run_gate(site: Site) -> None:
                 loop.sleep()
 
 
-@contextmanager
-def open_gate(site: Site, exit_if_asked: Callable[[], None]) -> Iterator["Loop"]:
-    """Its sockets are served from now. The store and the models are loaded in its first turn."""
-    settings, metrics = read_settings(site), Metrics()
-    ipc.checked(site.status_socket)
-    with ExitStack() as held:
-        held.enter_context(gate_lock(site))
-        connections = held.enter_context(closing(Connections(site, settings, metrics)))
-        status = Status(connections.publish, metrics)
-        held.enter_context(
-            answering(site, lambda: status.report() | connections.settings.model_dump(include={"gate", "mode"}))
-        )
-        supervisor = Supervisor(site, settings, status, metrics, connections.publish)
-        held.callback(supervisor.stop)
-        held.push(lambda _, error, __: status.enter("stopping", "fault" if isinstance(error, Exception) else None))
-        yield Loop(site, connections, supervisor, status, metrics, exit_if_asked)
-
-
 class Loop:
-    def __init__(
-        self,
-        site: Site,
-        connections: Connections,
-        supervisor: Supervisor,
-        status: Status,
-        metrics: Metrics,
-        exit_if_asked: Callable[[], None],
-    ) -> None:
+    def __init__(self, site: Site, exit_if_asked: Callable[[], None], held: ExitStack) -> None:
+        """Its sockets are served until `held` is closed. The store and the models are loaded in its first turn."""
+        settings = read_settings(site)
+        ipc.checked(site.status_socket)
+        held.enter_context(gate_lock(site))
         self._site = site
-        self._connections = connections
-        self._supervisor = supervisor
-        self._status = status
-        self._metrics = metrics
         self._exit_if_asked = exit_if_asked
         self._turned_s = time.monotonic()
+        self._metrics = metrics = Metrics()
+        self._connections = connections = held.enter_context(closing(Connections(site, settings, metrics)))
+        self._status = status = Status(connections.publish, metrics)
+        self._supervisor = Supervisor(site, settings, status, metrics, connections.publish)
+        held.callback(self._supervisor.stop)
+        named = {"gate", "mode"}
+        held.enter_context(answering(site, lambda: status.report() | connections.settings.model_dump(include=named)))
+        held.push(lambda _, error, __: status.enter("stopping", "fault" if isinstance(error, Exception) else None))
 
     def turn(self, now_s: float) -> bool:
         """Whether there was work, and so may be more."""

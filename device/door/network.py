@@ -10,7 +10,7 @@ from zmq.auth.thread import ThreadAuthenticator
 
 from device.door.messages import HEARTBEAT_S
 from device.door.pairings import NOBODY, Pairings, read_pairings
-from device.door.sockets import Responder, broadcast_socket, reply_socket
+from device.door.sockets import LINGER_MS, Responder, broadcast_socket, reply_socket
 from device.site.door_settings import DoorSettings
 from device.site.folder import Site
 from pipeline.errors import Fault
@@ -84,7 +84,7 @@ class Network:
         try:
             self._follow(read_pairings(self._site))
         except Fault as fault:
-            self._hang_up()
+            self.close(linger_ms=0)
             self._retry_s = self._clock() + HEARTBEAT_S
             if str(fault) != self.trouble:
                 log.warning("no controller is served: %s", fault)
@@ -93,8 +93,9 @@ class Network:
             self.trouble = None
         return self._ports
 
-    def close(self) -> None:
+    def close(self, linger_ms: int = LINGER_MS) -> None:
         if self._ports:
+            self._ports.broadcast.linger = linger_ms
             self._ports.close()
             self._ports = None
 
@@ -103,10 +104,5 @@ class Network:
             self._ports.pairings = pairings
         else:
             # ZeroMQ cannot drop one connection, so a revocation drops all. The others are back within a second.
-            self._hang_up()
+            self.close(linger_ms=0)
             self._ports = Ports(self._door, pairings, self._clock)
-
-    def _hang_up(self) -> None:
-        if self._ports:
-            self._ports.broadcast.linger = 0
-        self.close()

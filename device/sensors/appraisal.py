@@ -8,16 +8,16 @@ from dataclasses import dataclass
 from pipeline.wall import Wall
 
 
-@dataclass(frozen=True, kw_only=True)
+@dataclass(frozen=True)
 class Figure:
     key: str
     title: str
     unit: str
     value: float | None  # None: not measured
+    remedy: str
     least: float = -math.inf
     most: float = math.inf
-    remedy: str
-    required: bool = True
+    required: bool = False  # A scanner measures no distance; whatever else is missing, the holes fail for.
 
     @property
     def passes(self) -> bool:
@@ -33,31 +33,16 @@ class Figure:
 def rate_figure(times_s: Sequence[float], is_camera: bool) -> Figure:
     """At a camera's least, an attempt has a dozen frames to pool. A scanner may give one capture a visitor."""
     rate = (len(times_s) - 1) / (times_s[-1] - times_s[0]) if times_s[-1] > times_s[0] else None
-    return Figure(
-        key="frames_per_second",
-        title="Frame rate",
-        unit="a second",
-        value=rate,
-        least=3 if is_camera else 0,
-        remedy="Use a USB 3 port, more light, or a smaller width and height." if is_camera else "",
-        required=is_camera,
-    )
+    remedy = "Use a USB 3 port, more light, or a smaller width and height." if is_camera else ""
+    return Figure("frames_per_second", "Frame rate", "a second", rate, remedy, 3 * is_camera, required=is_camera)
 
 
 def wall_figures(walls: Sequence[Wall]) -> list[Figure]:
-    def figure(key: str, title: str, unit: str, remedy: str, **limits: float) -> Figure:
+    def figure(key: str, title: str, unit: str, remedy: str, *, least: float = -math.inf, most: float) -> Figure:
         values = [value for wall in walls if (value := getattr(wall, key)) is not None]
         value = statistics.median(values) * (100 if unit == "%" else 1) if len(values) > len(walls) / 2 else None
-        return Figure(
-            key=f"{key}_percent" if unit == "%" else key,
-            title=title,
-            unit=unit,
-            value=value,
-            least=limits.get("least", -math.inf),
-            most=limits.get("most", math.inf),
-            remedy="" if value is None else remedy,
-            required=False,  # A scanner measures no distance; whatever else is missing, the holes fail for.
-        )
+        key = f"{key}_percent" if unit == "%" else key
+        return Figure(key, title, unit, value, "" if value is None else remedy, least, most)
 
     texture = "A stereo pair needs a pattern projector, or a wall with newspaper on it."
     return [
@@ -72,20 +57,14 @@ def wall_figures(walls: Sequence[Wall]) -> list[Figure]:
 
 def alignment_figure(walls: Sequence[Wall]) -> Figure:
     shifts_mm = [wall.misalignment_mm for wall in walls if wall.misalignment_mm is not None]
-    return Figure(
-        key="misalignment_mm",
-        title="Alignment",
-        unit="mm",
-        value=statistics.median(shifts_mm) if shifts_mm else None,
-        most=6,
-        remedy="Have the sensor's software register the portrait to the range."
-        if shifts_mm
-        else "To measure it, hold a dark book 20 cm before the wall, beside the middle of the view.",
-        required=False,
-    )
+    remedy = "Have the sensor's software register the portrait to the range."
+    if not shifts_mm:
+        remedy = "To measure it, hold a dark book 20 cm before the wall, beside the middle of the view."
+    shift_mm = statistics.median(shifts_mm) if shifts_mm else None
+    return Figure("misalignment_mm", "Alignment", "mm", shift_mm, remedy, most=6)
 
 
 def rows_figure(error_px: float | None) -> Figure:
     """A stereo pair's range is in its portrait's own pixels. What can slip is one camera against the other."""
     remedy = "Run `facegate sensor calibrate` again." if error_px else "The view is too plain to measure it."
-    return Figure(key="row_error_px", title="Alignment", unit="px", value=error_px, most=0.5, remedy=remedy)
+    return Figure("row_error_px", "Alignment", "px", error_px, remedy, most=0.5, required=True)

@@ -39,7 +39,7 @@ class Exposure(Generic[Content]):
 Driver = Callable[[], Iterator[Exposure[Content]]]
 
 
-def _outlive_no_owner() -> None:
+def _end_with_owner() -> None:
     """The kernel enforces an alarm, even on a process whose SDK has hung with Python's lock held."""
     while os.read(sys.stdin.fileno(), 4096):
         signal.alarm(OWNER_SILENCE_S)
@@ -48,7 +48,7 @@ def _outlive_no_owner() -> None:
 
 def drive() -> None:
     endpoint, pickled = sys.argv[1:]
-    threading.Thread(target=_outlive_no_owner, daemon=True).start()
+    threading.Thread(target=_end_with_owner, daemon=True).start()
     cv2.setNumThreads(1)
     owner: zmq.Socket = zmq.Context.instance().socket(zmq.PUSH)
     owner.setsockopt(zmq.CONFLATE, 1)

@@ -11,7 +11,7 @@ from pathlib import Path
 from inotify_simple import INotify, flags
 
 from device.sensors.sensor import Frame, Sensor, Trouble
-from device.sensors.spool_folder import Files, UntrustedPath, delete, is_kept, list_files
+from device.sensors.spool_folder import Files, Stamp, UntrustedPath, delete, is_kept, list_files
 from pipeline.captures.capture import Capture
 from pipeline.captures.files import read_listed
 from pipeline.captures.obj_file import read_obj
@@ -54,8 +54,7 @@ class Spool(Sensor):
         self._folder = folder
         self._longest_delay_s = longest_delay_s
         self._waiting: dict[str, _Waiting] = {}
-        self._others: Files = {}
-        self._others_since_s: dict[str, float] = {}
+        self._others: dict[tuple[str, Stamp], float] = {}  # files of no capture, and since when each is unchanged
         self._scanned_s = -math.inf
         self._inotify: INotify | None = None
 
@@ -113,7 +112,8 @@ class Spool(Sensor):
             return None
         # First, so that no capture can ever be judged twice.
         delete(self._folder, self._waiting.pop(stem).files)
-        delete(self._folder, (each.name for each in companions if each.name in self._others_since_s))
+        strays = {name for name, _ in self._others if not is_kept(name)}
+        delete(self._folder, strays.intersection(each.name for each in companions))
         return Frame(content=capture, arrived_s=waiting.last_s)
 
     @contextmanager
@@ -138,7 +138,7 @@ class Spool(Sensor):
         """The one listing of the folder that a call makes."""
         self._listen()
         captures, others = list_files(self._folder)
-        arrived = [name for name, _ in others.items() - self._others.items()]
+        arrived = [name for name, _ in others.items() - self._others.keys()]
         epoch_s = time.time() - now_s
         found = []
         for stem, files in captures.items():
@@ -152,18 +152,10 @@ class Spool(Sensor):
                 waiting.read_s = -math.inf  # The texture or the camera.yaml that it lacked may have come.
             found.append((waiting.first_s, stem, waiting))
         self._waiting = {stem: waiting for _, stem, waiting in sorted(found)}
-        self._clear_strays(others, now_s)
         self._scanned_s = now_s
-
-    def _clear_strays(self, others: Files, now_s: float) -> None:
-        self._others_since_s = {
-            name: self._others_since_s[name] if self._others.get(name) == stamp else now_s
-            for name, stamp in others.items()
-            if not is_kept(name)
-        }
-        self._others = others
-        for name, since_s in self._others_since_s.items():
-            if now_s - since_s > LONGEST_STRAY_S:
+        self._others = {file: self._others.get(file, now_s) for file in others.items()}
+        for (name, _), since_s in self._others.items():
+            if now_s - since_s > LONGEST_STRAY_S and not is_kept(name):
                 delete(self._folder, [name])
                 log.warning("dropped %s from the spool: it is no part of a capture.", name)
 
