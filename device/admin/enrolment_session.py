@@ -106,7 +106,8 @@ def take_views(
 ) -> list[Sighting]:
     views = Views(0 if setup.settings.sensor.kind == "spool" else CAMERA_SPACING_S)
     began_s = heard_s = clock()
-    asked = advice = trouble = None
+    asked = trouble = None
+    advice: str | None = None
     while (wanted := views.wanted) and (now_s := clock()) - began_s < LONGEST_SESSION_S:
         if wanted is not asked:
             asked = wanted
