@@ -1,4 +1,4 @@
-"""The sealed SQLite store: people, their enrolments, and the audit log.
+"""The sealed SQLite store: people, their crops and templates, and the audit log.
 
 sqlite-utils loads numpy, so only the modules that need numpy anyway use it: `people` and `log` must start quickly.
 """
