@@ -52,7 +52,6 @@ class Visit:
 
     id: str = field(default_factory=_new_id)
     search: Attempt  # takes every frame, and so also tells when the face changes
-    began_s: float
     seen_s: float
     state: State = State.PASSING
     due_s: float = math.inf  # when an attempt runs out of time, or the rest after one is over
@@ -108,6 +107,7 @@ class Queue:
         self._new_attempt = new_attempt
         self._lockout = lockout
         self._conclude = conclude
+        self._occupied_s = math.inf  # since when the zone has not been empty
         # Who was recognised since the zone was last empty, when, and whether they were let in.
         self._recognised: dict[str, tuple[float, bool]] = {}
 
@@ -128,13 +128,15 @@ class Queue:
     def empty_zone(self, now_s: float) -> None:
         self._refuse(self.visit, now_s)
         self.visit = None
+        self._occupied_s = math.inf
         self._recognised.clear()
 
     def follow(self, sighting: Sighting, now_s: float) -> Visit:
         """Takes a face in the zone, and says whose visit it is."""
         if not (self.visit and self.visit.is_of(sighting)):
-            previous, self.visit = self.visit, Visit(search=self._new_attempt(None), began_s=now_s, seen_s=now_s)
+            previous, self.visit = self.visit, Visit(search=self._new_attempt(None), seen_s=now_s)
             self._refuse(previous, now_s)
+        self._occupied_s = min(self._occupied_s, now_s)
         self.visit.seen_s = max(self.visit.seen_s, now_s)
         self.visit.has_face |= not sighting.problem
         return self.visit
@@ -199,7 +201,7 @@ class Queue:
         claim = self.claim if visit.state is State.VERIFYING else None
         visit.enter(State.ADMITTED if visit.was_admitted else State.REFUSED, now_s + REST_S)
         self._conclude(visit, visit.failure, claim, now_s)
-        # The card may be that of the next in the queue. Every failure counts to the lockout, which bounds the guesses.
-        was_ahead = claim and (visit.began_s < claim.made_s or visit.was_admitted)
-        if claim and (not was_ahead or self._lockout.is_locked(claim.member.key, now_s)):
+        # A card shown while someone was in view may be the next person's, and a face that turns to go can pass for a
+        # new one. So no face uses up such a claim. Every failure counts to the lockout, which bounds the guesses.
+        if claim and (self._occupied_s >= claim.made_s or self._lockout.is_locked(claim.member.key, now_s)):
             self.claim = None

@@ -65,6 +65,15 @@ def test_admitted_member_who_lingers_is_never_refused(enrolled, face, mode, prob
     assert all(each["at_s"] >= 5 for each in door.on("hint"))
 
 
+def test_someone_ahead_who_turns_and_passes_for_a_new_face_does_not_use_up_the_claim(enrolled, face):
+    door = Rehearsal(enrolled, mode="verify")
+    door.show(face("d"))
+    door.claim("ben")
+    for letter in "deb":
+        door.show(face(letter))
+    assert door.outcomes[-1] == "ben"
+
+
 def test_admitted_member_cannot_try_anothers_card_for_ever(enrolled, face):
     door = Rehearsal(enrolled, mode="verify")
     door.claim("ada")
