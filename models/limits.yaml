@@ -1,10 +1,23 @@
 # The limits that were tuned for this bundle's networks.
 
 matching:
+  measured_with: "a1d4e318bab1"
   priors:
     shape: {infrared_mean: 0.33, colour_mean: 0.27, std: 0.155, separation: 4.5}
     appearance: {infrared_mean: 0.41, colour_mean: 0.41, std: 0.145, separation: 4.0}
-    range-gabor: {infrared_mean: 0.42, colour_mean: 0.42, std: 0.155, separation: 3.0}
+    range-gabor: {infrared_mean: 0.40, colour_mean: 0.40, std: 0.157, separation: 3.0}
+    portrait-gabor: {infrared_mean: 0.41, colour_mean: 0.41, std: 0.136, separation: 3.3}
+    distances: {infrared_mean: 0.34, colour_mean: 0.34, std: 0.187, separation: 2.7}
+    path-curvature: {infrared_mean: 0.36, colour_mean: 0.36, std: 0.156, separation: 2.5}
+    wavelets: {infrared_mean: 0.42, colour_mean: 0.42, std: 0.181, separation: 3.6}
+    wavelets-nose: {infrared_mean: 0.4, colour_mean: 0.4, std: 0.17, separation: 3.2}
+    wavelets-left-eye: {infrared_mean: 0.4, colour_mean: 0.4, std: 0.169, separation: 3.5}
+    wavelets-right-eye: {infrared_mean: 0.39, colour_mean: 0.39, std: 0.171, separation: 3.4}
+    contours: {infrared_mean: 0.39, colour_mean: 0.39, std: 0.18, separation: 2.8}
+    eigenfaces: {infrared_mean: 0.23, colour_mean: 0.23, std: 0.174, separation: 3.0}
+    eigensurfaces: {infrared_mean: 0.18, colour_mean: 0.18, std: 0.165, separation: 2.2}
+    fisherfaces: {infrared_mean: 0.27, colour_mean: 0.27, std: 0.19, separation: 3.4}
+    fishersurfaces: {infrared_mean: 0.4, colour_mean: 0.4, std: 0.172, separation: 3.0}
     portrait-network: {infrared_mean: 0.22, colour_mean: 0.15, std: 0.12, separation: 7.0}
   other_channels: {infrared_mean: 0.45, colour_mean: 0.45, std: 0.0, separation: 4.5}
   portrait_network_correlations: {shape: 0.3, appearance: 0.45, range-gabor: 0.3}

@@ -32,6 +32,7 @@ class Tail(_Section):
 
 
 class MatchingLimits(_Section):
+    measured_with: str
     priors: dict[str, ChannelPrior]
     other_channels: ChannelPrior
     portrait_network_correlations: dict[str, float]

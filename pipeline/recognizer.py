@@ -61,8 +61,8 @@ class Recognizer:
         own = {name: channel for name, channel in CHANNELS.items() if name in self._names}
         self._extractors = {name: channel.extractor(bundle) for name, channel in own.items()}
         self._embedders = {name: channel.embedder(bundle) for name, channel in own.items()}
-        self._calibration = Calibration.model_validate_json(bundle[CALIBRATION_FILE]).for_unknown_site(
-            self.limits.matching, with_sface=bool(portrait_network and portrait_network.is_sface)
+        self._calibration = Calibration.for_unknown_site(
+ bundle[CALIBRATION_FILE],            self.limits.matching, with_sface=bool(portrait_network and portrait_network.is_sface)
         )
         network = portrait_network.identity if portrait_network and PORTRAIT_NETWORK in self.channels() else None
         parts = [_EXTRACTION_VERSION, _sources(bundle, self.channels()), network, self.channels(), shape_alone]

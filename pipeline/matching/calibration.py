@@ -1,5 +1,6 @@
 """What is known of each channel's scores. A score here is a cosine through Fisher's transform, so nearly normal."""
 
+import hashlib
 from typing import Self
 
 from pydantic import AliasChoices, BaseModel, ConfigDict, Field
@@ -39,12 +40,16 @@ class Calibration(_Checked):
         either_way = self.correlations.get(second, {}).get(first, _USUAL_CORRELATION)
         return self.correlations.get(first, {}).get(second, either_way)
 
-    def for_unknown_site(self, limits: MatchingLimits, *, with_sface: bool) -> Self:
+    @classmethod
+    def for_unknown_site(cls, file: bytes, limits: MatchingLimits, *, with_sface: bool) -> Self:
         """A bundle's calibration, held to what real faces bear out. Simulation has too few skins to measure SFace."""
-        channels = {
-            name: known.model_copy(update={"separation": min(known.separation, limits.prior(name).separation)})
-            for name, known in self.channels.items()
-        }
+        trained, channels = cls.model_validate_json(file), {}
+        measured_on_real_faces = hashlib.sha256(file).hexdigest().startswith(limits.measured_with)
+        for name, known in trained.channels.items():
+            real = limits.prior(name)
+            std = real.std if measured_on_real_faces and name in limits.priors else known.impostor_std
+            separation = min(known.separation, real.separation)
+            channels[name] = known.model_copy(update={"impostor_std": std, "separation": separation})
         if with_sface:
             sface = limits.prior(PORTRAIT_NETWORK)
             channels[PORTRAIT_NETWORK] = ChannelCalibration(
@@ -54,5 +59,5 @@ class Calibration(_Checked):
                 typical_quality=1,
                 equal_error_rate=0,
             )
-        correlations = self.correlations | {PORTRAIT_NETWORK: limits.portrait_network_correlations}
-        return self.model_copy(update={"channels": channels, "correlations": correlations})
+        correlations = trained.correlations | {PORTRAIT_NETWORK: limits.portrait_network_correlations}
+        return cls(channels=channels, correlations=correlations)
