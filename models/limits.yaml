@@ -34,8 +34,8 @@ matching:
   shortfall: 1.0
   same_face: 2.3
   surely_same_face: 5.0
-  two_people: 2.3
-  two_people_less_each_degree: 0.08
+  poor_capture: 3.5
+  less_each_degree: 0.2
   surely_one_person: 3.3
 
 enrolment:

@@ -46,8 +46,8 @@ class MatchingLimits(_Section):
     shortfall: float
     same_face: float
     surely_same_face: float
-    two_people: float
-    two_people_less_each_degree: float
+    poor_capture: float
+    less_each_degree: float
     surely_one_person: float
 
     def prior(self, channel: str) -> ChannelPrior:

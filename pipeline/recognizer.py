@@ -62,7 +62,9 @@ class Recognizer:
         self._extractors = {name: channel.extractor(bundle) for name, channel in own.items()}
         self._embedders = {name: channel.embedder(bundle) for name, channel in own.items()}
         self._calibration = Calibration.for_unknown_site(
- bundle[CALIBRATION_FILE],            self.limits.matching, with_sface=bool(portrait_network and portrait_network.is_sface)
+            bundle[CALIBRATION_FILE],
+            self.limits.matching,
+            with_sface=bool(portrait_network and portrait_network.is_sface),
         )
         network = portrait_network.identity if portrait_network and PORTRAIT_NETWORK in self.channels() else None
         parts = [_EXTRACTION_VERSION, _sources(bundle, self.channels()), network, self.channels(), shape_alone]

@@ -38,9 +38,12 @@ class Conditions(NamedTuple):
     def in_colour(self) -> bool:
         return self.colour > 0.5
 
+    def degrees_from(self, other: "Conditions") -> float:
+        return math.hypot(self.yaw_degrees - other.yaw_degrees, self.pitch_degrees - other.pitch_degrees)
+
     @property
     def view(self) -> View:
-        if math.hypot(self.yaw_degrees, self.pitch_degrees) <= FRONT_DEGREES:
+        if self.degrees_from(Conditions()) <= FRONT_DEGREES:
             return View.FRONT
         if abs(self.yaw_degrees) >= abs(self.pitch_degrees):
             return View.RIGHT if self.yaw_degrees > 0 else View.LEFT

@@ -21,7 +21,7 @@ from device.site.folder import Site
 from device.site.locks import is_running
 from device.site.permissions import misarranged
 from device.site.private_files import Access
-from device.site.settings import read_settings
+from device.site.settings import SHAPE_METHODS, read_settings
 from device.store.audit import AuditLog
 from device.store.database import open_store
 from device.store.health import check_pages, check_writable, free_bytes
@@ -61,7 +61,10 @@ def examine(site: Site, name: str) -> list[Finding]:
 
 
 def _settings(site: Site) -> Iterator[str]:
-    if read_settings(site).shape_alone:
+    settings = read_settings(site)
+    if settings.method in SHAPE_METHODS:
+        yield f"{settings.method} ignores the portrait, so a good cast of a member's face opens the door. Prefer gate."
+    if settings.shape_alone:
         yield "shape_alone is on, so a good cast of a member's face opens the door. Turn it off, if there is light."
 
 

@@ -37,7 +37,7 @@ class Setup:
     def load(
         cls,
         site_folder: Path | None,
-        methods: Sequence[str] = ("gate",),
+        methods: Sequence[str] = (),
         landmark_cues: Cues = "both",
     ) -> Self:
         """Without a site: the bundled models, the default settings and no portrait network."""
@@ -48,15 +48,14 @@ class Setup:
         return cls.of(site, read_settings(site), methods, landmark_cues)
 
     @classmethod
-    def of(
-        cls, site: Site, settings: Settings, methods: Sequence[str] = ("gate",), landmark_cues: Cues = "both"
-    ) -> Self:
+    def of(cls, site: Site, settings: Settings, methods: Sequence[str] = (), landmark_cues: Cues = "both") -> Self:
         loaded = revision(site)
         recognizer = Recognizer(
             Bundle.load(site.bundle_folder),
             portrait_model.load(site),
             methods,
             landmark_cues,
+            method=settings.method,
             extra_channels=settings.extra_channels,
             shape_alone=settings.shape_alone,
         )

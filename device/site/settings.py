@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Literal, Self
 from zoneinfo import ZoneInfo
 
-from pydantic import BaseModel, ConfigDict, Field, field_validator, model_validator
+from pydantic import BaseModel, ConfigDict, Field, ValidationInfo, field_validator, model_validator
 
 from device.site.door_settings import DoorSettings
 from device.site.folder import Site
@@ -20,6 +20,9 @@ Mode = Literal["identify", "verify"]
 LOOSEST_RATE = 1e-4
 # Beyond this, no set of faces that a site could gather says anything about the rate.
 STRICTEST_RATE = 1e-6
+# The papers' methods that read the range, and at LOOSEST_RATE let in no stranger and most of a scanner's members.
+FUSED_METHODS = ("gabor-fusion", "gabor-fusion-paths", "fisher-fusion", "eigen-fusion")
+SHAPE_METHODS = ("wavelets", "wavelets-by-score", "contours", "range-gabor")
 _ONE_IN = re.compile(
     r"(?:1|one) ?(?:in|/|:) ?(?:(?P<million>(?:a|1|one) million)|(?P<count>[1-9]\d*(?:[,.'_ ]\d{3})*))"
 )
@@ -101,6 +104,7 @@ class Settings(_Section):
     false_accept_rate: float = LOOSEST_RATE
     extra_channels: tuple[Literal["wavelets", "contours"], ...] = ()
     shape_alone: bool = False
+    method: str = "gate"  # after the settings that it is checked against
     sensor: SensorSettings = SensorSettings()
     door: DoorSettings = DoorSettings()
     groups: Groups = Groups()
@@ -108,6 +112,25 @@ class Settings(_Section):
     # Three years. The least leaves as long again before the 30 days of warning.
     retention_days: int | None = Field(default=1096, ge=60, le=36_600)
     metrics_port: int | None = Field(default=None, ge=1024, le=65_535)
+
+    @field_validator("method")
+    @classmethod
+    def _holds_the_rate(cls, method: str, so_far: ValidationInfo) -> str:
+        if method == "gate":
+            return method
+        if method not in (known := (*FUSED_METHODS, *SHAPE_METHODS)):
+            raise ValueError(
+                f"{method!r} is not a method that can hold a door's false-accept rate. "
+                f"Choose from: gate, {', '.join(known)}"
+            )
+        if (rate := so_far.data.get("false_accept_rate", LOOSEST_RATE)) < LOOSEST_RATE:
+            raise ValueError(
+                f"{method} cannot hold a false-accept rate of {spell_rate(rate)}. "
+                f'Choose the method gate, or the rate "{spell_rate(LOOSEST_RATE)}"'
+            )
+        if so_far.data.get("extra_channels") or so_far.data.get("shape_alone"):
+            raise ValueError(f"extra_channels and shape_alone are for the method gate, and method is {method}")
+        return method
 
     @field_validator("gate")
     @classmethod

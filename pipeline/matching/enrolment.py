@@ -7,7 +7,7 @@ import numpy as np
 from pipeline.matching.gallery import Gallery
 from pipeline.matching.rule import MATCH, NO_MATCH, objections
 from pipeline.sighting import Sighting
-from pipeline.template import Template, pool, views
+from pipeline.template import FRONT_DEGREES, Template, pool, views
 
 _MOST_TURN_DEGREES = 30.0
 # A learned channel reports 0.6 or more for a clear face from the cheapest sensor, and under 0.45 for noise.
@@ -30,24 +30,34 @@ def flaw(sighting: Sighting) -> str | None:
 
 
 def odd_ones_out(gallery: Gallery, templates: Sequence[Template]) -> list[int]:
-    """The captures that show someone other than most do."""
-    return _left_over(gallery, templates, gallery.limits.two_people)
+    """The doubtful captures, if together they are too unlike the rest to show the same person.
+
+    They are left out either way. So it takes more to accuse a few among many, or a face in another pose.
+    """
+    if not (unsure := doubtful(gallery, templates)):
+        return []
+    few = [templates[index] for index in unsure]
+    rest = [each for index, each in enumerate(templates) if index not in unsure]
+    turn = np.mean([min(one.conditions.degrees_from(other.conditions) for other in rest) for one in few])
+    limits = gallery.limits
+    # The worst of many captures lies further below a member's mean than one does.
+    unlucky = gallery.separation - limits.poor_capture - np.log(len(templates) / (2 * len(few))).clip(0)
+    least = min(limits.same_face, unlucky) - limits.less_each_degree * max(turn - FRONT_DEGREES, 0)
+    return [] if gallery.between(pool(rest), pool(few)) >= least else unsure
 
 
 def doubtful(gallery: Gallery, templates: Sequence[Template]) -> list[int]:
-    """The captures to leave out: were one of them a lookalike's, the lookalike would get in for good."""
-    return _left_over(gallery, templates, gallery.limits.surely_one_person)
+    """The captures to leave out: were one of them a lookalike's, the lookalike would get in for good.
 
-
-def _left_over(gallery: Gallery, templates: Sequence[Template], least: float) -> list[int]:
-    """A group grows from the most typical capture, the likeliest first, so that it spans a person's poses by steps."""
+    A group grows from the most typical capture, the likeliest first, so that it spans a person's poses by steps.
+    """
     whole = pool(templates)
     rest = sorted(range(len(templates)), key=lambda index: gallery.between(whole, templates[index]))
     group = [templates[rest.pop()]]
     while rest:
         so_far = pool(group)
-        likeness, index = max((gallery.between(so_far, templates[index]), index) for index in rest)
-        if not likeness >= least:
+        score, index = max((gallery.between(so_far, templates[index]), index) for index in rest)
+        if not score >= gallery.limits.surely_one_person:
             break
         rest.remove(index)
         group.append(templates[index])

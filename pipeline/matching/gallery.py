@@ -64,6 +64,12 @@ class Gallery:
     def __contains__(self, person: str) -> bool:
         return person in self._rows
 
+    @property
+    def separation(self) -> float:
+        """A member's mean score, from one frame of the typical quality."""
+        quality, separations = np.array([(each.typical_quality, each.separation) for each in self._fuser.channels]).T
+        return float(self._fuser.weights(quality) @ separations)
+
     def row_of(self, person: str) -> int:
         return self._rows[person]
 

@@ -2,9 +2,12 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from device.site.settings import Settings, read_settings, spell_rate
+from device.site.settings import FUSED_METHODS, SHAPE_METHODS, Settings, read_settings, spell_rate
+from pipeline import shipped
+from pipeline.bundle import Bundle
 from pipeline.errors import BadInput
 from pipeline.matching.attempt import DEFAULT_FALSE_ACCEPT_RATE
+from pipeline.methods import METHODS, reads_shape
 
 
 def read(site, text):
@@ -26,6 +29,14 @@ def test_a_rate_is_read_as_admins_write_it(site, written):
     assert read(site, f"false_accept_rate: {written}").false_accept_rate == 1e-6
 
 
+@pytest.mark.parametrize("method", [*FUSED_METHODS, *SHAPE_METHODS])
+def test_a_method_for_the_door_reads_the_range_by_channels_that_were_measured_on_real_faces(method):
+    channels = METHODS[Settings(method=method).method].channels
+    assert set(channels) <= set(Bundle.load(shipped.MODELS).limits.matching.priors)
+    assert any(map(reads_shape, channels))
+    assert all(map(reads_shape, channels)) == (method in SHAPE_METHODS)
+
+
 def test_words_are_read_in_any_case(site):
     settings = read(site, "mode: VERIFY\nretention_days: Never\ntime_zone: europe/paris")
     assert (settings.mode, settings.retention_days, settings.time_zone.key) == ("verify", None, "Europe/Paris")
@@ -43,6 +54,10 @@ def test_a_rate_that_is_printed_can_be_pasted_back(one_in):
         ("zone:\n  near_mm: 300\n  far: 900", "line 3.*far_mm"),
         ("", "is empty"),
         ("\ufeff\r\n", "is empty"),
+        ("method: salient-hausdorff", "line 1.*can hold.*gabor-fusion"),
+        ("method: eigenfaces", "line 1.*can hold"),
+        ("false_accept_rate: 1 in 100,000\nmethod: gabor-fusion", "line 2.*cannot hold.*1 in 100,000"),
+        ("method: gabor-fusion\nshape_alone: true", "line 1.*for the method gate"),
         ("mode: open", "line 1.*identify"),
         ("gate: a/b", "line 1.*letters"),
         ("zone:\n  near_mm: 900\n  far_mm: 800", "less than far_mm"),

@@ -84,3 +84,17 @@ def test_real_member_among_simulated_ones_lets_in_no_real_stranger(bare, pose, t
     assert (sites["enrolled"], sites["among"], sites["sites"]) == (1, 5, 8)
     assert sites["verification"]["false_accepts"] == sites["identification"]["false_accepts"] == 0
     assert sites["verification"]["members_accepted"] >= 8
+
+
+def test_the_dissertations_method_runs_the_door_and_logs_each_channel(bare, pose):
+    bare.run("init", "--portrait-model", "none")
+    (bare.site / "gate.yaml").write_text("method: gabor-fusion")
+    for person in MEMBERS:
+        bare.enrol(person, pose(person, FRONTAL))
+    bare.start()
+    for person in MEMBERS + STRANGERS:
+        bare.drop(pose(person, 1))
+        bare.wait_for_empty_zone()
+    assert bare.outcomes == [*MEMBERS, *[None] * len(STRANGERS)]
+    decisions = [entry for entry in bare.json("log") if entry.get("score") is not None]
+    assert [set(each["channel_scores"]) for each in decisions] == [{"range-gabor", "portrait-gabor", "distances"}] * 8

@@ -90,6 +90,14 @@ def test_capture_of_a_lookalike_is_left_out(rng):
     assert (odd_ones_out(gallery, templates), doubtful(gallery, templates)) == ([], [1])
 
 
+def test_unlike_capture_in_another_pose_is_left_out_and_accuses_nobody(rng):
+    ada, gallery = someone(rng), site(rng, [])
+    front, unlike = template(rng, ada), template(rng, 0.1 * ada + someone(rng))
+    turned = replace(unlike, conditions=Conditions(yaw_degrees=28))
+    assert odd_ones_out(gallery, [front, front, unlike, unlike])
+    assert (odd_ones_out(gallery, [front, front, turned]), doubtful(gallery, [front, front, turned])) == ([], [2])
+
+
 def test_face_is_found_under_its_other_name(rng):
     faces = [someone(rng) for _ in range(3)]
     gallery, again = site(rng, faces), [template(rng, faces[1])]
