@@ -1,5 +1,24 @@
 # The limits that were tuned for this bundle's networks.
 
+assessment:
+  # A face is recognised up to 30 degrees. The rest allows for the error of the estimate.
+  most_turn_degrees: 41
+  # The skin's share of white, with a display's gamma: 10 levels of 255, or 55 linear ones of a 10-bit camera's 1,023.
+  least_light: 0.04
+  # Of the face from brows to chin.
+  least_in_frame: 0.92
+  # Log odds that the portrait is sound.
+  least_soundness: -3
+  # The logarithm of the error in size that is put down to the face, and not to the camera.
+  most_swelling: 0.06
+  most_hidden_landmarks: 4
+  # Of the eyes, nose and cheekbones.
+  least_measured: 0.6
+  # Real faces lie within about 4 mm of the mean face, at the median of their middle.
+  most_misfit_mm: 6
+  # A logit. Prints fall below -5 and nearly all real faces above 0.
+  least_liveness: -1
+
 matching:
   measured_with: "a1d4e318bab1"
   priors:
@@ -42,3 +61,4 @@ enrolment:
   most_turn_degrees: 30
   # A learned channel reports 0.6 or more for a clear face from the cheapest sensor, and under 0.45 for noise.
   least_quality: 0.45
+  least_soundness: 0

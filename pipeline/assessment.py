@@ -1,60 +1,84 @@
 """Whether a frame is good enough, and real enough, to be allowed to open a door."""
 
-import cv2
 import numpy as np
 
-from pipeline.arrays import Array, median
+from pipeline.arrays import median
+from pipeline.bundle import Bundle
 from pipeline.face import Face
 from pipeline.frontal import SHAPE_PLANES, X_MM, Y_MM, FrontalFace
 from pipeline.inference import Network
 from pipeline.sighting import Problem
+from pipeline.soundness import SOUNDNESS_FILE, Soundness, judge
+from pipeline.template import Template
 
-# A face is recognised up to 30 degrees. The rest allows for the error of the estimate.
-MOST_TURN_DEGREES = 41.0
-MOST_HIDDEN_LANDMARKS = 4
 # Eyes, nose and cheekbones: what stays put when someone talks.
 _MIDDLE = np.hypot(X_MM / 50, (Y_MM + 18) / 38) < 1
-_LEAST_MEASURED = 0.6
 # Brows to chin, cheek to cheek. Faces cut by the frame in the same way look alike, whoever they belong to.
 _WHOLE_FACE_MM = np.dstack([X_MM, Y_MM, np.full_like(X_MM, 35)])[np.hypot(X_MM / 62, Y_MM / 74) < 1][::7]
-_LEAST_IN_FRAME = 0.92
-# Real faces lie within about 4 mm of the mean face, at the median of their middle.
-_MOST_MISFIT_MM = 6.0
-# With a display's gamma: 10 levels of 255, or 55 linear ones, of which a 10-bit camera has only 1,023.
-_LEAST_LIGHT = 0.04
-# Of the skin's brightness. Eyes and brows give any portrait several times this.
-_LEAST_DETAIL = 0.008
-# A logit. Prints fall below -5 and nearly all real faces above 0.
-_LEAST_LIVENESS = -1.0
+# The skin's brightness, beyond which the light is the likeliest cause of a portrait that is not sound.
+_DIM, _DAZZLING = 0.1, 0.92
 
 
 class Assessor:
-    def __init__(self, liveness_network: bytes, *, needs_light: bool) -> None:
+    def __init__(self, bundle: Bundle, *, needs_light: bool) -> None:
         self._needs_light = needs_light
-        self._liveness = Network(liveness_network)
+        self._limits = bundle.limits.assessment
+        self._enrolment = bundle.limits.enrolment
+        self._liveness = Network(bundle["liveness.onnx"])
+        self._soundness = Network(bundle.own_or_shipped(SOUNDNESS_FILE))
 
-    def problem(self, face: Face) -> Problem | None:
-        frontal = face.frontal
-        if face.turn_degrees > MOST_TURN_DEGREES:
+    def soundness(self, face: Face) -> Soundness:
+        return judge(self._soundness, face.frontal)
+
+    def excess_size(self, soundness: Soundness) -> float:
+        """How many times too large the camera makes the face: 1 if faces do come in its size.
+
+        A wrong focal length or range unit gives everyone the same rare size, which would count as a likeness.
+        The correction sets in by degrees, or two frames of one rare face could differ by all of it.
+        """
+        swelling = soundness.swelling
+        share = np.clip(2 - 2 * self._limits.most_swelling / max(abs(swelling), 1e-9), 0, 1)
+        return float(np.exp(swelling * share))
+
+    def problem(self, face: Face, soundness: Soundness) -> Problem | None:
+        frontal, limits = face.frontal, self._limits
+        if face.turn_degrees > limits.most_turn_degrees:
             return Problem.TURNED
-        if self._needs_light and not (frontal.light >= _LEAST_LIGHT and _detail(frontal.portrait) >= _LEAST_DETAIL):
+        if self._needs_light and frontal.light < limits.least_light:
             return Problem.TOO_DARK
-        if np.count_nonzero(~face.landmarks.visible) > MOST_HIDDEN_LANDMARKS or _in_frame(face) < _LEAST_IN_FRAME:
+        if _in_frame(face) < limits.least_in_frame:
             return Problem.COVERED
-        if not (is_solid(frontal) and median(np.abs(frontal.relief_mm[_MIDDLE])) <= _MOST_MISFIT_MM):
+        if self._needs_light and not soundness.log_odds >= limits.least_soundness:
+            return _cause(frontal.light, soundness)
+        if np.count_nonzero(~face.landmarks.visible) > limits.most_hidden_landmarks:
+            return Problem.COVERED
+        if not (self.is_solid(frontal) and median(np.abs(frontal.relief_mm[_MIDDLE])) <= limits.most_misfit_mm):
             return Problem.BAD_FIT
-        return None if self._liveness(frontal.planes[SHAPE_PLANES])[0] >= _LEAST_LIVENESS else Problem.NOT_LIVE
+        return None if self._liveness(frontal.planes[SHAPE_PLANES])[0] >= limits.least_liveness else Problem.NOT_LIVE
+
+    def shortfall(self, face: Face, soundness: Soundness, template: Template) -> str | None:
+        """A fault makes strangers alike only if it spoiled the enrolment too, so here the benefit of the doubt ends."""
+        if self._needs_light and soundness.log_odds < self._enrolment.least_soundness:
+            return _cause(face.frontal.light, soundness).explanation
+        if face.turn_degrees > self._enrolment.most_turn_degrees:
+            return f"the face is turned {face.turn_degrees:.0f} degrees from the camera"
+        if not face.landmarks.visible.all():
+            return "part of the face is covered"
+        if min(template.quality.get(name, 1) for name in ("shape", "appearance")) < self._enrolment.least_quality:
+            return "the range or the portrait is too unclear"
+        return None
+
+    def is_solid(self, frontal: FrontalFace) -> bool:
+        """Whether there is a surface where the middle of a face should be."""
+        return bool(frontal.measured[_MIDDLE].mean() >= self._limits.least_measured)
 
 
-def is_solid(frontal: FrontalFace) -> bool:
-    """Whether there is a surface where the middle of a face should be."""
-    return bool(frontal.measured[_MIDDLE].mean() >= _LEAST_MEASURED)
+def _cause(light: float, soundness: Soundness) -> Problem:
+    if soundness.likeliest_fault in (Problem.BLURRED, Problem.NOISY) and not _DIM <= light <= _DAZZLING:
+        return Problem.TOO_DARK if light < _DIM else Problem.TOO_BRIGHT
+    return soundness.likeliest_fault
 
 
 def _in_frame(face: Face) -> float:
     pixels = face.capture.camera.project(face.pose.to_camera(_WHOLE_FACE_MM))
     return float(((pixels > -1) & (pixels < face.capture.range_mm.shape[::-1])).all(axis=1).mean())
-
-
-def _detail(portrait: Array) -> float:
-    return float((cv2.blur(portrait, (3, 3)) - cv2.blur(portrait, (15, 15)))[_MIDDLE].std())

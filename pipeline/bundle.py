@@ -71,10 +71,13 @@ class Bundle:
         np.save(file, array)
         self.files[name] = file.getvalue()
 
+    def own_or_shipped(self, name: str) -> bytes:
+        """For a file that suits any bundle, and that a bundle may have been trained without."""
+        return self.files.get(name) or (shipped.MODELS / name).read_bytes()
+
     @cached_property
     def limits(self) -> Limits:
-        """A bundle that was trained with none of its own takes those of the shipped one."""
-        return Limits.parse(self.files.get(LIMITS_FILE) or (shipped.MODELS / LIMITS_FILE).read_bytes())
+        return Limits.parse(self.own_or_shipped(LIMITS_FILE))
 
     @property
     def mean_face(self) -> MeanFace:

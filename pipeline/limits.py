@@ -14,9 +14,22 @@ class _Section(BaseModel):
     model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False)
 
 
+class AssessmentLimits(_Section):
+    most_turn_degrees: float
+    least_light: float
+    least_in_frame: float
+    least_soundness: float
+    most_swelling: float
+    most_hidden_landmarks: int
+    least_measured: float
+    most_misfit_mm: float
+    least_liveness: float
+
+
 class EnrolmentLimits(_Section):
     most_turn_degrees: float
     least_quality: float
+    least_soundness: float
 
 
 class ChannelPrior(_Section):
@@ -55,6 +68,7 @@ class MatchingLimits(_Section):
 
 
 class Limits(_Section):
+    assessment: AssessmentLimits
     matching: MatchingLimits
     enrolment: EnrolmentLimits
 

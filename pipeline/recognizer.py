@@ -8,7 +8,7 @@ from dataclasses import replace
 import numpy as np
 
 from pipeline.arrays import Array
-from pipeline.assessment import Assessor, is_solid
+from pipeline.assessment import Assessor
 from pipeline.bundle import Bundle
 from pipeline.captures.capture import Capture
 from pipeline.channels import CHANNELS
@@ -55,7 +55,7 @@ class Recognizer:
         self._methods = METHODS | {"gate": gate_method(extra_channels, shape_alone)}
         self._shape_alone = shape_alone
         self._finder = FaceFinder(bundle, landmark_cues)
-        self._assessor = Assessor(bundle["liveness.onnx"], needs_light=not shape_alone)
+        self._assessor = Assessor(bundle, needs_light=not shape_alone)
         self._portrait_network = portrait_network
         self._names = sorted({name for each in methods or [method] for name in self.channels(each)})
         own = {name: channel for name, channel in CHANNELS.items() if name in self._names}
@@ -88,15 +88,23 @@ class Recognizer:
 
     def examine(self, capture: Capture, *, count_faces: bool = True) -> Sighting | None:
         """The nearest face, if there is one. Counting those behind it takes time, and changes nothing else."""
-        face = self._finder.nearest(
-            _without_portrait(capture) if self._shape_alone else capture, count_faces=count_faces
-        )
-        if face is None or not (face.is_clear or is_solid(face.frontal)):  # Furniture can look faintly like a face.
+        judged = _without_portrait(capture) if self._shape_alone else capture
+        face = self._finder.nearest(judged, count_faces=count_faces)
+        # Furniture can look faintly like a face.
+        if face is None or not (face.is_clear or self._assessor.is_solid(face.frontal)):
             return None
+        centre_mm = face.pose.to_camera(_CROP_CENTRE_MM)
+        soundness = self._assessor.soundness(face)
+        if (excess := self._assessor.excess_size(soundness)) != 1:
+            resized = replace(judged, camera=capture.camera.narrowed(excess))
+            if (face := self._finder.nearest(resized, count_faces=count_faces)) is None:
+                return None
+            soundness = self._assessor.soundness(face)
         points_mm = face.pose.to_camera(face.landmarks_mm)
-        pixels = capture.camera.project(points_mm)
+        pixels = face.capture.camera.project(points_mm)
+        template = self._template(face, capture.in_portrait(pixels))
         return Sighting(
-            crop=capture.around(face.pose.to_camera(_CROP_CENTRE_MM), _CROP_REACH_MM),
+            crop=capture.around(centre_mm, _CROP_REACH_MM),
             faces_in_view=face.faces_in_view,
             distance_mm=float(points_mm[NOSE_TIP, 2]) if capture.camera.measures_distance else None,
             turn_degrees=face.turn_degrees,
@@ -105,8 +113,9 @@ class Recognizer:
             ),
             frontal_range_mm=face.frontal.range_mm,
             frontal_portrait=face.frontal.portrait,
-            template=self._template(face, capture.in_portrait(pixels)),
-            problem=self._assessor.problem(face),
+            template=template,
+            problem=self._assessor.problem(face, soundness),
+            shortfall=self._assessor.shortfall(face, soundness, template),
         )
 
     def _template(self, face: Face, portrait_px: Array) -> Template:

@@ -30,6 +30,10 @@ class Problem(StrEnum):
     BAD_FIT = "bad_fit"
     TURNED = "turned"
     TOO_DARK = "too_dark"
+    TOO_BRIGHT = "too_bright"
+    BLURRED = "blurred"
+    NOISY = "noisy"
+    OUT_OF_REGISTER = "out_of_register"
     COVERED = "covered"
     NOT_LIVE = "not_live"
 
@@ -38,7 +42,11 @@ class Problem(StrEnum):
         return {
             Problem.BAD_FIT: "the range image fits the shape of a face badly",
             Problem.TURNED: "the face is turned too far from the camera",
-            Problem.TOO_DARK: "the portrait is too dark or shows no detail",
+            Problem.TOO_DARK: "the portrait is too dark",
+            Problem.TOO_BRIGHT: "the portrait is too bright, or has glare on it",
+            Problem.BLURRED: "the portrait is blurred, or shows too little detail",
+            Problem.NOISY: "the portrait is spoiled by noise, stripes, compression or a projector's dots",
+            Problem.OUT_OF_REGISTER: "the portrait shows no face where the range image has one",
             Problem.COVERED: "too much of the face is covered or out of view",
             Problem.NOT_LIVE: "the surface lacks the relief of a real face",
         }[self]
@@ -67,3 +75,4 @@ class Sighting:
     frontal_portrait: Array
     template: Template
     problem: Problem | None
+    shortfall: str | None = None  # why, even if good enough for the door, it is too poor to enrol from

@@ -12,6 +12,8 @@ closer: Come closer
 back: Step back
 face_the_camera: Face the camera
 too_dark: It is too dark | Please step into the light
+too_bright: It is too bright | Please step out of the glare
+hold_still: Hold still
 uncover_your_face: Uncover your face
 
 # $person is the short name that the door hears. Leave it out to keep names off the screen.

@@ -15,13 +15,17 @@ class Hint(StrEnum):
     BACK = "back"
     FACE_THE_CAMERA = "face_the_camera"
     TOO_DARK = "too_dark"
+    TOO_BRIGHT = "too_bright"
+    HOLD_STILL = "hold_still"
     UNCOVER_YOUR_FACE = "uncover_your_face"
 
 
-# A forgery gets no advice.
+# A forgery gets no advice, and a visitor can do nothing about a faulty sensor.
 _REMEDIES = {
     Problem.TURNED: Hint.FACE_THE_CAMERA,
     Problem.TOO_DARK: Hint.TOO_DARK,
+    Problem.TOO_BRIGHT: Hint.TOO_BRIGHT,
+    Problem.BLURRED: Hint.HOLD_STILL,
     Problem.COVERED: Hint.UNCOVER_YOUR_FACE,
 }
 

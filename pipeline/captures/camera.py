@@ -42,6 +42,10 @@ class Pinhole:
         cx, cy = (self.cx + 0.5) * across - 0.5, (self.cy + 0.5) * down - 0.5
         return replace(self, fx=self.fx * across, fy=self.fy * down, cx=cx, cy=cy)
 
+    def narrowed(self, times: float) -> Self:
+        """For the same pixels, if what they show is this many times smaller."""
+        return replace(self, fx=self.fx * times, fy=self.fy * times)
+
 
 @dataclass(frozen=True, kw_only=True)
 class Orthographic:
@@ -71,6 +75,9 @@ class Orthographic:
         """Its pixels are square, so the two factors must be the same."""
         cx, cy = (self.cx + 0.5) * across - 0.5, (self.cy + 0.5) * down - 0.5
         return replace(self, pixel_mm=self.pixel_mm / across, cx=cx, cy=cy)
+
+    def narrowed(self, times: float) -> Self:
+        return replace(self, pixel_mm=self.pixel_mm / times)
 
 
 Camera = Pinhole | Orthographic

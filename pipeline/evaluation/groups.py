@@ -45,7 +45,7 @@ def _group(trial: Trial, name: str, people: Collection[str]) -> Group:
         name=name,
         people=len(people),
         refused_in_identification=_errors(trial.identified[members] != subjects, subjects),
-        refused_in_verification=_errors(~(trial.accepted & trial.is_genuine)[members].any(axis=1), subjects),
+        refused_in_verification=_errors(~trial.accepted[trial.is_genuine & members[:, None]], subjects),
         false_accepts=false_accepts(trial, false_claims),
         strangers_99th_percentile=float(np.percentile(scores, 99)) if len(scores) else None,
         strangers_highest=float(scores.max()) if len(scores) else None,

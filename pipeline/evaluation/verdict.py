@@ -13,13 +13,14 @@ def verdict(figures: Figures, method: str, false_accept_rate: float) -> list[str
     kind = trial_name(measured.whole_attempts.frames_each if measured.whole_attempts else figures.frames_each)
     small = [each for site in measured.small_sites for each in (site.verification, site.identification)]
     elsewhere = [*small, measured.verification, measured.identification] if measured.whole_attempts else small
+    false_accepts = measured.false_accepts.rate
     return [
         _members(tried.identification, tried.verification, kind),
         _strangers(tried.identification, tried.verification, sum(each.false_accepts for each in elsewhere)),
         _reach(
             figures,
             tried.identification,
-            measured.false_accepts.rate and measured.false_accepts.rate.high,
+            false_accepts.high if false_accepts else None,
             false_accept_rate,
         ),
     ]

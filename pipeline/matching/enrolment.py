@@ -9,24 +9,12 @@ from pipeline.matching.rule import MATCH, NO_MATCH, objections
 from pipeline.sighting import Sighting
 from pipeline.template import FRONT_DEGREES, Template, pool, views
 
-_MOST_TURN_DEGREES = 30.0
-# A learned channel reports 0.6 or more for a clear face from the cheapest sensor, and under 0.45 for noise.
-_LEAST_QUALITY = 0.45
-
 
 def flaw(sighting: Sighting) -> str | None:
     """Why a capture is too poor to enrol from."""
     if sighting.faces_in_view > 1:
         return f"{sighting.faces_in_view} faces are in view"
-    if sighting.problem:
-        return sighting.problem.explanation
-    if sighting.turn_degrees > _MOST_TURN_DEGREES:
-        return f"the face is turned {sighting.turn_degrees:.0f} degrees from the camera"
-    if not sighting.landmarks.visible.all():
-        return "part of the face is covered"
-    if min(sighting.template.quality.get(name, 1) for name in ("shape", "appearance")) < _LEAST_QUALITY:
-        return "the range or the portrait is too unclear"
-    return None
+    return sighting.problem.explanation if sighting.problem else sighting.shortfall
 
 
 def odd_ones_out(gallery: Gallery, templates: Sequence[Template]) -> list[int]:

@@ -17,7 +17,7 @@ from pipeline.progress import OnProgress
 from pipeline.simulation.jobs import run_jobs
 from pipeline.simulation.mean_face import mean_face
 from pipeline.simulation.studio import Studio
-from pipeline.training import examples, objectives
+from pipeline.training import examples, objectives, soundness
 from pipeline.training.bunches import gather_bunches
 from pipeline.training.columns import joined_on_disk
 from pipeline.training.descent import Lesson, teach
@@ -26,9 +26,17 @@ from pipeline.training.networks import EmbeddingNetwork, LocatorNetwork, to_onnx
 
 # How many to simulate, and how many of them make a job.
 _SCENES, _PEOPLE, _SHEETS = (12_000, 40), (4_000, 8), (3_500, 10)
+_SPOILED = 12_000, 20
 _FACES_A_SHEET = 3  # in what the liveness network is shown
 # How many examples each network is shown.
-_SHOWINGS = {"locator": 250_000, "shape": 250_000, "appearance": 250_000, "landmarks": 200_000, "liveness": 150_000}
+_SHOWINGS = {
+    "locator": 250_000,
+    "shape": 250_000,
+    "appearance": 250_000,
+    "landmarks": 200_000,
+    "liveness": 150_000,
+    "soundness": 700_000,
+}
 
 
 def train_networks(studio: Studio, rng: Generator, effort: float, on_progress: OnProgress) -> Bundle:
@@ -58,7 +66,9 @@ def train_networks(studio: Studio, rng: Generator, effort: float, on_progress: O
     (paper,) = joined_on_disk(simulate(partial(examples.sheets, studio, mean), _SHEETS, "prints"))
     skin = np.flatnonzero(visible.all(axis=1))[: _FACES_A_SHEET * len(paper)]
     (surfaces,) = joined_on_disk([each[None, SHAPE_PLANES]] for each in chain((planes[row] for row in skin), paper))
+    spoiled = partial(soundness.examples, studio, Locator(bundle["locator.onnx"]), mean)
     learn(
+        soundness.lesson(*joined_on_disk(simulate(spoiled, _SPOILED, "spoiled portraits"))),
         objectives.shape(planes[:, SHAPE_PLANES], people),
         objectives.appearance(planes[:, APPEARANCE_PLANES], people),
         objectives.landmarks(planes, landmarks_px, visible),

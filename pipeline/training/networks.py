@@ -92,6 +92,18 @@ def liveness_network() -> nn.Module:
     return nn.Sequential(nn.BatchNorm2d(2), *layers, nn.Flatten(), nn.Linear(32 * (ROWS // 16) * (COLUMNS // 16), 1))
 
 
+class SoundnessNetwork(nn.Sequential):
+    """A logit for each verdict on the portrait, and then the error in the face's size."""
+
+    def __init__(self, outputs: int) -> None:
+        layers = _layer(3, 12, 2), _layer(12, 24, 2), _layer(24, 32, 2), _layer(32, 32), _layer(32, 48, 2)
+        width = 48 * (ROWS // 16) * (COLUMNS // 16)
+        super().__init__(*layers, nn.Flatten(), nn.Linear(width, 64), nn.ReLU(), nn.Linear(64, outputs))
+
+    def forward(self, planes: Tensor) -> Tensor:
+        return super().forward((planes - 128) * planes.new_tensor([1 / 32, 1 / 128, 1 / 16])[:, None, None])
+
+
 def to_onnx(network: nn.Module, planes: int) -> bytes:
     any_size = isinstance(network, LocatorNetwork)
     file = io.BytesIO()

@@ -102,11 +102,11 @@ def test_surface_that_fills_the_view_from_a_hand_away_is_registered():
     assert frontal.measured.mean() > 0.3
 
 
-@pytest.mark.parametrize("level", [0, 128, 255])
-def test_blank_portrait_is_a_problem(recognizer, capture, level):
-    assert (
-        recognizer.examine(replace(capture, portrait=np.full_like(capture.portrait, level))).problem is Problem.TOO_DARK
-    )
+@pytest.mark.parametrize(
+    ("level", "problem"), [(0, Problem.TOO_DARK), (128, Problem.BLURRED), (255, Problem.TOO_BRIGHT)]
+)
+def test_blank_portrait_is_a_problem(recognizer, capture, level, problem):
+    assert recognizer.examine(replace(capture, portrait=np.full_like(capture.portrait, level))).problem is problem
 
 
 def test_sixteen_bit_portrait_that_uses_only_ten_bits_is_not_dark(recognizer, capture):
@@ -132,12 +132,19 @@ def test_face_turned_well_away_is_found_and_asked_to_turn_back(recognizer, studi
     assert recognizer.examine(shoot(studio, CHEAP_DEPTH, turn_degrees=(0, 47, 0)).capture).problem is Problem.TURNED
 
 
+def test_face_good_enough_for_the_door_may_be_turned_too_far_to_enrol(recognizer, studio):
+    seen = recognizer.examine(shoot(studio, CHEAP_DEPTH, turn_degrees=(0, 36, 0)).capture)
+    assert seen.problem is None and "degrees from the camera" in flaw(seen)
+    assert "2 faces" in flaw(replace(seen, faces_in_view=2))
+
+
 def test_mask_or_scarf_hides_the_mouth_but_not_the_eyes(recognizer, studio):
     seen = [recognizer.examine(shoot(studio, CHEAP_DEPTH, seed, cover="mask").capture) for seed in range(10)]
     visible = np.array([each.landmarks.visible for each in seen if each])
     assert len(visible) >= 9
     assert visible[:, :4].all()
     assert not visible[:, -2:].any()
+    assert all("covered" in flaw(each) for each in seen if each)
 
 
 def test_paper_before_a_face_is_never_usable(recognizer, studio):

@@ -7,12 +7,12 @@ from hypothesis import strategies as st
 
 from pipeline.arrays import unit
 from pipeline.errors import BadInput
-from pipeline.matching.enrolment import doubtful, flaw, lookalike, odd_ones_out, resembles
+from pipeline.matching.enrolment import doubtful, lookalike, odd_ones_out, resembles
 from pipeline.matching.fusion import Fuser
 from pipeline.matching.gallery import Gallery
 from pipeline.matching.refit import refit
 from pipeline.template import Conditions, views
-from tests.pipeline.matching.faces import CALIBRATION, CHANNELS, LIMITS, SIZE, sighting, site, someone, template
+from tests.pipeline.matching.faces import CALIBRATION, CHANNELS, LIMITS, SIZE, site, someone, template
 
 
 @pytest.fixture
@@ -105,14 +105,6 @@ def test_face_is_found_under_its_other_name(rng):
     assert lookalike(gallery, again, 1e-4, besides="p1") is None
     assert resembles(gallery, "p1", again, 1e-4)
     assert not resembles(gallery, "p2", again, 1e-4)
-
-
-@pytest.mark.parametrize(
-    ("seen", "cause"),
-    [({"hidden": 1}, "covered"), ({"turn_degrees": 35}, "35 degrees"), ({"faces_in_view": 2}, "2 faces")],
-)
-def test_capture_good_enough_for_the_door_may_be_too_poor_to_enrol(seen, cause):
-    assert cause in flaw(sighting(None, **seen))
 
 
 def test_many_captures_of_one_view_do_not_drown_out_another(rng):
