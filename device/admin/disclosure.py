@@ -4,14 +4,12 @@ import json
 from pathlib import Path
 from typing import Any
 
-from device.directory.member import Member
-from device.store.audit import AuditLog
-from device.store.crops import read_crops
-from device.store.store import Store
+from device.directory import Member
+from device.site import BadInput
+from device.store import AuditLog, Store, read_crops
 from device.store.templates import Templates
 from pipeline.captures.files import write_capture
 from pipeline.captures.packing import unpack
-from pipeline.errors import BadInput
 
 
 def disclose(store: Store, actor: str, member: Member, record: dict[str, Any], folder: Path) -> None:

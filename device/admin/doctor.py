@@ -7,29 +7,19 @@ from collections.abc import Callable, Iterator
 from typing import Literal, NamedTuple
 
 from device.admin.archives.last_backup import backup_warning
-from device.directory.fields import normal_form
+from device.directory import normal_form
 from device.door.messages import Outage
 from device.door.pairings import read_pairings
 from device.door.status_socket import enquire, summary
-from device.recognition.setup import Setup
+from device.recognition import Setup
 from device.sensors.choice import open_sensor, stereo_cameras
 from device.sensors.spool_folder import UntrustedPath
-from device.site import ipc
-from device.site.clock import utc_now
-from device.site.errors import explained
-from device.site.folder import Site
-from device.site.locks import is_running
-from device.site.permissions import misarranged
-from device.site.private_files import Access
+from device.site import Access, BadInput, Fault, Site, explained, ipc, is_running, misarranged, utc_now
 from device.site.settings import SHAPE_METHODS, read_settings
-from device.store.audit import AuditLog
-from device.store.database import open_store
+from device.store import AuditLog, People, Timekeeper, open_store
 from device.store.health import check_pages, check_writable, free_bytes
-from device.store.people import People
-from device.store.timekeeping import Timekeeper
 from pipeline import yaml_files
 from pipeline.captures.camera_file import CameraFile
-from pipeline.errors import BadInput, Fault
 from pipeline.stereo.rig import read_rig
 
 # Room for the log to reach its bound.

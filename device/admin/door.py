@@ -2,14 +2,12 @@
 
 from pathlib import Path
 
-from device.directory.fields import LONGEST_TEXT, check_person
+from device.directory import check_person
+from device.directory.fields import LONGEST_TEXT
 from device.door.client import Address, PairingFile, ask
 from device.door.messages import ClaimRequest, OpenRequest
-from device.site import ipc
-from device.site.errors import NotFound
-from device.site.folder import SERVICE_SITE, Site
+from device.site import SERVICE_SITE, BadInput, NotFound, Site, ipc
 from device.site.settings import read_settings
-from pipeline.errors import BadInput
 
 
 def find_gate(site_folder: Path | None, pairing: Path | None) -> tuple[Address, str]:

@@ -9,18 +9,11 @@ from typing import Any
 from device.admin.enrolment_session import enrolment_session
 from device.admin.face_checks import vet
 from device.admin.people import checked_edit, newcomer, save
-from device.directory.fields import PersonFields
-from device.directory.member import Member
-from device.directory.stamps import NEVER
-from device.recognition.faces import Face, usable_sightings
-from device.recognition.live_gallery import LiveGallery
-from device.site.errors import Conflict, NotFound
-from device.store.changes import Change, next_stamp
-from device.store.crops import read_crops
-from device.store.people import People
-from device.store.store import Store
+from device.directory import NEVER, Member, PersonFields
+from device.recognition import Face, LiveGallery, usable_sightings
+from device.site import BadInput, Conflict, NotFound
+from device.store import Change, People, Store, next_stamp, read_crops
 from device.store.templates import Templates, has_same_faces
-from pipeline.errors import BadInput
 from pipeline.matching.enrolment import flaw
 from pipeline.progress import OnProgress, no_progress
 

@@ -2,8 +2,7 @@
 
 from collections.abc import Sequence
 
-from device.site.errors import Conflict
-from pipeline.errors import BadInput
+from device.site import BadInput, Conflict
 from pipeline.matching.enrolment import doubtful, lookalike, odd_ones_out, resembles
 from pipeline.matching.gallery import Gallery
 from pipeline.template import Template

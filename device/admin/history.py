@@ -2,9 +2,8 @@
 
 from typing import Any
 
-from device.directory.member import Member
-from device.store.entries import Entry, Selection
-from device.store.store import Store
+from device.directory import Member
+from device.store import Entry, Selection, Store
 
 LATEST = 10
 _WHY = {

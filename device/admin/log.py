@@ -5,13 +5,8 @@ from collections.abc import Iterable, Iterator
 from functools import lru_cache
 from typing import Any
 
-from device.site.folder import Site
-from device.store.audit import AuditLog
-from device.store.database import open_store
-from device.store.entries import Entry, Selection, latest_key
-from device.store.people import People
-from device.store.store import Store
-from device.store.timekeeping import Timekeeper
+from device.site import Site
+from device.store import AuditLog, Entry, People, Selection, Store, Timekeeper, latest_key, open_store
 
 FOLLOW_WAIT_S = 0.2
 

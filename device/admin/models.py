@@ -5,16 +5,11 @@ from collections.abc import Sequence
 from itertools import islice
 from pathlib import Path
 
-from device.directory.decision import Decision
-from device.recognition import portrait_model
-from device.recognition.faces import enrolled_elsewhere, needs_recalibrating, usable_sightings
-from device.recognition.live_gallery import LiveGallery
-from device.site.private_files import write_private
-from device.store.audit import AuditLog
-from device.store.people import People
-from device.store.store import Store
+from device.directory import Decision
+from device.recognition import LiveGallery, enrolled_elsewhere, needs_recalibrating, portrait_model, usable_sightings
+from device.site import write_private
+from device.store import AuditLog, People, Store, Timekeeper
 from device.store.templates import Templates
-from device.store.timekeeping import Timekeeper
 from pipeline.matching.attempt import decide
 from pipeline.matching.refit import MOST_PEOPLE, Refit, refit
 from pipeline.progress import OnProgress, no_progress

@@ -5,14 +5,10 @@ from pathlib import Path
 
 from device.admin.log import log_action
 from device.recognition import portrait_model
-from device.site.errors import Forbidden
-from device.site.folder import Site
-from device.site.permissions import arrange, misarranged
-from device.site.private_files import write_private
+from device.site import Fault, Forbidden, Site, arrange, misarranged, write_private
 from device.site.settings import read_settings
-from device.store.database import create_store, open_store
+from device.store import create_store, open_store
 from pipeline import shipped
-from pipeline.errors import Fault
 
 
 def is_complete(site: Site) -> bool:

@@ -9,13 +9,9 @@ from pathlib import Path
 from device.admin.log import log_action
 from device.door.client import HOST, PairingFile
 from device.door.pairings import NOBODY, Pairings, new_secret_key, public_key_of, read_pairings, write_pairings
+from device.site import BadInput, Conflict, Fault, NotFound, Site, lock_file, make_folder, try_lock, write_private
 from device.site.door_settings import DoorSettings
-from device.site.errors import Conflict, NotFound
-from device.site.folder import Site
-from device.site.locks import lock_file, try_lock
-from device.site.private_files import make_folder, write_private
 from device.site.settings import read_settings
-from pipeline.errors import BadInput, Fault
 
 _EVERY_ADDRESS = "*", "0.0.0.0", "[::]"
 

@@ -4,16 +4,10 @@ from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from typing import Any
 
-from device.directory.fields import PersonFields, check_fields, check_person, check_together, normal_form
-from device.directory.member import Member
+from device.directory import Member, PersonFields, check_fields, check_person, check_together, normal_form
 from device.directory.record import Record, edit, random_id
-from device.site.errors import Conflict
-from device.site.folder import Site
-from device.store.changes import Change, apply, apply_revocations, next_stamp
-from device.store.database import open_store
-from device.store.people import People
-from device.store.store import Store
-from device.store.timekeeping import Timekeeper
+from device.site import Conflict, Site
+from device.store import Change, People, Store, Timekeeper, apply, apply_revocations, next_stamp, open_store
 from pipeline.progress import OnProgress, no_progress
 
 

@@ -4,13 +4,8 @@ import logging
 import math
 from dataclasses import replace
 
-from device.site.clock import DAY_S
-from device.site.users import current_user
-from device.store.audit import AuditLog
-from device.store.changes import drop
-from device.store.people import People
-from device.store.store import Store
-from device.store.timekeeping import Timekeeper
+from device.site import DAY_S, current_user
+from device.store import AuditLog, People, Store, Timekeeper, drop
 
 log = logging.getLogger(__name__)
 

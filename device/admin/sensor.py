@@ -8,19 +8,16 @@ from contextlib import closing, suppress
 from dataclasses import dataclass
 from pathlib import Path
 
-from device.recognition.faces import enrolled_elsewhere
+from device.recognition import enrolled_elsewhere
 from device.sensors import appraisal, replay
 from device.sensors.appraisal import Figure
 from device.sensors.choice import open_raw_pairs, open_sensor, stereo_cameras
 from device.sensors.lease import SPARE_S, sensor_lease, watch
 from device.sensors.stereo import pairs
-from device.site.errors import Conflict
-from device.site.folder import Site
-from device.site.private_files import adopt, write_private
+from device.site import BadInput, Conflict, Site, adopt, write_private
 from device.site.settings import SensorSettings, read_settings
-from device.store.database import open_store
+from device.store import open_store
 from pipeline.captures.capture import Capture
-from pipeline.errors import BadInput
 from pipeline.progress import OnProgress, no_progress
 from pipeline.stereo.board import find_board
 from pipeline.stereo.rectifier import Rectifier, row_error_px, size_of

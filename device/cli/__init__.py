@@ -1,12 +1,12 @@
-"""The command line. A command imports what it needs when it runs, so that --help is quick."""
+"""The command line. Start at `app`. A module imports late only what its quick commands do not need."""
 
 import logging
 import sqlite3
 import sys
 
+from device.cli import app
 from device.cli.output import print_logs
-from device.site.errors import explained
-from pipeline.errors import BadInput, Fault
+from device.site import BadInput, Fault, explained
 
 _log = logging.getLogger(__name__)
 
@@ -16,11 +16,9 @@ FAULT = 3
 
 
 def main() -> None:
-    from device.cli.app import app
-
     print_logs()
     try:
-        app(prog_name="facegate")
+        app.app(prog_name="facegate")
     except BadInput as error:
         _log.error("%s", error)
         sys.exit(BAD_INPUT)

@@ -1,32 +1,99 @@
-"""Every command, in the order that --help shows them."""
+"""Every command. Only the one that is run is imported, so that --help and the quick commands load no library."""
 
-from collections.abc import Callable
-from typing import Annotated
+import importlib
+import inspect
+from typing import Annotated, Any
 
 import typer
+from typer.core import TyperCommand, TyperGroup
 
-from device.cli import (
-    archives,
-    check,
-    controller,
-    demo,
-    door,
-    enroll,
-    evaluate,
-    health,
-    init,
-    inspect,
-    kiosk,
-    log,
-    people,
-    reproduce,
-    sensor,
-    service,
-    stereo,
-    training,
-)
 from device.cli.options import SiteOption, pass_site_on
 from device.cli.output import say
+
+_GROUP = "options.pass_site_on"
+# In the order that --help shows them: each one's function, and its summary. The docstring is the rest of its help.
+COMMANDS = {
+    "demo": ("demo.demo", "Show a gate at work on simulated people."),
+    "init": ("init.init", "Make a site: the folder that holds one gate."),
+    "run": ("door.run", "Run the gate, until SIGTERM or Ctrl-C."),
+    "enroll": ("enroll.enroll", "Enrol a person, or add captures to one who is enrolled."),
+    "verify": ("check.verify", "Check captures against one person."),
+    "identify": ("check.identify", "Check captures against everyone."),
+    "claim": ("door.claim", "Ask the running gate for a 1:1 check."),
+    "open": ("door.open_door", "Open the door once, on an admin's word."),
+    "watch": ("door.watch", "Print what the door hears, until Ctrl-C."),
+    "kiosk": ("kiosk.kiosk", "Serve the visitors' screen, until Ctrl-C."),
+    "status": ("status.status", "Say whether the gate is deciding and, if not, why."),
+    "doctor": ("doctor.doctor", "Check the whole site, and say how to mend what is wrong."),
+    "log": ("log.log", "Show, follow, verify or export the audit log."),
+    "metrics": ("status.metrics", "Print the gate's counters and latencies for Prometheus."),
+    "clock": ("log.clock", "Tell whether the gate trusts its clock."),
+    "permissions": ("doctor.permissions", "Mend the owners and modes of the site's files."),
+    "backup": ("archives.backup", "Seal the whole site in one file."),
+    "restore": ("archives.restore", "Bring a site back from a backup."),
+    "export": ("archives.export", "Seal people in a file, for another gate."),
+    "import": ("archives.import_people", "Take in another gate's export."),
+    "calibrate": ("check.calibrate", "Refit the thresholds to this site's own enrolments."),
+    "portrait-model": ("init.portrait_model", "Change the site's portrait model."),
+    "inspect": ("inspect.inspect", "Draw what the gate sees in a capture."),
+    "evaluate": ("evaluate.evaluate", "Measure error rates on a dataset."),
+    "reproduce": ("reproduce.reproduce", "Repeat the papers' experiments on a dataset."),
+    "train": ("training.train", "Learn a model bundle, from simulation or from a dataset."),
+    "simulate": ("training.simulate", "Render a dataset of simulated people, to evaluate on."),
+    "people": (_GROUP, "List, show, edit, suspend, remove or import people.\n\nExample: facegate people suspend ada"),
+    "people list": ("people.list_people", "List everyone who is enrolled."),
+    "people show": ("people.show", "Show what is held on a person."),
+    "people edit": ("people.edit", "Change a person's record."),
+    "people suspend": ("people.suspend", "Shut a person out, and keep their record and history."),
+    "people resume": ("people.resume", "Let a suspended person in again."),
+    "people remove": ("people.remove", "Erase a person for good."),
+    "people import": ("people.import_staff_list", "Load a staff list."),
+    "sensor": (_GROUP, "Check, calibrate or record the sensor.\n\nExample: facegate sensor check"),
+    "sensor check": ("sensor.check", "Measure the sensor on a flat wall."),
+    "sensor calibrate": ("sensor.calibrate", "Calibrate a stereo pair with a printed board."),
+    "sensor record": ("sensor.record", "Save the sensor's frames as captures."),
+    "door": ("controller.door", "Open the door on the gate's word, or pair a controller."),
+    "door pair": ("pairing.pair", "Issue, revoke or list the keys of remote controllers."),
+    "service": (
+        _GROUP,
+        "Install the gate as a systemd service, or remove it.\n\nExample: facegate service install",
+    ),
+    "service install": ("service.install", "Install the service."),
+    "service remove": ("service.remove", "Stop the gate, and delete its units and device rules."),
+}
+
+
+class _LazyGroup(TyperGroup):
+    """Holds only the summaries of its commands, and builds the one that is asked for."""
+
+    def __init__(self, **settings: Any) -> None:
+        super().__init__(**settings)
+        for path, (_, summary) in COMMANDS.items():
+            group, _, name = path.rpartition(" ")
+            if group == self.name:
+                self.add_command(TyperCommand(name, help=summary))
+
+    def resolve_command(self, ctx: Any, args: list[str]) -> tuple[str | None, Any, list[str]]:
+        name, _, rest = super().resolve_command(ctx, args)
+        return name, name and build(f"{self.name} {name}".lstrip()), rest
+
+
+def build(path: str) -> Any:
+    place, summary = COMMANDS[path]
+    module, name = place.split(".")
+    function = getattr(importlib.import_module(f"device.cli.{module}"), name)
+    parser = typer.Typer(name=path, cls=_LazyGroup, add_completion=False, rich_markup_mode=None)
+    words = f"{summary}\n\n{inspect.getdoc(function) or ''}"
+    if place == _GROUP:
+        parser.callback(help=words, no_args_is_help=True)(function)
+    elif path == "door":  # It is a command, and also has one.
+        parser.callback(help=words, invoke_without_command=True, subcommand_metavar="[pair ...]")(function)
+    else:
+        parser.command(path, help=words)(function)
+    return typer.main.get_command(parser)
+
+
+app = typer.Typer(cls=_LazyGroup, no_args_is_help=True, rich_markup_mode=None, pretty_exceptions_enable=False)
 
 
 def _print_version(wanted: bool) -> None:
@@ -37,6 +104,7 @@ def _print_version(wanted: bool) -> None:
         raise typer.Exit
 
 
+@app.callback()
 def _facegate(
     site: SiteOption = None,
     _: Annotated[
@@ -50,77 +118,3 @@ def _facegate(
     Example: facegate demo
     """
     pass_site_on(site)
-
-
-def _add(group: typer.Typer, commands: dict[str, Callable[..., None]]) -> typer.Typer:
-    for name, command in commands.items():
-        group.command(name)(command)
-    return group
-
-
-def _add_group(name: str, summary: str, example: str, commands: dict[str, Callable[..., None]]) -> None:
-    text = f"{summary}\n\nExample: facegate {name} {example}"
-    app.add_typer(_add(typer.Typer(help=text, callback=pass_site_on, no_args_is_help=True), commands), name=name)
-
-
-app = typer.Typer(callback=_facegate, no_args_is_help=True, rich_markup_mode=None, pretty_exceptions_enable=False)
-_add(
-    app,
-    {
-        "demo": demo.demo,
-        "init": init.init,
-        "run": door.run,
-        "enroll": enroll.enroll,
-        "verify": check.verify,
-        "identify": check.identify,
-        "claim": door.claim,
-        "open": door.open_door,
-        "watch": door.watch,
-        "kiosk": kiosk.kiosk,
-        "status": health.status,
-        "doctor": health.doctor,
-        "log": log.log,
-        "metrics": health.metrics,
-        "clock": log.clock,
-        "permissions": health.permissions,
-        "backup": archives.backup,
-        "restore": archives.restore,
-        "export": archives.export,
-        "import": archives.import_people,
-        "calibrate": check.calibrate,
-        "portrait-model": init.portrait_model,
-        "inspect": inspect.inspect,
-        "evaluate": evaluate.evaluate,
-        "reproduce": reproduce.reproduce,
-        "train": training.train,
-        "simulate": training.simulate,
-    },
-)
-_add_group(
-    "people",
-    "List, show, edit, suspend, remove or import people.",
-    "suspend ada",
-    {
-        "list": people.list_people,
-        "show": people.show,
-        "edit": people.edit,
-        "suspend": people.suspend,
-        "resume": people.resume,
-        "remove": people.remove,
-        "import": people.import_staff_list,
-    },
-)
-_add_group(
-    "sensor",
-    "Check, calibrate or record the sensor.",
-    "check",
-    {"check": sensor.check, "calibrate": stereo.calibrate, "record": sensor.record},
-)
-_door = typer.Typer(callback=controller.door, invoke_without_command=True, subcommand_metavar="[pair ...]")
-app.add_typer(_add(_door, {"pair": controller.pair}), name="door")
-_add_group(
-    "service",
-    "Install the gate as a systemd service, or remove it.",
-    "install --dry-run",
-    {"install": service.install, "remove": service.remove},
-)

@@ -2,19 +2,18 @@
 
 from dataclasses import asdict
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
 import typer
 
+from device.admin.archives import exporting
+from device.admin.archives.archive import check_destination, open_archive
+from device.admin.archives.backup import back_up
 from device.cli.acting import acting_on
-from device.cli.confirm import confirm
+from device.cli.asking import PassphraseOption, confirm, read_passphrase
 from device.cli.options import JsonOption, SiteOption
 from device.cli.output import progress_bars, report, tell, warn
-from device.cli.passphrase import PassphraseOption, read_passphrase
-from pipeline.errors import BadInput
-
-if TYPE_CHECKING:
-    from device.admin.archives.importing import Imported
+from device.site import BadInput, Site, current_user
 
 NewFile = Annotated[Path, typer.Argument(metavar="FILE", help="The sealed file to write. It must not exist yet.")]
 SealedFile = Annotated[Path, typer.Argument(metavar="FILE", help="The sealed file to read.")]
@@ -23,13 +22,10 @@ SealedFile = Annotated[Path, typer.Argument(metavar="FILE", help="The sealed fil
 def backup(
     file: NewFile, passphrase_file: PassphraseOption = None, site_folder: SiteOption = None, as_json: JsonOption = False
 ) -> None:
-    """Seal the whole site in one file. The gate may be running.
+    """The gate may be running.
 
     Example: facegate backup /media/usb/gate-2027-03.backup
     """
-    from device.admin.archives.archive import check_destination
-    from device.admin.archives.backup import back_up
-
     with acting_on(site_folder) as (store, actor, bars):
         check_destination(file)
         people = back_up(store, actor, file, read_passphrase(passphrase_file, is_new=True), bars)
@@ -48,14 +44,11 @@ def restore(
     site_folder: SiteOption = None,
     as_json: JsonOption = False,
 ) -> None:
-    """Bring a site back from a backup. Nothing that was taken away since is given back.
+    """Nothing that was taken away since is given back.
 
     Example: facegate restore /media/usb/gate-2027-03.backup
     """
     from device.admin.archives import restore as restoring
-    from device.admin.archives.archive import open_archive
-    from device.site.folder import Site
-    from device.site.users import current_user
 
     def agree_to_lose(losses: list[str]) -> None:
         if not yes:
@@ -86,13 +79,10 @@ def export(
     site_folder: SiteOption = None,
     as_json: JsonOption = False,
 ) -> None:
-    """Seal people in a file, for another gate. It also holds what was taken from them, and erasures.
+    """It also holds what was taken from them, and erasures.
 
     Example: facegate export staff.export ada ben
     """
-    from device.admin.archives import exporting
-    from device.admin.archives.archive import check_destination
-
     with acting_on(site_folder) as (store, actor, bars):
         check_destination(file)
         passphrase = read_passphrase(passphrase_file, is_new=True)
@@ -111,12 +101,11 @@ def import_people(
     site_folder: SiteOption = None,
     as_json: JsonOption = False,
 ) -> None:
-    """Take in another gate's export. Suspensions and erasures come with the people. It is safe to repeat.
+    """Suspensions and erasures come with the people. It is safe to repeat.
 
     Example: facegate import staff.export
     """
     from device.admin.archives import importing
-    from device.admin.archives.archive import open_archive
 
     if file.suffix.lower() == ".csv":
         raise BadInput(f"{file} is not an export. Load a staff list with `facegate people import`.")
@@ -127,12 +116,6 @@ def import_people(
         imported = importing.import_people(store, actor, archive, bars)
     for person, clash in imported.clashes.items():
         tell(f"{person}: {clash}")
-    report(asdict(imported), _describe(imported), as_json)
-    if imported.clashes:
-        raise BadInput(f"clashes: {len(imported.clashes):,}. Settle each, and import again.")
-
-
-def _describe(imported: "Imported") -> str:
     named = {
         "Suspended": imported.suspended,
         "Resumed": imported.resumed,
@@ -140,4 +123,7 @@ def _describe(imported: "Imported") -> str:
         "Changed later here, and left so": imported.newer_here,
     }
     counts = f"Added: {len(imported.added):,}. Updated: {len(imported.updated):,}. Erased: {imported.erased:,}."
-    return "\n".join([counts, *(f"{what}: {', '.join(who)}." for what, who in named.items() if who)])
+    lines = [f"{what}: {', '.join(who)}." for what, who in named.items() if who]
+    report(asdict(imported), "\n".join([counts, *lines]), as_json)
+    if imported.clashes:
+        raise BadInput(f"clashes: {len(imported.clashes):,}. Settle each, and import again.")

@@ -6,10 +6,14 @@ from typing import Annotated
 
 import typer
 
+from device.admin import models
+from device.admin.models import judge
 from device.cli import REJECTED
 from device.cli.acting import acting_on
 from device.cli.options import JsonOption, PersonArgument, SiteOption
 from device.cli.output import report
+from device.door.messages import describe
+from device.site.settings import spell_rate
 
 Captures = Annotated[
     list[Path], typer.Argument(metavar="CAPTURE", help="The frames of one attempt: files, stems or folders.")
@@ -19,7 +23,7 @@ Captures = Annotated[
 def verify(
     person: PersonArgument, captures: Captures, site_folder: SiteOption = None, as_json: JsonOption = False
 ) -> None:
-    """Check captures against one person. Never opens the door.
+    """Never opens the door.
 
     Example: facegate verify ada visit/
     """
@@ -27,7 +31,7 @@ def verify(
 
 
 def identify(captures: Captures, site_folder: SiteOption = None, as_json: JsonOption = False) -> None:
-    """Check captures against everyone. Never opens the door.
+    """Never opens the door.
 
     Example: facegate identify visit/
     """
@@ -35,13 +39,7 @@ def identify(captures: Captures, site_folder: SiteOption = None, as_json: JsonOp
 
 
 def calibrate(site_folder: SiteOption = None, as_json: JsonOption = False) -> None:
-    """Refit the thresholds to this site's own enrolments.
-
-    Example: facegate calibrate
-    """
-    from device.admin import models
-    from device.site.settings import spell_rate
-
+    """Example: facegate calibrate"""
     with acting_on(site_folder) as (store, actor, bars):
         fit, rate = models.calibrate(store, actor, bars)
     extrapolated = bool(rate < fit.measured_rate)
@@ -64,9 +62,6 @@ def calibrate(site_folder: SiteOption = None, as_json: JsonOption = False) -> No
 
 
 def _check(claim: str | None, captures: Sequence[Path], site_folder: Path | None, as_json: bool) -> None:
-    from device.admin.models import judge
-    from device.door.messages import describe
-
     with acting_on(site_folder) as (store, _, bars):
         decision = judge(store, claim, captures, bars)
     scores = {"score": decision.score, "channel_scores": decision.channel_scores}

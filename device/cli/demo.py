@@ -8,6 +8,7 @@ import typer
 
 from device.cli.options import JsonOption
 from device.cli.output import report, say, tell
+from device.demo.tour import tour
 
 PICTURE = Path("facegate-demo.png")
 
@@ -16,12 +17,10 @@ def demo(
     screen: Annotated[bool, typer.Option("--screen", help="Serve the kiosk screen too, until Ctrl-C.")] = False,
     as_json: JsonOption = False,
 ) -> None:
-    """Show a gate at work on simulated people. Needs no site or network.
+    """Needs no site or network.
 
     Example: facegate demo --screen
     """
-    from device.demo.tour import tour
-
     signal.signal(signal.SIGTERM, signal.default_int_handler)  # or its gate and its site would be left behind
     visits = tour(PICTURE, narrate=tell if as_json else say, on_screen=screen)
     closing = f"The landmarks that the gate found are in {PICTURE}."

@@ -2,19 +2,18 @@
 
 import signal
 from contextlib import closing, suppress
-from pathlib import Path
 from typing import Annotated
 
 import typer
 
+from device.admin import door
 from device.cli import REJECTED
-from device.cli.options import JsonOption, SiteOption
+from device.cli.options import JsonOption, PairingOption, SiteOption
 from device.cli.output import report, say, say_json, tell
-from pipeline.errors import Fault
-
-PairingOption = Annotated[
-    Path | None, typer.Option(metavar="FILE", help="Reach the gate over the network, with keys from `door pair`.")
-]
+from device.directory.fields import parse_card
+from device.door.client import Subscriber
+from device.door.messages import SILENCE_S, describe
+from device.site import Fault, Site, current_user
 
 _REFUSALS = {
     "suspended": "this person is suspended",
@@ -30,12 +29,8 @@ _REFUSALS = {
 
 
 def run(site_folder: SiteOption = None) -> None:
-    """Run the gate, until SIGTERM or Ctrl-C.
-
-    Example: facegate run --site /var/lib/facegate
-    """
+    """Example: facegate run --site /var/lib/facegate"""
     from device.daemon.loop import run_gate
-    from device.site.folder import Site
 
     run_gate(Site.open(site_folder))
 
@@ -47,15 +42,10 @@ def claim(
     pairing: PairingOption = None,
     as_json: JsonOption = False,
 ) -> None:
-    """Ask the running gate for a 1:1 check.
-
-    It returns at once, as a card reader would. The decision goes to the door: see it with `facegate watch`.
+    """It returns at once, as a card reader would. The decision goes to the door: see it with `facegate watch`.
 
     Example: facegate claim --card 4711
     """
-    from device.admin import door
-    from device.directory.fields import parse_card
-
     refusal = door.claim(site_folder, pairing, person, None if card is None else parse_card(card))
     _conclude("claimed", refusal, "Claimed. Unless they are card-only, their face must follow within 10 s.", as_json)
 
@@ -65,16 +55,10 @@ def open_door(
     site_folder: SiteOption = None,
     as_json: JsonOption = False,
 ) -> None:
-    """Open the door once, on an admin's word.
-
-    The gate logs who asked and why, then sends an accept that names nobody.
+    """The gate logs who asked and why, then sends an accept that names nobody.
 
     Example: facegate open --reason "Courier, signed in at the desk"
     """
-    from device.admin import door
-    from device.site.folder import Site
-    from device.site.users import current_user
-
     refusal = door.open_door(Site.open(site_folder), current_user(), reason)
     _conclude("opened", refusal, "Logged, and sent to the door.", as_json)
 
@@ -90,22 +74,16 @@ def _conclude(outcome: str, refusal: str | None, success: str, as_json: bool) ->
 
 
 def watch(site_folder: SiteOption = None, pairing: PairingOption = None, as_json: JsonOption = False) -> None:
-    """Print what the door hears, until Ctrl-C.
-
-    With --json, every message is a line, heartbeats included.
+    """With --json, every message is a line, heartbeats included.
 
     Example: facegate watch --json
     """
-    from device.admin.door import find_gate
-    from device.door.client import Subscriber
-    from device.door.messages import SILENCE_S, describe
-
-    address, _ = find_gate(site_folder, pairing)
+    address, _ = door.find_gate(site_folder, pairing)
     signal.signal(signal.SIGTERM, signal.default_int_handler)
     heard = None
-    with suppress(KeyboardInterrupt), closing(Subscriber(address)) as door:
+    with suppress(KeyboardInterrupt), closing(Subscriber(address)) as subscriber:
         while True:
-            received = door.receive(wait_s=SILENCE_S)
+            received = subscriber.receive(wait_s=SILENCE_S)
             if received is None:
                 if heard is not False:
                     tell(f"No gate is heard on {address}. Still listening.")

@@ -3,19 +3,19 @@
 import signal
 from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, NoReturn
+from typing import Annotated, NoReturn
 
 import typer
 
+from device.admin import enrolment
+from device.admin.enrolment_session import ANSWER_WAIT_S
 from device.cli import person as words
 from device.cli.acting import acting_on
-from device.cli.confirm import confirm
+from device.cli.asking import confirm
 from device.cli.options import JsonOption, SiteOption
 from device.cli.output import report, tell
-from pipeline.errors import BadInput
-
-if TYPE_CHECKING:
-    from device.directory.member import Member
+from device.directory import Member
+from device.site import BadInput
 
 
 def enroll(
@@ -39,13 +39,7 @@ def enroll(
     site_folder: SiteOption = None,
     as_json: JsonOption = False,
 ) -> None:
-    """Enrol a person, or add captures to one who is enrolled.
-
-    Example: facegate enroll ada --consent "form 17" --name "Ada Lovelace" --card 4711
-    """
-    from device.admin import enrolment
-    from device.admin.enrolment_session import ANSWER_WAIT_S
-
+    """Example: facegate enroll ada --consent "form 17" --name "Ada Lovelace" --card 4711"""
     more = more or []
     if take_next and captures and person is not None:
         more = [Path(person), *more]  # With no PERSON, the second capture lands in its place.
@@ -86,7 +80,7 @@ def _time_out(*_: object) -> NoReturn:
     raise TimeoutError
 
 
-def _report(member: "Member", added: int, as_json: bool) -> None:
+def _report(member: Member, added: int, as_json: bool) -> None:
     person = member.person
     sentences = [
         f"Added to {person}. Captures: {added} new, {member.captures} in all."

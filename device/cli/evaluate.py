@@ -5,22 +5,29 @@ from collections.abc import Sequence
 from dataclasses import asdict
 from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Literal
+from typing import Annotated
 
 import typer
 
 from device.cli import output
 from device.cli.extras import check_report_extra
 from device.cli.options import JsonOption, SiteOption
+from device.cli.results import check_destination, in_columns, result_file, warn_of
+from device.recognition import Setup
+from device.site import BadInput
+from device.site.settings import spell_rate
+from pipeline.captures.dataset import Dataset
 from pipeline.cues import Cues
-from pipeline.errors import BadInput
-
-if TYPE_CHECKING:
-    from pipeline.evaluation.protocol import Figures
-    from pipeline.recognizer import Recognizer
-
-# Spelled out here, since importing the original would load the recogniser for --help.
-DegradationName = Literal["steps", "half-resolution", "8-bit", "side-light", "all"]
+from pipeline.evaluation import protocol
+from pipeline.evaluation.degrade import Degradation
+from pipeline.evaluation.examining import Examiner
+from pipeline.evaluation.protocol import Figures
+from pipeline.evaluation.score_file import write_scores
+from pipeline.evaluation.summary import capture_table, method_tables
+from pipeline.evaluation.trial import Gate
+from pipeline.evaluation.verdict import verdict
+from pipeline.methods import METHODS
+from pipeline.recognizer import Recognizer
 
 
 def evaluate(
@@ -39,26 +46,15 @@ def evaluate(
         typer.Option(metavar="DATASET", help="Enrol this dataset's gallery too on those sites, as with a new sensor."),
     ] = None,
     attacks: Annotated[bool, typer.Option("--attacks", help="Also try simulated prints and masks.")] = False,
-    degrade: Annotated[DegradationName | None, typer.Option(help="Make the sensor or the light worse.")] = None,
+    degrade: Annotated[Degradation | None, typer.Option(help="Make the sensor or the light worse.")] = None,
     landmarks: Annotated[Cues, typer.Option(help="What landmarks are found from; both is the gate's.")] = "both",
     site: SiteOption = None,
     as_json: JsonOption = False,
 ) -> None:
-    """Measure error rates on a dataset. It uses the site's models or the bundled ones, and never the store.
+    """It uses the site's models or the bundled ones, and never the store.
 
     Example: facegate evaluate faces --report report.html
     """
-    from device.cli.results import result_file
-    from device.recognition.setup import Setup
-    from device.site.settings import spell_rate
-    from pipeline.captures.dataset import Dataset
-    from pipeline.evaluation import protocol
-    from pipeline.evaluation.degrade import Degradation
-    from pipeline.evaluation.examining import Examiner
-    from pipeline.evaluation.score_file import write_scores
-    from pipeline.evaluation.trial import Gate
-    from pipeline.evaluation.verdict import verdict
-
     methods = list(dict.fromkeys(method or []))
     _check_request(methods, scores, report)
     dataset = Dataset.open(folder, probes)
@@ -74,9 +70,8 @@ def evaluate(
         name: Gate(empty_gallery=empty, false_accept_rate=rate, screens_captures=name == "gate")
         for name, empty in galleries.items()
     }
-    degradation = Degradation(degrade) if degrade else None
     with output.progress_bars() as bars:
-        examiner = Examiner(partial(_worker_recognizer, site, methods, landmarks), degradation, bars)
+        examiner = Examiner(partial(_worker_recognizer, site, methods, landmarks), degrade, bars)
         sizes = sorted(set(enrolled or ([1] if among else [])))
         evaluation = protocol.evaluate(
             dataset, gates, examiner, bars, site_sizes=sizes, among=majority, with_attacks=attacks
@@ -105,15 +100,12 @@ def evaluate(
     if report:
         from pipeline.evaluation.report import render_report
 
-        page = render_report(evaluation, sentences, conditions, dataset, setup.recognizer, degradation)
+        page = render_report(evaluation, sentences, conditions, dataset, setup.recognizer, degrade)
         with result_file(report) as file:
             file.write(page)
 
 
 def _check_request(methods: Sequence[str], scores: Path | None, report: Path | None) -> None:
-    from device.cli.results import check_destination
-    from pipeline.methods import METHODS
-
     if unknown := [name for name in methods if name not in METHODS]:
         raise BadInput(f"there is no method {unknown[0]!r}. Choose from: {', '.join(METHODS)}.")
     if scores and len(methods) > 1:
@@ -126,16 +118,12 @@ def _check_request(methods: Sequence[str], scores: Path | None, report: Path | N
         check_destination(path)
 
 
-def _worker_recognizer(site: Path | None, methods: Sequence[str], cues: Cues) -> "Recognizer":
-    from device.recognition.setup import Setup
-
+def _worker_recognizer(site: Path | None, methods: Sequence[str], cues: Cues) -> Recognizer:
     logging.disable(logging.WARNING)  # The command has given these warnings once already.
     return Setup.load(site, methods, cues).recognizer
 
 
-def _warn_of_gaps(figures: "Figures") -> None:
-    from device.cli.results import warn_of
-
+def _warn_of_gaps(figures: Figures) -> None:
     found = figures.acquisition
     gaps = [f"{message} It counts as a failure to acquire." for message in found.unreadable]
     gaps += [
@@ -144,9 +132,6 @@ def _warn_of_gaps(figures: "Figures") -> None:
     warn_of(gaps)
 
 
-def _in_words(conditions: dict[str, str], figures: "Figures") -> str:
-    from device.cli.results import in_columns
-    from pipeline.evaluation.summary import capture_table, method_tables
-
+def _in_words(conditions: dict[str, str], figures: Figures) -> str:
     tables = [table for method in figures.methods for table in method_tables(figures, method)]
     return in_columns([*conditions.items(), *capture_table(figures).rows], tables)

@@ -9,7 +9,7 @@ import tempfile
 from collections.abc import Iterator
 from contextlib import contextmanager
 
-from pipeline.errors import BadInput
+from device.site import BadInput
 
 
 @contextmanager

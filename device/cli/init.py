@@ -4,26 +4,22 @@ from typing import Annotated
 
 import typer
 
+from device.admin.models import change_portrait_model
+from device.admin.new_site import create_site, is_complete
 from device.cli.acting import acting_on
 from device.cli.options import JsonOption, SiteOption
 from device.cli.output import report, tell, warn
-from device.site.errors import Conflict
-from pipeline.errors import BadInput
+from device.recognition.portrait_model import obtain
+from device.site import BadInput, Conflict, Site
+from device.site.ipc import door_path
+from device.site.settings import read_settings
 
 _CHOICES = "An SFace or ArcFace-style ONNX file, or none to do without. Left out, SFace is downloaded."
 PortraitOption = Annotated[str | None, typer.Option("--portrait-model", metavar="FILE|none", help=_CHOICES)]
 
 
 def init(choice: PortraitOption = None, site_folder: SiteOption = None, as_json: JsonOption = False) -> None:
-    """Make a site: the folder that holds one gate.
-
-    Example: facegate init --site ~/gate
-    """
-    from device.admin.new_site import create_site, is_complete
-    from device.site.folder import Site
-    from device.site.ipc import door_path
-    from device.site.settings import read_settings
-
+    """Example: facegate init --site ~/gate"""
     site = Site.named(site_folder)
     if site.root.is_file():
         raise BadInput(f"{site.root} is a file. Name a folder for the site.")
@@ -49,12 +45,10 @@ def portrait_model(
     site_folder: SiteOption = None,
     as_json: JsonOption = False,
 ) -> None:
-    """Change the site's portrait model. Nobody has to enrol again.
+    """Nobody has to enrol again.
 
     Example: facegate portrait-model face_recognition_sface_2021dec.onnx
     """
-    from device.admin.models import change_portrait_model
-
     with acting_on(site_folder) as (store, actor, bars):
         model = obtain_model(choice, "facegate portrait-model")
         recognisable = change_portrait_model(store, actor, model, bars)
@@ -66,8 +60,6 @@ def portrait_model(
 
 
 def obtain_model(choice: str | None, command: str) -> bytes | None:
-    from device.recognition.portrait_model import obtain
-
     if choice is not None:
         return obtain(choice)
     tell("Downloading SFace (39 MB) from its publisher.")

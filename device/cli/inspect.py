@@ -1,16 +1,20 @@
 """`facegate inspect`: what the gate sees in one capture."""
 
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
 import typer
 
 from device.cli import output
 from device.cli.options import JsonOption, SiteOption
-from pipeline.errors import BadInput
-
-if TYPE_CHECKING:
-    from pipeline.sighting import Sighting
+from device.cli.results import check_destination, result_file
+from device.recognition import Setup
+from device.site import BadInput
+from pipeline.captures.files import find_captures, read_capture
+from pipeline.captures.images import encode_png
+from pipeline.drawing import describe, draw_sighting
+from pipeline.matching.enrolment import flaw
+from pipeline.sighting import LANDMARK_NAMES, Sighting
 
 
 def inspect(
@@ -21,17 +25,10 @@ def inspect(
     site: SiteOption = None,
     as_json: JsonOption = False,
 ) -> None:
-    """Draw what the gate sees in a capture. It also says what it would object to.
+    """It also says what it would object to.
 
     Example: facegate inspect scans/ada/01
     """
-    from device.cli.results import check_destination, result_file
-    from device.recognition.setup import Setup
-    from pipeline.captures.files import find_captures, read_capture
-    from pipeline.captures.images import encode_png
-    from pipeline.drawing import describe, draw_sighting
-    from pipeline.matching.enrolment import flaw
-
     stem, *others = find_captures([capture])
     if others:
         raise BadInput(f"{capture} holds {len(others) + 1} captures. Name one, such as {stem}.")
@@ -49,9 +46,7 @@ def inspect(
     output.report(result, f"{stem}: {describe(sighting)}.\n{enrolment}\nDrawn in {out}", as_json)
 
 
-def _facts(sighting: "Sighting") -> dict[str, object]:
-    from pipeline.sighting import LANDMARK_NAMES
-
+def _facts(sighting: Sighting) -> dict[str, object]:
     found = sighting.landmarks
     return {
         "problem": sighting.problem,

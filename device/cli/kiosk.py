@@ -8,6 +8,8 @@ import typer
 
 from device.cli.options import JsonOption, SiteOption
 from device.cli.output import report
+from device.kiosk.server import KioskServer
+from device.site import Site
 
 
 def kiosk(
@@ -17,15 +19,10 @@ def kiosk(
     site_folder: SiteOption = None,
     as_json: JsonOption = False,
 ) -> None:
-    """Serve the visitors' screen, until Ctrl-C.
-
-    Open the address that it prints in a browser on this machine. It may start before the gate does.
+    """Open the address that it prints in a browser on this machine. It may start before the gate does.
 
     Example: facegate kiosk --port 8470
     """
-    from device.kiosk.server import KioskServer
-    from device.site.folder import Site
-
     signal.signal(signal.SIGTERM, signal.default_int_handler)
     with suppress(KeyboardInterrupt):
         server = KioskServer(Site.open(site_folder), port)

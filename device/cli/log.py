@@ -3,17 +3,19 @@
 from contextlib import suppress
 from enum import StrEnum
 from functools import partial
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
 import typer
 
+from device.admin.log import rows, trust_clock, verify
 from device.cli.acting import acting_on
+from device.cli.log_output import print_csv, print_json, print_text
 from device.cli.options import JsonOption, SiteOption
 from device.cli.output import report, tell
-from pipeline.errors import BadInput, Fault
-
-if TYPE_CHECKING:
-    from device.store.store import Store
+from device.directory.dates import parse_moment
+from device.site import BadInput, Fault, rfc3339, utc_now
+from device.site.time_zone import site_zone
+from device.store import People, Selection, Store, Timekeeper
 
 SHOWN_ENTRIES = 50
 SHOWN_PROBLEMS = 20
@@ -40,18 +42,7 @@ def log(
     site_folder: SiteOption = None,
     as_json: JsonOption = False,
 ) -> None:
-    """Show, follow, verify or export the audit log.
-
-    Example: facegate log --kind reject --since 2030-06-01 --csv
-    """
-    from device.admin.log import rows
-    from device.cli.log_output import print_csv, print_json, print_text
-    from device.directory.dates import parse_moment
-    from device.site.clock import rfc3339, utc_now
-    from device.site.time_zone import site_zone
-    from device.store.entries import Selection
-    from device.store.people import People
-
+    """Example: facegate log --kind reject --since 2030-06-01 --csv"""
     filtered = any(option is not None for option in (person, kind, since, until, last))
     if as_csv and as_json:
         raise BadInput("choose --csv or --json, not both.")
@@ -82,15 +73,10 @@ def clock(
     site_folder: SiteOption = None,
     as_json: JsonOption = False,
 ) -> None:
-    """Tell whether the gate trusts its clock. People with dates or hours depend on that.
+    """People with dates or hours depend on that.
 
     Example: facegate clock --trust
     """
-    from device.admin.log import trust_clock
-    from device.site.clock import rfc3339, utc_now
-    from device.site.time_zone import site_zone
-    from device.store.timekeeping import Timekeeper
-
     with acting_on(site_folder) as (store, actor, _):
         if trust:
             trust_clock(store, actor)
@@ -103,9 +89,7 @@ def clock(
         raise Fault(doubt)
 
 
-def _verify(store: "Store", as_json: bool) -> None:
-    from device.admin.log import verify
-
+def _verify(store: Store, as_json: bool) -> None:
     problems, latest = verify(store)
     if problems or not latest:
         report({"intact": False, "problems": problems}, "\n".join(problems[:SHOWN_PROBLEMS]), as_json)

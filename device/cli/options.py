@@ -15,11 +15,14 @@ SiteOption = Annotated[
         "--site", envvar=SITE_VARIABLE, readable=False, metavar="FOLDER", help="The folder that holds the gate."
     ),
 ]
+PairingOption = Annotated[
+    Path | None, typer.Option(metavar="FILE", help="Reach the gate over the network, with keys from `door pair`.")
+]
 JsonOption = Annotated[bool, typer.Option("--json", help="Print the result as JSON.")]
 PersonArgument = Annotated[str, typer.Argument(metavar="PERSON", help="The short name that the door hears.")]
 
 
 def pass_site_on(site: SiteOption = None) -> None:
-    """A --site before the command reaches it as the variable does, so a --site after the command still wins."""
+    # A --site before the command reaches it as the variable does, so a --site after the command still wins.
     if site:
         os.environ[SITE_VARIABLE] = str(site)

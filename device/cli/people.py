@@ -2,31 +2,27 @@
 
 from dataclasses import asdict
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
 import typer
 
+from device.admin import people
+from device.admin.history import history
 from device.cli import person as words
 from device.cli.acting import acting_on
-from device.cli.confirm import confirm
+from device.cli.asking import confirm
 from device.cli.options import JsonOption, PersonArgument, SiteOption
 from device.cli.output import report, say, say_json, table, tell, warn
-from pipeline.errors import BadInput
-
-if TYPE_CHECKING:
-    from device.directory.member import Member
+from device.directory import Member
+from device.site import BadInput
+from device.store import People
 
 YesOption = Annotated[bool, typer.Option("--yes", help="Ask no question.")]
 _COLUMNS = "A CSV file with the columns person,name,card,consent,from,until,hours,captures."
 
 
 def list_people(site_folder: SiteOption = None, as_json: JsonOption = False) -> None:
-    """List everyone who is enrolled.
-
-    Example: facegate people list
-    """
-    from device.store.people import People
-
+    """Example: facegate people list"""
     with acting_on(site_folder) as (store, _, _):
         members, today = People(store), words.today_at(store.site)
         if as_json:
@@ -48,13 +44,10 @@ def show(
     site_folder: SiteOption = None,
     as_json: JsonOption = False,
 ) -> None:
-    """Show what is held on a person. It includes why they were last turned away.
+    """It includes why they were last turned away.
 
     Example: facegate people show ada --save for-ada
     """
-    from device.admin.history import history
-    from device.store.people import People
-
     with acting_on(site_folder) as (store, actor, _):
         member, today = People(store).get(person), words.today_at(store.site)
         held = words.as_json(member, today) | history(store, member, whole=whole or folder is not None)
@@ -90,18 +83,16 @@ def edit(
     site_folder: SiteOption = None,
     as_json: JsonOption = False,
 ) -> None:
-    """Change a person's record. The value none clears a name, card, date or hours.
+    """The value none clears a name, card, date or hours.
 
     Example: facegate people edit ada --until 2030-06-30 --hours "Mon-Fri 08:00-18:00"
     """
-    from device.admin.people import edit_person
-
     with acting_on(site_folder) as (store, actor, _):
         fields = words.read_fields(store.site, name=name, card=card, starts=starts, until=until, hours=hours)
         fields |= {key: value for key, value in (("consent", consent), ("card_only", card_only)) if value is not None}
         if not fields:
             raise BadInput("nothing is to be changed. See what can be with `facegate people edit --help`.")
-        member = edit_person(store, actor, person, fields)
+        member = people.edit_person(store, actor, person, fields)
         words.warn_of_clock(store, member)
     result = words.as_json(member, words.today_at(store.site))
     report(result, f"Changed {person}. Access: {words.access(member)}.", as_json)
@@ -110,12 +101,7 @@ def edit(
 def suspend(
     person: PersonArgument, yes: YesOption = False, site_folder: SiteOption = None, as_json: JsonOption = False
 ) -> None:
-    """Shut a person out, and keep their record and history.
-
-    Example: facegate people suspend ada
-    """
-    from device.admin import people
-
+    """Example: facegate people suspend ada"""
     with acting_on(site_folder) as (store, actor, _):
         member = people.suspend(store, actor, person)
     report({"person": person, "suspended": True, "exported": member.exported}, f"Suspended {person}.", as_json)
@@ -125,12 +111,10 @@ def suspend(
 def resume(
     person: PersonArgument, yes: YesOption = False, site_folder: SiteOption = None, as_json: JsonOption = False
 ) -> None:
-    """Let a suspended person in again. It also keeps one who is marked for erasure.
+    """It also keeps one who is marked for erasure.
 
     Example: facegate people resume ada
     """
-    from device.admin import people
-
     with acting_on(site_folder) as (store, actor, _):
         people.resume(store, actor, person)
     report({"person": person, "suspended": False}, f"Resumed {person}.", as_json)
@@ -139,18 +123,12 @@ def resume(
 def remove(
     person: PersonArgument, yes: YesOption = False, site_folder: SiteOption = None, as_json: JsonOption = False
 ) -> None:
-    """Erase a person for good.
-
-    Example: facegate people remove ada
-    """
-    from device.admin.people import erase
-    from device.store.people import People
-
+    """Example: facegate people remove ada"""
     with acting_on(site_folder) as (store, actor, _):
         People(store).get(person)
         if not yes:
             confirm(f"Erase '{person}' and their captures for good?", "In a script, add --yes.")
-        member = erase(store, actor, person)
+        member = people.erase(store, actor, person)
     report({"person": person, "removed": True, "exported": member.exported}, f"Removed {person}.", as_json)
     _remind_of_other_gates(member, "erasure")
 
@@ -160,7 +138,7 @@ def import_staff_list(
     site_folder: SiteOption = None,
     as_json: JsonOption = False,
 ) -> None:
-    """Load a staff list. Bad rows are reported, good ones load, and it is safe to run again.
+    """Bad rows are reported, good ones load, and it is safe to run again.
 
     Example: facegate people import staff.csv
     """
@@ -179,7 +157,7 @@ def import_staff_list(
         raise BadInput(f"rows that did not load whole: {len(loaded.bad_rows):,}. Mend them, and run the command again.")
 
 
-def _remind_of_other_gates(member: "Member", change: str) -> None:
+def _remind_of_other_gates(member: Member, change: str) -> None:
     if member.exported:
         warn(
             f"'{member.person}' was exported, and other gates may still let them in. "

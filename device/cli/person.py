@@ -3,16 +3,15 @@
 from collections.abc import Callable
 from datetime import date, datetime
 from functools import cache
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import Annotated, Any
 
 import typer
 
 from device.cli.output import warn
-
-if TYPE_CHECKING:
-    from device.directory.member import Member
-    from device.site.folder import Site
-    from device.store.store import Store
+from device.directory import Member
+from device.directory.fields import parse_field
+from device.site import Site
+from device.store import Store, Timekeeper
 
 STARTS = "The first day of their access."
 CARD_ONLY = "Let their card open the door by itself, with no face."
@@ -31,7 +30,7 @@ _IN_JSON = (
 )
 
 
-def today_at(site: "Site") -> Callable[[], date]:
+def today_at(site: Site) -> Callable[[], date]:
     """The site's zone is read only if it is needed."""
 
     @cache
@@ -43,26 +42,24 @@ def today_at(site: "Site") -> Callable[[], date]:
     return today
 
 
-def read_fields(site: "Site", **typed: str | None) -> Any:
+def read_fields(site: Site, **typed: str | None) -> Any:
     """Those that were given. An empty one is an error: a script's unset variable must not lift a limit."""
-    from device.directory.fields import parse_field
-
     today = today_at(site)() if typed.get("starts") or typed.get("until") else None
     given = {field: text for field, text in typed.items() if text is not None}
     return {field: None if text == "none" else parse_field(field, text, today) for field, text in given.items()}
 
 
-def as_json(member: "Member", today: Callable[[], date]) -> dict[str, Any]:
+def as_json(member: Member, today: Callable[[], date]) -> dict[str, Any]:
     record = {field: getattr(member, field) for field in _IN_JSON}
     return record | {"marked_for_erasure": member.warned_s is not None, "state": member.state(today)}
 
 
-def access(member: "Member") -> str:
+def access(member: Member) -> str:
     limits = [member.starts and f"from {member.starts}", member.until and f"until {member.until}", member.hours]
     return ", ".join(filter(None, [*limits, "by card alone" if member.card_only else None])) or "at any time"
 
 
-def state(member: "Member", today: Callable[[], date], *, with_access: bool) -> str:
+def state(member: Member, today: Callable[[], date], *, with_access: bool) -> str:
     notes = (
         member.state(today).replace("_", " "),
         member.waiting and "waiting for captures",
@@ -73,8 +70,6 @@ def state(member: "Member", today: Callable[[], date], *, with_access: bool) -> 
     return ", ".join(note for note in notes if isinstance(note, str))
 
 
-def warn_of_clock(store: "Store", member: "Member") -> None:
-    from device.store.timekeeping import Timekeeper
-
+def warn_of_clock(store: Store, member: Member) -> None:
     if member.is_scheduled and (doubt := Timekeeper(store).doubt()):
         warn(doubt)

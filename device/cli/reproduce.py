@@ -10,7 +10,11 @@ import typer
 from device.cli import output
 from device.cli.extras import check_report_extra
 from device.cli.options import JsonOption
-from pipeline.errors import BadInput
+from device.cli.results import check_destination, in_columns, result_file, warn_of
+from device.site import BadInput
+from pipeline import shipped
+from pipeline.bundle import Bundle
+from pipeline.captures.dataset import Dataset
 
 
 def reproduce(
@@ -18,16 +22,11 @@ def reproduce(
     out: Annotated[Path, typer.Option(metavar="DIR", help="Where to write the results.")] = Path("reproduction"),
     as_json: JsonOption = False,
 ) -> None:
-    """Repeat the papers' experiments on a dataset. Every method is trained on one part and tested on the rest.
+    """Every method is trained on one part and tested on the rest.
 
     Example: facegate reproduce faces
     """
-    from device.cli.results import check_destination, in_columns, result_file, warn_of
-
     check_report_extra("reproduce")
-    from pipeline import shipped
-    from pipeline.bundle import Bundle
-    from pipeline.captures.dataset import Dataset
     from pipeline.evaluation.reproduction import page, protocol, tables
     from pipeline.evaluation.reproduction.split import Split
 

@@ -4,14 +4,12 @@ import os
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
-from typing import TYPE_CHECKING, TextIO
+from typing import TextIO
 
 from device.cli import output
+from device.site import BadInput
 from pipeline.captures.files import stem_of
-from pipeline.errors import BadInput
-
-if TYPE_CHECKING:
-    from pipeline.evaluation.summary import Table
+from pipeline.evaluation.summary import Table
 
 _DATASET_FILES = (
     "gallery.txt",
@@ -54,6 +52,6 @@ def warn_of(gaps: Sequence[str]) -> None:
         output.warn(f"and {len(gaps) - _MAX_WARNINGS} more, which --json lists.")
 
 
-def in_columns(facts: Sequence[Sequence[str]], tables: Iterable["Table"]) -> str:
+def in_columns(facts: Sequence[Sequence[str]], tables: Iterable[Table]) -> str:
     blocks = (f"{each.title}\n{output.table(each.headings, each.rows)}\n{each.note}" for each in tables)
     return "\n\n".join([output.table(facts[0], facts[1:]), *blocks])

@@ -1,16 +1,21 @@
-"""facegate sensor check and facegate sensor record."""
+"""facegate sensor check, record and calibrate."""
 
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
 import typer
 
+from device.admin.sensor import calibrate_stereo, check_sensor, import_calibration, record_sensor
 from device.cli import REJECTED
 from device.cli.options import JsonOption, SiteOption
 from device.cli.output import progress_bars, report, table, tell, warn
-
-if TYPE_CHECKING:
-    from device.sensors.appraisal import Figure
+from device.cli.results import check_destination, result_file
+from device.recognition import needs_recalibrating
+from device.sensors.appraisal import Figure
+from device.site import BadInput, Site
+from pipeline.captures.images import encode_png
+from pipeline.drawing import draw_capture
+from pipeline.stereo.board import page_as_pdf
 
 
 def check(
@@ -18,17 +23,10 @@ def check(
     site_folder: SiteOption = None,
     as_json: JsonOption = False,
 ) -> None:
-    """Measure the sensor on a flat wall. Exits with 1 if it is not good enough.
+    """Exits with 1 if it is not good enough.
 
     Example: facegate sensor check --out wall.png
     """
-    from device.admin.sensor import check_sensor
-    from device.cli.results import check_destination, result_file
-    from device.recognition.faces import needs_recalibrating
-    from device.site.folder import Site
-    from pipeline.captures.images import encode_png
-    from pipeline.drawing import draw_capture
-
     site = Site.open(site_folder)
     check_destination(out)
     found = check_sensor(site, tell)
@@ -49,7 +47,7 @@ def check(
         raise typer.Exit(REJECTED)
 
 
-def _row(figure: "Figure") -> tuple[str, ...]:
+def _row(figure: Figure) -> tuple[str, ...]:
     found = "not measured" if figure.value is None else f"{figure.value:.1f} {figure.unit}"
     remark = f"FAILS. {figure.remedy}" if not figure.passes else figure.remedy if figure.value is None else "ok"
     return figure.title, found, figure.limits, remark
@@ -61,13 +59,58 @@ def record(
     site_folder: SiteOption = None,
     as_json: JsonOption = False,
 ) -> None:
-    """Save the sensor's frames as captures. A sensor of kind replay plays them at the same pace.
+    """A sensor of kind replay plays them at the same pace.
 
     Example: facegate sensor record morning --seconds 20
     """
-    from device.admin.sensor import record_sensor
-    from device.site.folder import Site
-
     with progress_bars() as bars:
         captures = record_sensor(Site.open(site_folder), folder, seconds, tell, bars)
     report({"folder": str(folder), "captures": captures}, f"Recorded in {folder}. Captures: {captures}.", as_json)
+
+
+def calibrate(
+    board: Annotated[Path | None, typer.Option(metavar="PDF", help="Only save the board, to be printed.")] = None,
+    square_mm: Annotated[
+        float, typer.Option(metavar="MM", min=5, max=200, help="The side of a square, as it was printed.")
+    ] = 25.0,
+    files: Annotated[
+        list[Path] | None, typer.Option("--from", metavar="YAML", help="Take OpenCV's calibration. May be repeated.")
+    ] = None,
+    baseline_mm: Annotated[
+        float | None, typer.Option(metavar="MM", min=1, help="With --from: the distance between the lenses.")
+    ] = None,
+    site_folder: SiteOption = None,
+    as_json: JsonOption = False,
+) -> None:
+    """A bad calibration is refused, and the old one stays.
+
+    Example: facegate sensor calibrate --square-mm 24.5
+    """
+    if board:
+        _save_board(board)
+        report({"board": str(board)}, f"Print {board} at 100%, and glue it to something flat and stiff.", as_json)
+        return
+    if baseline_mm and not files:
+        raise BadInput("--baseline-mm goes with --from. With the board, the baseline is measured.")
+    site = Site.open(site_folder)
+    if files:
+        rig, error_px = import_calibration(site, files, baseline_mm), None
+        origin = "Took the calibration. Try it: `facegate sensor check`."
+    else:
+        fit = calibrate_stereo(site, square_mm, tell)
+        rig, error_px = fit.rig, fit.error_px
+        origin = f"Calibrated from {fit.views} poses, with an error of {error_px:.2f} pixels."
+    focal_px = float(rig.left.matrix[0, 0])
+    report(
+        {"file": str(site.rig_file), "error_px": error_px, "baseline_mm": rig.baseline_mm, "focal_px": focal_px},
+        f"{origin}\nBaseline {rig.baseline_mm:.1f} mm, focal length {focal_px:.0f} pixels. Saved in {site.rig_file}",
+        as_json,
+    )
+
+
+def _save_board(path: Path) -> None:
+    if path.suffix.lower() != ".pdf":
+        raise BadInput(f"{path}: the board is a PDF, so that it prints at its true size. End the name with .pdf.")
+    check_destination(path)
+    with result_file(path) as file:
+        file.buffer.write(page_as_pdf())

@@ -5,6 +5,7 @@ from typing import Annotated
 
 import typer
 
+from device.admin.service.steps import install_service, remove_service
 from device.cli.init import PortraitOption, obtain_model
 from device.cli.options import JsonOption, SiteOption
 from device.cli.output import report, tell, warn
@@ -28,13 +29,12 @@ def install(
     site_folder: SiteOption = None,
     as_json: JsonOption = False,
 ) -> None:
-    """Install the service. It adds the user, groups, site, units and device rules, and starts the gate.
+    """It adds the user, groups, site, units and device rules, and starts the gate.
 
     A site that is there keeps its people and settings, so this also finishes an upgrade.
 
     Example: sudo /opt/facegate/bin/facegate service install
     """
-    from device.admin.service.steps import install_service
 
     def model() -> bytes | None:
         return obtain_model(choice, "facegate service install --portrait-model")
@@ -43,12 +43,10 @@ def install(
 
 
 def remove(dry_run: DryRunOption = False, root: RootOption = Path("/"), as_json: JsonOption = False) -> None:
-    """Stop the gate, and delete its units and device rules. The site, users and groups stay.
+    """The site, users and groups stay.
 
     Example: sudo facegate service remove
     """
-    from device.admin.service.steps import remove_service
-
     steps = remove_service(root, dry_run=dry_run, tell=tell)
     _report(steps, dry_run, "The service is removed. Its site and data are kept.", as_json)
 

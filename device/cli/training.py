@@ -34,10 +34,7 @@ def train(
     effort: Annotated[float, typer.Option(min=0.001, help="Scales the amount of data and of training.")] = 1.0,
     as_json: JsonOption = False,
 ) -> None:
-    """Learn a model bundle, from simulation or from a dataset.
-
-    Example: facegate train bundle --dataset faces
-    """
+    """Example: facegate train bundle --dataset faces"""
     from pipeline.training.train import train as train_bundle
 
     with progress_bars() as bars:
@@ -63,10 +60,7 @@ def simulate(
     seed: Seed = 0,
     as_json: JsonOption = False,
 ) -> None:
-    """Render a dataset of simulated people, to evaluate on.
-
-    Example: facegate simulate faces --preset kiosk --head-model FaceXModel --skin-textures skins
-    """
+    """Example: facegate simulate faces --preset kiosk --head-model FaceXModel --skin-textures skins"""
     from pipeline.simulation.datasets import write_dataset
 
     with progress_bars() as bars:

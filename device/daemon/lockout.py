@@ -2,7 +2,7 @@
 
 from collections import Counter, deque
 
-from device.directory.decision import Decision
+from device.directory import Decision
 from device.door.messages import TOO_LATE, Alarm
 
 FAILURES_ALLOWED = 5

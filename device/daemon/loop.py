@@ -25,8 +25,8 @@ from device.sensors.sensor import Frame
 from device.site import ipc
 from device.site.folder import Site
 from device.site.locks import gate_lock
+from device.site.permissions import current_user
 from device.site.settings import read_settings
-from device.site.users import current_user
 from device.store.database import open_store
 from pipeline.captures.capture import Capture
 

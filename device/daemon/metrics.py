@@ -13,7 +13,7 @@ from prometheus_client import (
     start_http_server,
 )
 
-from pipeline.errors import Fault
+from device.site import Fault
 
 # From an empty scene on a fast machine, to the longest that a capture may wait.
 _BUCKETS_S = 0.001, 0.0025, 0.005, 0.01, 0.025, 0.05, 0.1, 0.25, 0.5, 1, 2.5, 10

@@ -18,8 +18,7 @@ from dataclasses import dataclass, field
 from enum import Enum, auto
 
 from device.daemon.lockout import Lockout
-from device.directory.decision import Decision
-from device.directory.member import Member
+from device.directory import Decision, Member
 from device.door.messages import TOO_LATE
 from device.site.settings import Mode
 from pipeline.captures.capture import Capture

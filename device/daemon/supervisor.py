@@ -15,19 +15,12 @@ from device.daemon.lockout import Lockout
 from device.daemon.metrics import Metrics
 from device.daemon.status import Status
 from device.door.messages import HEARTBEAT_S, Alarm, Notice, Outage, Publish
-from device.recognition.live_gallery import LiveGallery
-from device.recognition.setup import Setup, revision
-from device.site.errors import DiskFull, explained
-from device.site.folder import Site
+from device.recognition import LiveGallery, Setup
+from device.recognition.setup import revision
+from device.site import BadInput, DiskFull, Fault, Site, current_user, explained
 from device.site.settings import Settings
-from device.site.users import current_user
-from device.store.audit import AuditLog
-from device.store.database import NewerStore, open_store
+from device.store import AuditLog, NewerStore, Store, Timekeeper, WrongKey, open_store
 from device.store.health import StoreWatch, check_pages, check_writable
-from device.store.key import WrongKey
-from device.store.store import Store
-from device.store.timekeeping import Timekeeper
-from pipeline.errors import BadInput, Fault
 from pipeline.tracking import Tracker
 
 log = logging.getLogger(__name__)

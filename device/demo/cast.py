@@ -7,7 +7,7 @@ import numpy as np
 
 from device.admin.enrolment import Request, enrol_from_files
 from device.admin.people import suspend
-from device.store.store import Store
+from device.store import Store
 from pipeline.captures.files import find_captures, read_capture
 from pipeline.captures.images import encode_png
 from pipeline.drawing import draw_sighting

@@ -18,14 +18,11 @@ from device.door.client import Subscriber
 from device.door.messages import Message, describe
 from device.kiosk.screen import DECISION_S
 from device.kiosk.server import KioskServer
-from device.recognition.setup import Setup
-from device.site.folder import Site
+from device.recognition import Setup
+from device.site import Fault, Site, current_user
 from device.site.ipc import door_path
-from device.site.users import current_user
-from device.store.audit import AuditLog
-from device.store.people import People
+from device.store import AuditLog, People
 from pipeline.captures.files import files_of
-from pipeline.errors import Fault
 
 # Generous, for a small board that is busy.
 MESSAGE_WAIT_S = 30.0

@@ -3,7 +3,7 @@
 import re
 from datetime import date, datetime, time, timedelta, tzinfo
 
-from pipeline.errors import BadInput
+from device.site import BadInput
 
 _LONGEST_DATE = 40
 _DAYS_AHEAD = {"yesterday": -1, "today": 0, "tomorrow": 1}

@@ -10,7 +10,7 @@ from typing import Any, TypedDict
 from device.directory.dates import parse_date
 from device.directory.hours import parse_hours, shifts_in
 from device.directory.record import Record
-from pipeline.errors import BadInput
+from device.site import BadInput
 
 LONGEST_PERSON = 64
 LONGEST_TEXT = 200

@@ -7,7 +7,7 @@ from functools import lru_cache
 from itertools import groupby
 from typing import NamedTuple
 
-from pipeline.errors import BadInput
+from device.site import BadInput
 
 LONGEST_HOURS = 400  # Twice what seven days of two shifts need.
 _DAY_MIN = 24 * 60

@@ -10,9 +10,8 @@ from pydantic import BaseModel, Field
 
 from device.door.messages import REPLY_WAIT_S, ClaimRequest, Message, OpenRequest, Reply
 from device.door.pairings import Key
-from device.site import ipc
+from device.site import Fault, ipc
 from pipeline import yaml_files
-from pipeline.errors import Fault
 
 HOST = r"[A-Za-z0-9][A-Za-z0-9._-]*|\[[0-9a-fA-F:.]+\]"
 Endpoint = Annotated[str, Field(pattern=rf"^tcp://({HOST}):[1-9][0-9]{{0,4}}$")]

@@ -11,9 +11,8 @@ from zmq.auth.thread import ThreadAuthenticator
 from device.door.messages import HEARTBEAT_S
 from device.door.pairings import NOBODY, Pairings, read_pairings
 from device.door.sockets import LINGER_MS, Responder, broadcast_socket, reply_socket
+from device.site import Fault, Site
 from device.site.door_settings import DoorSettings
-from device.site.folder import Site
-from pipeline.errors import Fault
 
 log = logging.getLogger(__name__)
 

@@ -9,9 +9,7 @@ import zmq
 from pydantic import AfterValidator, BaseModel, ConfigDict, Field, ValidationError
 from zmq.utils import z85
 
-from device.site.folder import Site
-from device.site.private_files import write_private
-from pipeline.errors import Fault
+from device.site import Fault, Site, write_private
 
 KEY_BYTES = 32
 

@@ -7,9 +7,7 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from typing import Any
 
-from device.site.folder import Site
-from device.site.private_files import adopt
-from pipeline.errors import BadInput
+from device.site import BadInput, Site, adopt
 
 Report = dict[str, Any]
 

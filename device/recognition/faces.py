@@ -6,14 +6,13 @@ from dataclasses import replace
 from pathlib import Path
 from typing import NamedTuple, Self
 
-from device.directory.member import Member
-from device.store.crops import Crop, enrolled_on_other_sensors
-from device.store.store import Store
+from device.directory import Member
+from device.site import BadInput, Fault
+from device.store import Crop, Store, enrolled_on_other_sensors
 from pipeline.captures.camera import Pinhole
 from pipeline.captures.capture import Capture
 from pipeline.captures.files import find_captures, read_capture
 from pipeline.captures.packing import pack, unpack
-from pipeline.errors import BadInput, Fault
 from pipeline.recognizer import Recognizer
 from pipeline.sighting import Sighting
 from pipeline.template import Template

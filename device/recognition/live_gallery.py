@@ -5,17 +5,13 @@ from collections.abc import Sequence
 from itertools import islice
 from typing import Self
 
-from device.directory.member import Member
+from device.directory import Member
 from device.recognition.faces import template_of, unpacked
 from device.recognition.setup import Setup
 from device.recognition.workers import on_every_core
-from device.site.errors import StoreFault
+from device.site import StoreFault, current_user
 from device.site.settings import read_settings
-from device.site.users import current_user
-from device.store.changes import apply_revocations, latest_revision
-from device.store.crops import read_crops
-from device.store.people import People
-from device.store.store import Store
+from device.store import People, Store, apply_revocations, latest_revision, read_crops
 from device.store.templates import Templates
 from pipeline.progress import OnProgress, no_progress, track
 from pipeline.recognizer import Recognizer

@@ -7,8 +7,7 @@ from http.client import HTTPException
 from pathlib import Path
 from urllib.request import urlopen
 
-from device.site.private_files import write_private
-from pipeline.errors import BadInput
+from device.site import BadInput, write_private
 from pipeline.portrait.network import SFACE_FLOAT_SHA256
 
 HUB = "https://huggingface.co"

@@ -6,9 +6,7 @@ from pathlib import Path
 
 from pydantic import BaseModel, Field, ValidationError
 
-from device.site.folder import Site
-from device.site.private_files import make_folder, write_private
-from pipeline.errors import Fault
+from device.site import Fault, Site, make_folder, write_private
 from pipeline.portrait.network import PortraitNetwork
 
 _MEND = "Put it back with `facegate portrait-model FILE`, or do without by `facegate portrait-model none`."

@@ -11,13 +11,11 @@ from typing import Self
 from pydantic import ValidationError
 
 from device.recognition import portrait_model
-from device.site.file_stamp import FileStamp, file_stamp
-from device.site.folder import Site
+from device.site import Fault, FileStamp, Site, file_stamp
 from device.site.settings import Settings, read_settings
 from pipeline import shipped
 from pipeline.bundle import Bundle
 from pipeline.cues import Cues
-from pipeline.errors import Fault
 from pipeline.matching.calibration import Calibration
 from pipeline.recognizer import Recognizer
 

@@ -5,9 +5,8 @@ from functools import partial
 from typing import TypeVar
 
 from device.recognition.setup import Setup
-from device.site.folder import Site
+from device.site import Fault, Site
 from device.site.settings import Settings
-from pipeline.errors import Fault
 from pipeline.recognizer import Recognizer
 from pipeline.workers import Workers
 

@@ -21,7 +21,7 @@ import cv2
 import zmq
 
 from device.sensors.sensor import ENDED, FROZEN, Content, Fingerprint, Frame, FreezeWatch, Source, Trouble
-from pipeline.errors import BadInput, Fault
+from device.site import BadInput, Fault
 
 # An owner that is silent this long has been stopped or has hung, and must not keep the camera from the gate.
 OWNER_SILENCE_S = 8

@@ -8,7 +8,7 @@ from device.sensors.replay import Replay
 from device.sensors.sensor import Sensor, Source
 from device.sensors.spool import Spool
 from device.sensors.stereo import Cameras
-from device.site.folder import Site
+from device.site import Site
 from device.site.settings import SensorSettings
 from pipeline.stereo.rectifier import Pair
 

@@ -15,11 +15,8 @@ from typing import Literal
 
 from device.sensors.camera import RETRY_S, STARTING
 from device.sensors.sensor import ENDED, Content, Frame, Sensor, Source, Trouble
-from device.site.folder import Site
-from device.site.locks import lock_file, take_lock, try_lock
-from device.site.permissions import make_working_folders
+from device.site import Fault, Site, lock_file, make_working_folders, take_lock, try_lock
 from pipeline.captures.capture import Capture
-from pipeline.errors import Fault
 
 Purpose = Literal["enrolment", "maintenance"]
 

@@ -10,10 +10,10 @@ import numpy as np
 
 from device.sensors.camera import Exposure
 from device.sensors.sensor import fingerprint
+from device.site import BadInput, Fault
 from device.site.settings import SensorSettings
 from pipeline.captures.camera import Pinhole
 from pipeline.captures.capture import Capture
-from pipeline.errors import BadInput, Fault
 
 # Without this the SDK also looks for cameras on the network.
 _USB_ONLY = {"dds": False}

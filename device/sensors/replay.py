@@ -7,9 +7,9 @@ from dataclasses import replace
 from pathlib import Path
 
 from device.sensors.sensor import ENDED, FROZEN, Frame, FreezeWatch, Sensor, Trouble, fingerprint
+from device.site import BadInput
 from pipeline.captures.capture import Capture
 from pipeline.captures.files import find_captures, read_capture, write_capture
-from pipeline.errors import BadInput
 
 log = logging.getLogger(__name__)
 

@@ -12,10 +12,10 @@ from inotify_simple import INotify, flags
 
 from device.sensors.sensor import Frame, Sensor, Trouble
 from device.sensors.spool_folder import Files, Stamp, UntrustedPath, delete, is_kept, list_files
+from device.site import BadInput
 from pipeline.captures.capture import Capture
 from pipeline.captures.files import read_listed
 from pipeline.captures.obj_file import read_obj
-from pipeline.errors import BadInput
 
 log = logging.getLogger(__name__)
 

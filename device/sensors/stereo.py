@@ -13,10 +13,10 @@ import numpy as np
 
 from device.sensors.camera import Exposure
 from device.sensors.sensor import fingerprint
+from device.site import BadInput, Fault
 from pipeline.arrays import Array
 from pipeline.bundle import Bundle
 from pipeline.captures.capture import Capture
-from pipeline.errors import BadInput, Fault
 from pipeline.locator import Locator
 from pipeline.stereo.matcher import Matcher
 from pipeline.stereo.rectifier import Pair, Rectifier, size_of

@@ -13,6 +13,8 @@ from pipeline.errors import BadInput
 # Where `facegate service install` makes the site.
 SERVICE_SITE = Path("/var/lib/facegate")
 
+FileStamp = tuple[int, int] | None
+
 
 @dataclass(frozen=True)
 class Site:
@@ -94,3 +96,12 @@ class Site:
     @property
     def status_socket(self) -> Path:
         return self.run_folder / "stat.sock"
+
+
+def file_stamp(file: os.DirEntry[str] | Path) -> FileStamp:
+    """Differs once the file has been written, replaced or deleted."""
+    try:
+        status = file.stat()
+    except FileNotFoundError:
+        return None
+    return status.st_ino, status.st_ctime_ns  # Unlike its date, a file's ctime cannot be put back.

@@ -3,6 +3,7 @@
 import grp
 import logging
 import os
+import pwd
 import stat
 import struct
 from collections.abc import Iterator
@@ -26,6 +27,16 @@ _OWNER, _OWNING_GROUP, _NAMED_GROUP, _MASK, _OTHERS = 0x01, 0x04, 0x08, 0x10, 0x
 _SPOOL_MODE = 0o770
 _RUN_MODE = 0o750
 _LOOSE_FILES = "*.json", "*.yaml", "withdrawals", "run/*.lock", "run/stat.sock"
+
+
+def current_user() -> str:
+    """As the audit log names them."""
+    try:
+        user = pwd.getpwuid(os.getuid()).pw_name
+    except KeyError:
+        user = f"uid {os.getuid()}"
+    caller = os.environ.get("SUDO_USER")
+    return f"{caller} as {user}" if caller and caller != user else user
 
 
 def group_id(role: str, group: str) -> int:

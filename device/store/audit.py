@@ -8,10 +8,8 @@ from collections.abc import Iterator, Mapping
 from functools import cache
 from typing import Any
 
-from device.directory.decision import Decision
-from device.directory.member import Member
+from device.directory import Decision, Member, Record
 from device.directory.mentions import mentions
-from device.directory.record import Record
 from device.store.entries import COLUMNS, Entry, entry_hash, latest_key, note_place, read_entry
 from device.store.people import People
 from device.store.store import Store

@@ -9,11 +9,9 @@ from dataclasses import replace
 from functools import partial
 from typing import Any, NamedTuple
 
-from device.directory.fields import normal_form
-from device.directory.member import Member
+from device.directory import NEVER, Member, Stamp, normal_form, stamp_after
 from device.directory.record import Record, differences, merge, random_id, revocations
-from device.directory.stamps import NEVER, Stamp, stamp_after
-from device.site.errors import Conflict
+from device.site import Conflict
 from device.store.audit import AuditLog
 from device.store.crops import Crop, read_crops, write_crops
 from device.store.key import Tampered, mark_in_use

@@ -3,9 +3,7 @@
 import sqlite3
 from contextlib import ExitStack, closing
 
-from device.site.errors import StoreFault
-from device.site.folder import Site
-from device.site.private_files import make_folder, write_private
+from device.site import Site, StoreFault, make_folder, write_private
 from device.store.key import (
     KEY_CHECK,
     Cipher,

@@ -3,13 +3,10 @@
 import errno
 import os
 
-from device.site.errors import RESTORE_ADVICE
-from device.site.file_stamp import file_stamp
-from device.site.folder import Site
+from device.site import RESTORE_ADVICE, Fault, Site, file_stamp
 from device.store.entries import latest_key
 from device.store.key import WrongKey
 from device.store.store import LEAST_FREE_BYTES, Store, free_bytes
-from pipeline.errors import Fault
 
 
 def check_writable(site: Site) -> None:

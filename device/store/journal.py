@@ -13,10 +13,8 @@ from contextlib import contextmanager, suppress
 from dataclasses import replace
 from pathlib import Path
 
-from device.directory.record import Record, from_json, merge, to_json
-from device.directory.stamps import edition_stamp
-from device.site.locks import lock_file, try_lock
-from device.site.private_files import sync_folder
+from device.directory import Record, edition_stamp, from_json, merge, to_json
+from device.site import lock_file, sync_folder, try_lock
 from device.store.key import Cipher, Tampered
 
 # The full stop tells a whole line from one that a power cut left unfinished.

@@ -10,9 +10,7 @@ from pathlib import Path
 from cryptography.exceptions import InvalidTag
 from cryptography.hazmat.primitives.ciphers.aead import ChaCha20Poly1305
 
-from device.site.folder import Site
-from device.site.private_files import Access, make_folder, write_private
-from pipeline.errors import Fault
+from device.site import Access, Fault, Site, make_folder, write_private
 
 KEY_CHECK = "key check"  # A value that every store holds, so that a wrong key is told from damage.
 _NONCE_BYTES = 12

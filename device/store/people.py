@@ -8,10 +8,8 @@ from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import replace
 
-from device.directory.fields import normal_form
-from device.directory.member import Member
-from device.directory.record import Record, from_json, to_json
-from device.site.errors import NotFound
+from device.directory import Member, Record, from_json, normal_form, to_json
+from device.site import NotFound
 from device.store.key import Tampered
 from device.store.store import Store
 from device.store.timekeeping import Timekeeper

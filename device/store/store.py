@@ -10,11 +10,7 @@ from contextlib import AbstractContextManager, contextmanager
 from pathlib import Path
 from typing import Any, Self, TypeVar
 
-from device.site.clock import Reading, read_clock
-from device.site.errors import DiskFull
-from device.site.folder import Site
-from device.site.locks import try_lock
-from device.site.private_files import open_descriptor
+from device.site import DiskFull, Reading, Site, open_descriptor, read_clock, try_lock
 from device.store.journal import Journal
 from device.store.key import Cipher
 

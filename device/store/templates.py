@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from sqlite_utils import Database
 
-from device.directory.member import Member
+from device.directory import Member
 from device.store.changes import note_change
 from device.store.key import Tampered
 from device.store.people import People

@@ -4,7 +4,7 @@ from dataclasses import replace
 from datetime import UTC, datetime, tzinfo
 from typing import NamedTuple
 
-from device.site.clock import Reading, reason_to_doubt, rfc3339
+from device.site import Reading, reason_to_doubt, rfc3339
 from device.store.store import Store
 
 _MARK = "record of the clock"

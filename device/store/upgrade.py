@@ -9,10 +9,9 @@ from typing import Any
 
 from sqlite_utils import Database
 
-from device.directory.fields import normal_form
-from device.directory.member import Member
-from device.directory.record import ACCESS_FIELDS, Record, from_edition, random_id
-from device.site.users import current_user
+from device.directory import Member, Record, normal_form, random_id
+from device.directory.record import ACCESS_FIELDS, from_edition
+from device.site import current_user
 from device.store.audit import AuditLog
 from device.store.changes import note_change
 from device.store.crops import Crop, read_crops, write_crops

@@ -7,7 +7,7 @@ import pytest
 import typer
 from pydantic import BaseModel
 
-from device.cli.app import app
+from device.cli import app
 from device.door.messages import Alarm
 from device.recognition.hints import Hint
 from device.sensors.sensor import Trouble
@@ -15,13 +15,6 @@ from device.site.settings import Settings
 
 ROOT = Path(__file__).parents[2]
 DOCS = ROOT / "docs"
-
-
-def commands(command, name="facegate"):
-    inner = getattr(command, "commands", {})
-    return {name: command} | {
-        path: each for word in inner for path, each in commands(inner[word], f"{name} {word}").items()
-    }
 
 
 def keys(model, prefix=""):
@@ -32,7 +25,8 @@ def keys(model, prefix=""):
             yield prefix + name
 
 
-COMMANDS = commands(typer.main.get_command(app))
+COMMANDS = {"facegate": typer.main.get_command(app.app)}
+COMMANDS |= {f"facegate {path}": app.build(path) for path in app.COMMANDS}
 
 
 @pytest.mark.parametrize("name", COMMANDS)

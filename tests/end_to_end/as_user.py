@@ -9,16 +9,11 @@ import sys
 
 from PIL import Image
 
-from device.cli import main
+from device.cli import app, main
 
-for module in (
-    "device.cli.app",
-    "device.cli.captures",
-    "device.daemon.loop",
-    "device.door.client",
-    "device.admin.face_checks",
-):
-    importlib.import_module(module)
+for path in app.COMMANDS:
+    app.build(path)
+importlib.import_module("device.daemon.loop")
 Image.preinit()
 
 uid, gids, sys.argv[1:] = int(sys.argv[1]), sys.argv[2], sys.argv[3:]

@@ -24,7 +24,7 @@ def wall(rig):
 
 
 def test_help_loads_no_heavy_library():
-    program = "import sys, device.cli.app; print(*sys.modules)"
+    program = "import sys, device.cli; device.cli.app.app(['--help'], standalone_mode=False); print(*sys.modules)"
     loaded = subprocess.run([sys.executable, "-c", program], capture_output=True, text=True, check=True).stdout.split()
     assert "typer" in loaded
     assert not {"numpy", "cv2", "onnxruntime", "pydantic", "zmq", "sqlite_utils"}.intersection(loaded)

@@ -8,13 +8,13 @@ import tempfile
 from dataclasses import dataclass
 
 from device import cli
-from device.admin import doctor  # noqa: F401 (these are loaded now, so that no fork has to)
-from device.admin.archives import backup, importing, restore, sealing  # noqa: F401
+from device.admin.archives import importing, restore, sealing  # noqa: F401 (loaded now, so that no fork has to)
 from device.admin.staff_list import loading  # noqa: F401
-from device.cli import app, captures  # noqa: F401
 from device.store import upgrade  # noqa: F401
 from tests.end_to_end.rig import PATIENCE_S
 
+for path in cli.app.COMMANDS:
+    cli.app.build(path)
 sealing.MEMORY_MIB = 1  # A key's cost is written in the archive, so a cheap one is read by the same code.
 
 

@@ -11,9 +11,7 @@ from typing import Literal, TypeVar
 from pydantic import AwareDatetime, BaseModel, ValidationError
 
 from device.admin.archives.sealing import Sealed, seal
-from device.site.errors import Conflict
-from device.site.private_files import drafting
-from pipeline.errors import BadInput
+from device.site import BadInput, Conflict, drafting
 
 # A description is a few hundred bytes. Parsed, JSON can take 30 times its size.
 _LARGEST_DESCRIPTION_KB = 1000

@@ -10,14 +10,9 @@ from typing import IO
 from device.admin.archives.archive import Label, write_archive
 from device.admin.archives.last_backup import note_backup
 from device.admin.archives.site_files import FileEntry, file_records, files_of
-from device.site.clock import utc_now
-from device.site.errors import DiskFull
-from device.site.folder import Site
-from device.store.audit import AuditLog
-from device.store.key import read_key
-from device.store.people import People
+from device.site import DiskFull, Site, utc_now
+from device.store import AuditLog, People, Store, read_key
 from device.store.snapshot import snapshot
-from device.store.store import Store
 from pipeline.progress import OnProgress, no_progress
 
 

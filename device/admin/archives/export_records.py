@@ -5,10 +5,9 @@ from typing import Annotated, Self
 
 from pydantic import BaseModel, ConfigDict, Field, RootModel, model_validator
 
-from device.directory import stamps
-from device.directory.fields import check_fields, check_person
-from device.directory.record import Record, from_edition, from_json, revocations
-from pipeline.errors import BadInput
+from device.directory import Record, check_fields, check_person, from_json, revocations, stamps
+from device.directory.record import from_edition
+from device.site import BadInput
 
 # Far more than enrolling from a sensor takes.
 MOST_CAPTURES = 1000

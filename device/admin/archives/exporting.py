@@ -7,12 +7,9 @@ from pathlib import Path
 from typing import NamedTuple
 
 from device.admin.archives.archive import Label, write_archive
-from device.directory.record import Record, merge, to_json
-from device.site.clock import utc_now
-from device.store.audit import AuditLog
-from device.store.changes import changes_since
-from device.store.people import People
-from device.store.store import Store
+from device.directory import Record, merge, to_json
+from device.site import utc_now
+from device.store import AuditLog, People, Store, changes_since
 from pipeline.progress import OnProgress, no_progress
 
 

@@ -5,17 +5,11 @@ from dataclasses import dataclass, field, replace
 
 from device.admin.archives.archive import Archive
 from device.admin.archives.export_records import ExportRecord, PersonOfVersion1
-from device.directory.member import Member
-from device.directory.record import Record, differences, merge, revocations
+from device.directory import Member, Record, differences, merge, revocations
+from device.recognition import LiveGallery, on_every_core
 from device.recognition.faces import crop_of, template_of, unpacked
-from device.recognition.live_gallery import LiveGallery
-from device.recognition.workers import on_every_core
-from device.site.errors import Conflict
-from device.store.audit import AuditLog
-from device.store.changes import Change, apply
-from device.store.crops import Crop, read_crops
-from device.store.people import People
-from device.store.store import Store
+from device.site import Conflict
+from device.store import AuditLog, Change, Crop, People, Store, apply, read_crops
 from device.store.templates import Templates, has_same_faces
 from pipeline.matching.enrolment import lookalike, resembles
 from pipeline.progress import OnProgress, no_progress, track

@@ -3,9 +3,7 @@
 from datetime import datetime, timedelta
 from pathlib import Path
 
-from device.site.clock import rfc3339
-from device.site.folder import Site
-from device.site.private_files import write_private
+from device.site import Site, rfc3339, write_private
 
 # Everyone enrolled since the last backup would have to enrol again: a month of that is as much as a site should risk.
 OLDEST_BACKUP = timedelta(days=30)

@@ -13,22 +13,12 @@ from device.admin.archives.last_backup import note_backup
 from device.admin.archives.salvage import DAMAGE, is_sound, merge_log, merge_people
 from device.admin.archives.site_files import files_of, unpack_files
 from device.door.pairings import pairings_file
-from device.site import switch
-from device.site.clock import rfc3339
-from device.site.errors import Conflict, DiskFull
-from device.site.folder import Site
-from device.site.locks import gate_lock, is_running
-from device.site.permissions import arrange
+from device.site import BadInput, Conflict, DiskFull, Site, arrange, gate_lock, is_running, rfc3339, switch
 from device.site.private_files import drafting, make_folder, write_private
 from device.site.settings import is_blank, read_settings
-from device.store.audit import AuditLog
-from device.store.changes import apply_revocations
-from device.store.database import NewerStore, open_store
-from device.store.key import WrongKey, in_use_file, key_source, read_key
-from device.store.people import People
+from device.store import AuditLog, NewerStore, People, Store, WrongKey, apply_revocations, open_store, read_key
+from device.store.key import in_use_file, key_source
 from device.store.snapshot import snapshot
-from device.store.store import Store
-from pipeline.errors import BadInput
 from pipeline.progress import OnProgress, no_progress
 
 log = logging.getLogger(__name__)

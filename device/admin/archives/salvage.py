@@ -5,16 +5,10 @@ from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from functools import partial
 
-from device.directory.member import Member
-from device.site.errors import Conflict
-from device.store.audit import AuditLog
-from device.store.changes import Change, apply, changes_since
-from device.store.crops import Crop, read_crops
-from device.store.people import People
-from device.store.store import JOURNALLED, Store
+from device.directory import Member
+from device.site import Conflict, Fault
+from device.store import JOURNALLED, AuditLog, Change, Crop, People, Store, Timekeeper, apply, changes_since, read_crops
 from device.store.templates import Templates
-from device.store.timekeeping import Timekeeper
-from pipeline.errors import Fault
 from pipeline.progress import OnProgress, track
 
 DAMAGE = Fault, sqlite3.DatabaseError

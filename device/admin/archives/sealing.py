@@ -11,7 +11,7 @@ from cryptography.exceptions import InvalidTag
 from cryptography.hazmat.primitives.ciphers.aead import ChaCha20Poly1305
 from cryptography.hazmat.primitives.kdf.argon2 import Argon2id
 
-from pipeline.errors import BadInput
+from device.site import BadInput
 
 MAGIC = b"facegate"
 VERSION = 2

@@ -10,7 +10,7 @@ from typing import IO
 from pydantic import BaseModel, Field
 
 from device.admin.archives.archive import Archive
-from device.site.private_files import drafting, make_folder
+from device.site import drafting, make_folder
 from pipeline.progress import OnProgress
 
 # Whatever else lies in the folder, such as recordings or other backups, is not the gate's, and stays out.

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import NamedTuple
 
-from pipeline.errors import Fault
+from device.site import Fault
 
 
 class Step(NamedTuple):

@@ -2,10 +2,8 @@
 
 import re
 
-from device.site.folder import Site
-from device.site.private_files import write_private
+from device.site import BadInput, Site, write_private
 from device.site.settings import Groups, read_settings
-from pipeline.errors import BadInput
 
 _ROLES = "|".join(Groups.model_fields)
 

@@ -12,11 +12,9 @@ from pathlib import Path
 from device.admin.new_site import create_site, is_complete
 from device.admin.service.machine import Machine, Step
 from device.admin.service.site_groups import name_service_groups, names_groups
-from device.site.folder import SERVICE_SITE, Site
-from device.site.permissions import arrange
+from device.site import SERVICE_SITE, BadInput, Site, arrange
 from device.site.settings import Groups, read_settings
 from pipeline import shipped
-from pipeline.errors import BadInput
 
 USER = "facegate"
 UNITS = "facegate.service", "facegate-door.service", "facegate-kiosk.service", "facegate-browser.service"

@@ -11,16 +11,11 @@ from typing import Any, NamedTuple
 from device.admin.enrolment import Request, checked_faces, save_faces
 from device.admin.people import checked_edit, newcomer, save
 from device.admin.staff_list.reading import BadRow, Listed, read_staff_list
-from device.directory.member import Member
-from device.directory.record import ACCESS_FIELDS, differences
-from device.recognition.faces import Face, usable_sightings
-from device.recognition.live_gallery import LiveGallery
-from device.recognition.workers import on_every_core
-from device.site.errors import Conflict
-from device.store.changes import Change
-from device.store.people import People
-from device.store.store import Store
-from pipeline.errors import BadInput
+from device.directory import Member, differences
+from device.directory.record import ACCESS_FIELDS
+from device.recognition import Face, LiveGallery, on_every_core, usable_sightings
+from device.site import BadInput, Conflict
+from device.store import Change, People, Store
 from pipeline.matching.enrolment import flaw
 from pipeline.progress import OnProgress, no_progress, track
 from pipeline.recognizer import Recognizer

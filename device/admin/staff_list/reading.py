@@ -10,11 +10,12 @@ from itertools import zip_longest
 from pathlib import Path
 from typing import TypeVar, cast
 
+from device.directory import PersonFields, check_fields, check_person, normal_form
 from device.directory.dates import parse_date
-from device.directory.fields import LONGEST_PERSON, PersonFields, check_fields, check_person, normal_form, parse_card
+from device.directory.fields import LONGEST_PERSON, parse_card
 from device.directory.hours import parse_hours
+from device.site import BadInput
 from pipeline.captures.tables import Row, read_rows
-from pipeline.errors import BadInput
 
 log = logging.getLogger(__name__)
 

@@ -11,7 +11,7 @@ from collections.abc import Callable
 from contextlib import suppress
 
 from device.door.controller.judge import Accept, Refusal
-from pipeline.errors import BadInput
+from device.site import BadInput
 
 log = logging.getLogger(__name__)
 

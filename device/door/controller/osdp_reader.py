@@ -12,7 +12,7 @@ from osdp import Capability, commands
 from device.door.controller import wiegand
 from device.door.controller.judge import Accept, Refusal
 from device.door.messages import MANUAL
-from pipeline.errors import BadInput, Fault
+from device.site import BadInput, Fault
 
 log = logging.getLogger(__name__)
 

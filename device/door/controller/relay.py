@@ -6,7 +6,7 @@ import gpiod
 from gpiod.line import Direction, Value
 
 from device.door.controller.judge import Accept
-from pipeline.errors import BadInput, Fault
+from device.site import BadInput, Fault
 
 
 class Relay:

@@ -1,4 +1,4 @@
-"""The passphrase of a backup or an export. It is never an argument, which other users and the shell's history see."""
+"""Asking the admin: for a yes, or for the passphrase of a backup or an export."""
 
 import sys
 from pathlib import Path
@@ -6,12 +6,16 @@ from typing import Annotated
 
 import typer
 
-from pipeline.errors import BadInput
+from device.cli import REJECTED
+from device.cli.output import end_bars, printable, tell
+from device.site import BadInput
+from pipeline.captures.tables import read_text
 
 # Whoever holds a copy can guess at leisure.
 SHORTEST = 12
 LONGEST = 1000
 
+# Never the passphrase itself, which other users and the shell's history would see.
 PassphraseOption = Annotated[
     Path | None,
     typer.Option(
@@ -34,8 +38,6 @@ def read_passphrase(file: Path | None, *, is_new: bool) -> str:
 
 
 def _first_line(file: Path | None) -> str:
-    from pipeline.captures.tables import read_text
-
     text = read_text(file) if file and str(file) != "-" else sys.stdin.readline(LONGEST + 2)
     return text.partition("\n")[0].removesuffix("\r")
 
@@ -45,3 +47,16 @@ def _ask(twice: bool) -> str:
         return typer.prompt("Passphrase", hide_input=True, confirmation_prompt=twice, err=True)
     except typer.Abort:
         return ""
+
+
+def confirm(question: str, unanswered: str) -> None:
+    """Returns only on a yes."""
+    end_bars()
+    try:
+        agreed = typer.confirm(printable(question), err=True)
+    except (typer.Abort, TimeoutError):
+        tell("")
+        raise BadInput(f"no answer came, so nothing was changed. {unanswered}") from None
+    if not agreed:
+        tell("Nothing was changed.")
+        raise typer.Exit(REJECTED)
