@@ -43,6 +43,13 @@ door:
   # For a controller on another machine, write tcp://ADDRESS:PORT, such as tcp://*:7300, and run `facegate door pair`.
   endpoint: ipc://run/door.sock
 
+# The visitors' screen.
+kiosk:
+  # The name that a welcome shows: short, full or none.
+  name: short
+  # A short sound for a welcome, and another for a refusal. After a change, restart the screen's server.
+  sound: true
+
 # Who, beside the site's owner, may do what. Each is a group of this machine that the gate's user is also in.
 groups:
   # Hear decisions; make claims, as a card reader does; write captures. Left empty: the group of the site's folder.

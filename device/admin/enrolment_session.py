@@ -5,7 +5,7 @@ import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 
-from device.admin.enrolment_view import Show, enrolment_screen
+from device.admin.enrolment_view import enrolment_screen
 from device.recognition.hints import Hint, hint_for, way_into
 from device.recognition.setup import Setup
 from device.sensors.choice import open_sensor
@@ -13,6 +13,7 @@ from device.sensors.lease import sensor_lease
 from device.sensors.sensor import ENDED, Sensor
 from device.site.folder import Site
 from device.site.settings import Zone
+from pipeline.captures.capture import Capture
 from pipeline.errors import BadInput, Fault
 from pipeline.matching.enrolment import flaw
 from pipeline.sighting import Sighting
@@ -42,6 +43,8 @@ REQUESTS = {
 }
 
 Guide = Callable[[str], None]  # tells the admin what to do
+# Takes a frame, the key of the screen's words for it, and how many views there are so far, and in all.
+Show = Callable[[Capture, str, tuple[int, int]], None]
 
 
 class Views:
@@ -91,14 +94,18 @@ class Views:
 
 @contextmanager
 def enrolment_session(site: Site, setup: Setup, guide: Guide) -> Iterator[list[Sighting]]:
-    """The gate stays paused for up to ANSWER_WAIT_S of the block, so that it does not judge whoever is enrolling."""
+    """The gate stays paused for up to ANSWER_WAIT_S of the block, so that it does not judge whoever is enrolling.
+
+    Save within the block: how it ends is the outcome that the screen shows.
+    """
     sensor = open_sensor(site, setup.settings.sensor)
     with sensor_lease(site, sensor, "enrolment", LONGEST_SESSION_S + ANSWER_WAIT_S):
         guide("The gate makes no decisions until this enrolment ends.")
-        with enrolment_screen(site) as show:
-            sightings = take_views(sensor, setup, guide, show)
-        sensor.close()
-        yield sightings
+        with enrolment_screen(site) as screen:
+            sightings = take_views(sensor, setup, guide, screen.show)
+            screen.tell("enrol_done")
+            sensor.close()
+            yield sightings
 
 
 def take_views(

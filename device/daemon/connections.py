@@ -71,7 +71,8 @@ class Connections:
             gids = group_ids(settings.groups)
             grant(site, ipc.door_path(site, settings), socket_access(site, gids.get("door")))
             grant(site, ipc.control_path(site), socket_access(site, gids.get("claim")))
-            grant(site, gate_feed_path(site), Access.of(site.root.stat())._replace(mode=0o600))
-            admit_viewers(gate_feed_path(site), settings)
+            for path in gate_feed_path(site), ipc.screen_path(site):
+                grant(site, path, Access.of(site.root.stat())._replace(mode=0o600))
+                admit_viewers(path, settings)
             adopt(ipc.open_path(site))
             self._sockets = held.pop_all()

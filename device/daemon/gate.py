@@ -12,7 +12,7 @@ from device.daemon.queue import Claim, Queue, State, Visit
 from device.daemon.status import Status
 from device.directory.decision import Decision, barred
 from device.directory.member import Member
-from device.door.messages import LONGEST_DELAY_S, MANUAL, TOO_LATE, Alarm, ClaimRequest, OpenRequest, Publish
+from device.door.messages import GREETING, LONGEST_DELAY_S, MANUAL, TOO_LATE, Alarm, ClaimRequest, OpenRequest, Publish
 from device.recognition.faces import enrolled_elsewhere, needs_recalibrating
 from device.recognition.hints import Hint, HintPacer, hint_for, way_into
 from device.site.settings import Settings
@@ -29,6 +29,8 @@ log = logging.getLogger(__name__)
 
 # Left for a slow memory card to commit an accept, so that one which is logged can also go out.
 COMMIT_S = 0.3
+# A face that was seen this lately is still there: frames are skipped, and now and then one finds no face.
+GLANCE_AWAY_S = 0.7
 
 
 class Gate:
@@ -73,6 +75,9 @@ class Gate:
         if hint and self._hints.is_due(hint, arrived_s):
             self._publish("hint", {"hint": hint, "visit": visit and visit.id})
         return hint
+
+    def has_visitor(self, now_s: float) -> bool:
+        return self._queue.visit is not None and now_s - self._queue.visit.seen_s < GLANCE_AWAY_S
 
     def tick(self, now_s: float) -> None:
         self._queue.tick(now_s)
@@ -141,7 +146,9 @@ class Gate:
             _log_in_time(self._store, record, earned_s, self._clock)
         else:
             record(in_time=True)
-        self._publish("decision", decision.public() | {"visit": visit and visit.id})
+        member = decision.subject if decision.accepted else None
+        greeting = {GREETING: self._settings.kiosk.greeting(member.person, member.name)} if member else {}
+        self._publish("decision", decision.public() | {"visit": visit and visit.id} | greeting)
         log.info("%s: %s", decision.word, decision.reason)  # No name: an erasure cannot reach the system's journal.
         return decision
 

@@ -158,7 +158,8 @@ class Loop:
         if gate := self._supervisor.check_health(now_s) if sighting else self._supervisor.gate:
             hint = gate.see(sighting, frame.arrived_s)
             self._metrics.latency_s.observe(time.monotonic() - frame.arrived_s)
-            self._connections.feed.show(frame.content, hint)  # Last, so that the screen never holds up a decision.
+            # Last, so that the screen never holds up a decision.
+            self._connections.feed.show(frame.content, hint, has_visitor=gate.has_visitor(frame.arrived_s))
 
     def _take_claim(self, request: ClaimRequest, came_s: float, now_s: float) -> str | None:
         if not ((gate := self._supervisor.check_health(now_s)) and (tracker := self._supervisor.tracker)):

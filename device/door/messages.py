@@ -20,6 +20,8 @@ LIFETIME_S = 2.0
 # The reason of the accept that `facegate open` asks for.
 MANUAL = "manual"
 TOO_LATE = "too_late"
+# The field of an accept that the kiosk alone is sent: the name to show.
+GREETING = "greeting"
 # From a frame or a request to the accept that it earns. Any later, and someone else may be at the door.
 LONGEST_DELAY_S = 3.0
 REPLY_WAIT_S = 5.0

@@ -10,7 +10,7 @@ from pathlib import Path
 
 import zmq
 
-from device.door.messages import LIFETIME_S, VERSION, ClaimRequest, OpenRequest, Topic, topic_frame
+from device.door.messages import GREETING, LIFETIME_S, VERSION, ClaimRequest, OpenRequest, Topic, topic_frame
 from device.door.network import Network, Ports
 from device.door.sockets import Responder, Taker, broadcast_socket, has_newcomer, reply_socket
 from device.site import ipc
@@ -38,6 +38,7 @@ class Wire:
                 self._network = held.enter_context(closing(Network(site, settings.door, clock)))
             self._claims = Responder(served(reply_socket(context), ipc.control_path(site)), clock)
             self._orders = Responder(served(reply_socket(context), ipc.open_path(site)), clock)
+            self._screen = served(broadcast_socket(context), ipc.screen_path(site))
             self._broadcast = served(broadcast_socket(context), ipc.door_path(site, settings))
             self.close = held.pop_all().close
 
@@ -57,9 +58,10 @@ class Wire:
             "time": rfc3339(now),
             "expires": rfc3339(now + timedelta(seconds=LIFETIME_S)),
         }
-        frames = [topic_frame(topic, self._gate), json.dumps({**envelope, **fields}).encode()]
         for socket in self._broadcasts():
-            socket.send_multipart(frames)
+            withheld = ("person", "card") if socket is self._screen else (GREETING,)
+            message = envelope | {name: value for name, value in fields.items() if name not in withheld}
+            socket.send_multipart([topic_frame(topic, self._gate), json.dumps(message).encode()])
 
     def someone_joined(self) -> bool:
         joined = [has_newcomer(socket) for socket in self._broadcasts()]  # Each socket must be drained.
@@ -83,4 +85,4 @@ class Wire:
         return self._network.ports() if self._network else None
 
     def _broadcasts(self) -> list[zmq.Socket]:
-        return [self._broadcast, *([ports.broadcast] if (ports := self._ports()) else [])]
+        return [self._broadcast, *([ports.broadcast] if (ports := self._ports()) else []), self._screen]

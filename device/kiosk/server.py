@@ -92,6 +92,7 @@ class KioskServer(uvicorn.Server):
             yield _as_event(spell(self._words, TOO_MANY_PAGES))
             return
         async with self._pages:
+            yield _as_event(spell(self._words, OUT_OF_SERVICE))  # The page keeps it, in the language of today.
             with closing(Stream(self._site, self._settings, self._words)) as stream:
                 while not self.should_exit:
                     for event in stream.news():

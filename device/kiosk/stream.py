@@ -15,7 +15,7 @@ from device.kiosk.words import Event, Words, spell
 from device.sensors.live_view import Viewer, enrolment_feed_path, gate_feed_path
 from device.site.clock import utc_now
 from device.site.folder import Site
-from device.site.ipc import door_path
+from device.site.ipc import screen_path
 from device.site.settings import Settings
 from pipeline.arrays import Array
 
@@ -33,13 +33,13 @@ class Stream:
     """Each page listens for itself. So pages share nothing, and with none open the gate has no viewer."""
 
     def __init__(self, site: Site, settings: Settings, words: Words) -> None:
-        self._words = words
-        self._screen = Screen(settings.mode)
+        self._words, self._has_sound = words, settings.kiosk.sound
+        self._screen = Screen(settings)
         self._told, self._told_s = OUT_OF_SERVICE, -math.inf
         with ExitStack() as held:
-            self._door = held.enter_context(closing(Subscriber(door_path(site, settings))))
+            self._messages = held.enter_context(closing(Subscriber(screen_path(site))))
             self._gate = held.enter_context(closing(Viewer(gate_feed_path(site))))
-            self._sitting = held.enter_context(closing(Viewer(enrolment_feed_path(site))))
+            self._enrolment = held.enter_context(closing(Viewer(enrolment_feed_path(site))))
             self.close = held.pop_all().close
 
     def news(self) -> Iterator[Event]:
@@ -48,17 +48,17 @@ class Stream:
         portrait = None
         if frame := self._gate.newest():
             caption, portrait = frame
-            self._screen.advise(caption.prompt, now_s)
-        if frame := self._sitting.newest():
+            self._screen.see(caption, now_s)
+        if frame := self._enrolment.newest():
             caption, portrait = frame
-            self._screen.guide(caption.prompt or "enrol_start", caption.progress, now_s)
-        while heard := self._door.receive(0):
+            self._screen.guide(caption, now_s)
+        while heard := self._messages.receive(0):
             self._screen.hear(heard[1], now_s, utc_now())
         scene = self._screen.scene(now_s)
         if scene != self._told or now_s - self._told_s >= REPEAT_S:
             self._told, self._told_s = scene, now_s
-            yield spell(self._words, scene)
-        if portrait is not None and scene != OUT_OF_SERVICE:
+            yield spell(self._words, scene) | {"sound": scene.decision if self._has_sound else None}
+        if portrait is not None and portrait.size and scene != OUT_OF_SERVICE:
             yield {"jpeg": base64.b64encode(as_jpeg(portrait)).decode()}
 
 

@@ -1,4 +1,4 @@
-"""The screen's words: those of words.yaml, except where the site has its own."""
+"""The screen's words: the site's own, or else those shipped for its language, or else the English."""
 
 import re
 from pathlib import Path
@@ -12,6 +12,7 @@ from device.site.folder import Site
 from pipeline import yaml_files
 
 ENGLISH_FILE = Path(__file__).with_name("words.yaml")
+TRANSLATIONS = Path(__file__).with_name("translations")
 NAME_MARK = "$person"
 # More would not fit on the screen in letters that can be read from a metre away.
 LONGEST_TEXT = 120
@@ -56,8 +57,9 @@ def read_words(site: Site) -> Words:
     if not site.words_file.exists():
         return english
     fields: dict[str, Any] = {key: (_SPECIAL.get(key, _PLAIN) | None, None) for key in english}
-    own = yaml_files.load(site.words_file, create_model("Words", **fields))
-    return english | own.model_dump(exclude_none=True)
+    own = yaml_files.load(site.words_file, create_model("Words", **fields)).model_dump(exclude_none=True)
+    translation = TRANSLATIONS / f"{re.split('[-_]', own.get('language', 'en'))[0].lower()}.yaml"
+    return english | (yaml.safe_load(translation.read_bytes()) if translation.exists() else {}) | own
 
 
 def spell(words: Words, scene: Scene) -> Event:
@@ -73,5 +75,9 @@ def spell(words: Words, scene: Scene) -> Event:
 
 
 def _greeting(text: str, person: str) -> str:
-    """A door that an admin opens has no name to greet, and 'Hello, $person' must not end in its comma."""
-    return text.strip().replace(NAME_MARK, person) if person else text.replace(NAME_MARK, "").strip(" ,")
+    """With no name to greet, 'Hello, $person!' must lose its comma."""
+    if not person:
+        return re.sub(rf"[\s,،、]*{re.escape(NAME_MARK)}", "", text).strip(" ,،、")
+    # Among other words a name is set apart, or one written in the other direction would reorder them.
+    name = person if text.strip() == NAME_MARK else f"\N{FIRST STRONG ISOLATE}{person}\N{POP DIRECTIONAL ISOLATE}"
+    return text.strip().replace(NAME_MARK, name)

@@ -24,8 +24,11 @@ VIEW_PX = 480
 SPACING_S = 0.06
 # A screen that falls further behind loses frames.
 QUEUE_FRAMES = 4
+# Heeded at one frame, so that no viewer can keep the gate from its work.
+MOST_COMINGS_AND_GOINGS = 100
 # Long enough for an enrolment's last words to leave.
 LINGER_MS = 100
+ENROLMENT_SAVED, ENROLMENT_FAILED = "enrol_saved", "enrol_failed"
 
 
 def gate_feed_path(site: Site) -> Path:
@@ -37,10 +40,12 @@ def enrolment_feed_path(site: Site) -> Path:
 
 
 class Caption(BaseModel):
-    prompt: str | None  # the key of the words that this frame calls for
-    progress: tuple[int, int] | None  # the views that an enrolment has, and wants
-    shape: tuple[int, ...]
-    dtype: str
+    prompt: str | None = None  # the key of the words that this frame calls for
+    progress: tuple[int, int] | None = None  # the views that an enrolment has, and wants
+    has_visitor: bool = False  # whether a face is in the zone
+    distance_mm: float | None = None  # of whatever stands before the sensor
+    shape: tuple[int, ...] = (0,)
+    dtype: str = "uint8"
 
 
 class Feed:
@@ -58,26 +63,54 @@ class Feed:
         self._socket.setsockopt(zmq.MAXMSGSIZE, 1024)
         ipc.bind(self._socket, path)
 
-    def show(self, capture: Capture, prompt: str | None = None, progress: tuple[int, int] | None = None) -> None:
-        while self._socket.poll(0):
+    def show(
+        self,
+        capture: Capture,
+        prompt: str | None = None,
+        progress: tuple[int, int] | None = None,
+        has_visitor: bool = False,
+    ) -> None:
+        for _ in range(MOST_COMINGS_AND_GOINGS):
+            if not self._socket.poll(0):
+                break
             self._watched = self._socket.recv() == b"\x01"
-        now_s = self._clock()
-        if self._watched and (now_s - self._sent_s >= SPACING_S or (prompt, progress) != self._told):
-            self._sent_s, self._told = now_s, (prompt, progress)
-            pixels = _middle(capture.portrait)
-            caption = Caption(prompt=prompt, progress=progress, shape=pixels.shape, dtype=pixels.dtype.name)
+        now_s, news = self._clock(), (prompt, progress, has_visitor)
+        if self._watched and (now_s - self._sent_s >= SPACING_S or news != self._told):
+            self._sent_s, self._told = now_s, news
+            pixels = _middle(capture.portrait, VIEW_PX)
+            caption = Caption(
+                prompt=prompt,
+                progress=progress,
+                has_visitor=has_visitor,
+                distance_mm=_distance_mm(capture),
+                shape=pixels.shape,
+                dtype=pixels.dtype.name,
+            )
             self._socket.send_multipart([caption.model_dump_json().encode(), pixels], copy=False)
+
+    def tell(self, prompt: str) -> None:
+        """Words with no frame."""
+        self._socket.send_multipart([Caption(prompt=prompt).model_dump_json().encode(), b""])
 
     def close(self) -> None:
         self._socket.close()
 
 
-def _middle(portrait: Array) -> Array:
+def _middle(image: Array, most_px: int) -> Array:
     """A copy of the square that the screen has room for."""
-    height, width = portrait.shape[:2]
+    height, width = image.shape[:2]
     side = min(height, width)
-    square = portrait[(height - side) // 2 :, (width - side) // 2 :][:side, :side]
-    return cv2.resize(square, (min(side, VIEW_PX),) * 2, interpolation=cv2.INTER_NEAREST)
+    square = image[(height - side) // 2 :, (width - side) // 2 :][:side, :side]
+    return cv2.resize(square, (min(side, most_px),) * 2, interpolation=cv2.INTER_NEAREST)
+
+
+def _distance_mm(capture: Capture) -> float | None:
+    """That of the nearest tenth of the square, which a head and shoulders fill at the far end of the zone."""
+    cells_mm = _middle(capture.range_mm, 16)
+    nearest_mm = np.sort(cells_mm[cells_mm > 0])[cells_mm.size // 10 :]
+    if not nearest_mm.size:
+        return None
+    return float(nearest_mm[0]) if capture.camera.measures_distance else 0.0
 
 
 class Viewer:

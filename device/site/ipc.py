@@ -28,6 +28,10 @@ def open_path(site: Site) -> Path:
     return checked(site.run_folder / "open.sock")
 
 
+def screen_path(site: Site) -> Path:
+    return checked(site.run_folder / "page.sock")
+
+
 def checked(path: Path) -> Path:
     if (length := len(os.fsencode(path))) > LONGEST_PATH_BYTES:
         raise BadInput(

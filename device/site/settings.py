@@ -67,6 +67,14 @@ class Groups(_Section):
     admin: str | None = None
 
 
+class KioskSettings(_Section):
+    name: Literal["short", "full", "none"] = "short"
+    sound: bool = True
+
+    def greeting(self, person: str, full_name: str | None) -> str | None:
+        return {"short": person, "full": full_name or person, "none": None}[self.name]
+
+
 class SensorSettings(_Section):
     """A relative path starts at the site."""
 
@@ -107,6 +115,7 @@ class Settings(_Section):
     method: str = "gate"  # after the settings that it is checked against
     sensor: SensorSettings = SensorSettings()
     door: DoorSettings = DoorSettings()
+    kiosk: KioskSettings = KioskSettings()
     groups: Groups = Groups()
     time_zone: ZoneInfo | None = None
     # Three years. The least leaves as long again before the 30 days of warning.

@@ -12,6 +12,7 @@ import numpy as np
 import zmq
 
 from device.sensors.live_view import Feed, Viewer
+from pipeline.captures.camera import Pinhole
 
 FRAMES = 100
 FRAME_S = 1 / 30
@@ -19,6 +20,7 @@ FRAME_S = 1 / 30
 
 def median_ms(feed, viewer, width, height):
     frame = SimpleNamespace(portrait=np.random.default_rng(0).integers(0, 256, (height, width, 3), np.uint8))
+    frame.range_mm, frame.camera = np.full((height, width), 900, np.float32), Pinhole
     spent_s = []
     for _ in range(FRAMES):
         began_s = time.thread_time()

@@ -29,7 +29,7 @@ Environment=WLR_BACKENDS=headless WLR_RENDERER=pixman
 TRY_EVERYTHING = f"""
 import os, socket
 os.chdir("{SITE}")
-for name in "door ctl open stat view".split():
+for name in "door ctl open stat view page".split():
     if socket.socket(socket.AF_UNIX).connect_ex(f"run/{{name}}.sock") == 0:
         print(name)
 for path in "keys/store.key", "store/gate.db", "gate.yaml", "spool/", "run/":
@@ -112,8 +112,7 @@ class Kiosk:
         return set(self.run(f"{become} python3 - <<'END'{TRY_EVERYTHING}END").split())
 
     def check_that_the_screen_can_only_view(self):
-        sockets, files = {"door", "ctl", "open", "stat", "view"}, {"keys", "store", "gate.yaml", "spool", "run"}
+        sockets, files = {"door", "ctl", "open", "stat", "view", "page"}, {"keys", "store", "gate.yaml", "spool", "run"}
         assert self.rights_of("facegate") == sockets | files
-        assert self.rights_of("facegate-kiosk") == {"door", "view"}
+        assert self.rights_of("facegate-kiosk") == self.rights_of("facegate-browser") == {"view", "page"}
         assert self.rights_of("facegate-door") == {"door"}
-        assert self.rights_of("facegate-browser") == {"view"}

@@ -19,6 +19,8 @@ QUIET = [
     "--disable-sync",
     "--disable-extensions",
     "--disable-dev-shm-usage",
+    "--mute-audio",
+    "--autoplay-policy=no-user-gesture-required",
 ]
 
 

@@ -14,12 +14,12 @@ from tests.end_to_end.rig import sample
 pytestmark = pytest.mark.skipif(os.geteuid() != 0, reason="only root can act as other users")
 
 SERVICE, SOMEONE = 61_000, 61_001
-GROUPS = {"door": 61_010, "claim": 61_011, "spool": 61_012, "admin": 61_013}
+GROUPS = {"door": 61_010, "claim": 61_011, "spool": 61_012, "admin": 61_013, "view": 61_014}
 # Perl is on every Debian, and unlike this Python it lies where any user can run it.
 TRY_EVERYTHING = r"""
 use Socket;
 chdir shift or exit;
-for (qw(door ctl open stat view)) {
+for (qw(door ctl open stat view page)) {
     socket(my $line, AF_UNIX, SOCK_STREAM, 0);
     print "$_ " if connect($line, pack_sockaddr_un("run/$_.sock"));
 }
@@ -65,6 +65,7 @@ def test_each_group_has_its_one_task_and_nobody_leaves_what_the_gate_cannot_open
         "door": {"door"},
         "claim": {"ctl"},
         "spool": {"spool"},
+        "view": {"view", "page"},
         "admin": {"open", "stat", "key", "store", "settings", "run"},
     }
     assert rights(rig.site) == rights(rig.site, SERVICE) == set()

@@ -25,7 +25,7 @@ def test_member_is_accepted_on_the_first_frame_that_suffices_and_only_once(door,
     door.wait()
     assert door.on("decision") == [
         {"topic": "decision", "at_s": 0, "decision": "accept", "reason": "match"}
-        | {"person": "ada", "card": 1, "mode": "identify", "visit": ANY}
+        | {"person": "ada", "card": 1, "mode": "identify", "visit": ANY, "greeting": "ada"}
     ]
 
 

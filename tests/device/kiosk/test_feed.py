@@ -10,11 +10,14 @@ import zmq
 
 from device.kiosk.stream import as_jpeg
 from device.sensors.live_view import Feed, Viewer
+from pipeline.captures.camera import Pinhole
 from tests.device.waiting import until
 
 
 class Frame:
     """Counts the looks at its pixels."""
+
+    range_mm = np.zeros((8, 8), np.float32)
 
     def __init__(self, pixels):
         self.looks = 0
@@ -91,6 +94,16 @@ def test_frames_in_quick_succession_are_skipped_unless_they_have_news(line):
         for prompt in None, None, "closer", "closer":
             line.feed.show(frame, prompt)
     assert frame.looks == 2
+
+
+@pytest.mark.parametrize(("width_px", "distance_mm"), [(0, 3000), (8, 3000), (40, 900)])
+def test_the_distance_is_that_of_a_body_and_not_of_a_wall_or_a_pole(line, width_px, distance_mm):
+    frame = Frame(np.zeros((8, 8), np.uint8))
+    frame.camera, frame.range_mm = Pinhole, np.full((120, 160), 3000, np.float32)
+    frame.range_mm[:10] = 0
+    frame.range_mm[40:, 60 : 60 + width_px] = 900
+    with closing(Viewer(line.path)) as viewer:
+        assert show_until(line, frame, viewer.newest)[0].distance_mm == distance_mm
 
 
 def seen(portrait):

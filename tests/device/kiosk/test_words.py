@@ -1,9 +1,10 @@
 import codecs
 
 import pytest
+import yaml
 
 from device.kiosk.screen import Scene
-from device.kiosk.words import ENGLISH_FILE, read_words, spell
+from device.kiosk.words import ENGLISH_FILE, TRANSLATIONS, read_words, spell
 from device.recognition.hints import Hint
 from device.site.folder import Site
 from pipeline.errors import BadInput
@@ -23,6 +24,14 @@ def test_every_hint_has_words_and_a_sign(tmp_path):
     page = (ENGLISH_FILE.parent / "page" / "index.html").read_text()
     signed = {key for part in page.split('data-for="')[1:] for key in part.partition('"')[0].split()}
     assert set(Hint) < keys == signed
+
+
+@pytest.mark.parametrize("file", sorted(TRANSLATIONS.iterdir()), ids=lambda file: file.stem)
+def test_a_shipped_language_has_every_word_and_yields_to_the_sites_own(words_of, file):
+    shipped = yaml.safe_load(file.read_bytes())
+    assert words_of(file.read_bytes()) == shipped | {"language": "en"}
+    own = {"language": f"{file.stem.upper()}_CH", "back": "Ours"}
+    assert words_of(yaml.safe_dump(own)) == shipped | own
 
 
 def test_a_copy_of_the_english_file_is_a_valid_start(tmp_path, words_of):
@@ -59,8 +68,8 @@ def test_bad_words_are_refused_with_their_line(words_of, line, error):
         words_of(f"back: Zurück\n{line}\n")
 
 
-@pytest.mark.parametrize(("person", "headline"), [("a|b $person", "Hallo, a|b $person"), ("", "Hallo")])
+@pytest.mark.parametrize(("person", "headline"), [("a|b $person", "Hallo, \u2068a|b $person\u2069!"), ("", "Hallo!")])
 def test_a_name_is_only_text_and_may_be_missing(words_of, person, headline):
-    words = words_of("welcome: Hallo, $person | Bitte eintreten")
+    words = words_of("welcome: Hallo, $person! | Bitte eintreten")
     told = spell(words, Scene("welcome", "welcome", person))
     assert (told["headline"], told["detail"]) == (headline, "Bitte eintreten")
