@@ -40,7 +40,7 @@ matching:
     portrait-network: {infrared_mean: 0.22, colour_mean: 0.15, std: 0.12, separation: 7.0}
   other_channels: {infrared_mean: 0.45, colour_mean: 0.45, std: 0.0, separation: 4.5}
   portrait_network_correlations: {shape: 0.3, appearance: 0.45, range-gabor: 0.3}
-  typical_share: 0.7
+  typical_share: 0.8
   prior_people: 40
   tails:
     portrait_network: {at_1_in_10000: 3.9, each_tenfold: 0.65}

@@ -16,7 +16,7 @@ class Cohort:
     """
 
     def __init__(self, overlaps: Array, typical_share: float = 1.0) -> None:
-        """A pair is wholly like the cohort if it shows `typical_share` of what the members have in common."""
+        """A member is wholly like the cohort who shows `typical_share` of what its members have in common."""
         self._others = overlaps.shape[-1] - 1
         self._share = 1 / (self._others + 1)  # The mean counts one more person, who has nothing in common with anyone.
         person_centre = self._share * (overlaps - 1)
@@ -26,7 +26,9 @@ class Cohort:
         self._length = 2 * np.sqrt(np.maximum(self._half_square - person_centre, 1e-6))
         with_others = np.maximum(overlaps - 1, 0) / max(self._others, 1)
         self._impostor_mean = np.maximum(with_others.mean(axis=-1, keepdims=True), 1e-3)
-        self._typicality = 4 * with_others / (self._share * max(self._others, 1) * typical_share)
+        # Two who are unlike the cohort keep what they have in common, and both gain the negative of its mean.
+        # The member says how unlike: a probe may be unlike everyone only because it is poor.
+        self._explained = 2 * np.minimum(with_others / typical_share, self._impostor_mean) - self._impostor_mean
 
     def normalise(self, cosines: Array, prior: Array | float) -> tuple[Array, Array]:
         """A probe's scores: cosines through Fisher's transform, so nearly normal among strangers.
@@ -47,7 +49,5 @@ class Cohort:
         probe_centre = self._share * (cosines.sum(axis=-1, keepdims=True) - cosines)
         lengths = np.sqrt(np.maximum(self._half_square - probe_centre, 1e-6)) * self._length
         centred = np.arctanh(np.clip((cosines - probe_centre + self._offset) / lengths, -0.999, 0.999))
-        # Two who are unlike the cohort keep what they have in common, and both gain the negative of its mean.
-        shown = np.minimum(np.sqrt(np.maximum(probe_centre * self._typicality, 0)), 2 * self._impostor_mean)
-        missed = np.maximum(common + self._impostor_mean - shown, 0) * ((1 - self._share**2) / (left + own))
+        missed = np.maximum(common - self._explained, 0) * ((1 - self._share**2) / (left + own))
         return centred - np.log1p(left / own) / 2, np.log1p(missed) / 2
