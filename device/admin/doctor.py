@@ -14,7 +14,7 @@ from device.door.status_socket import enquire, summary
 from device.recognition import Setup
 from device.sensors.choice import open_sensor, stereo_cameras
 from device.sensors.spool_folder import UntrustedPath
-from device.site import Access, BadInput, Fault, Site, explained, ipc, is_running, misarranged, utc_now
+from device.site import Access, BadInput, Fault, Site, explained, ipc, is_running, utc_now, wrong_permissions
 from device.site.settings import SHAPE_METHODS, read_settings
 from device.store import AuditLog, People, Timekeeper, open_store
 from device.store.health import check_pages, check_writable, free_bytes
@@ -61,7 +61,7 @@ def _settings(site: Site) -> Iterator[str]:
 def _permissions(site: Site) -> Iterator[str]:
     if site.root.stat().st_mode & stat.S_IWOTH:
         raise Fault(f"any user can change what is in {site.root}. Run `chmod o-w` on it.")
-    for path, wanted in misarranged(site, read_settings(site)):
+    for path, wanted in wrong_permissions(site, read_settings(site)):
         found = Access.of(path.lstat())
         gates_read_bit = (
             stat.S_IRUSR if found.uid == wanted.uid else stat.S_IRGRP if found.gid == wanted.gid else stat.S_IROTH

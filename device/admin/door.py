@@ -28,7 +28,7 @@ def claim(site_folder: Path | None, pairing: Path | None, person: str | None, ca
         raise BadInput("name either a PERSON or a --card NUMBER.")
     if person is not None:
         check_person(person)
-    address = PairingFile.read(pairing).for_claims() if pairing else ipc.control_path(Site.open(site_folder))
+    address = PairingFile.read(pairing).for_claims() if pairing else Site.open(site_folder).claim_socket
     refusal = ask(address, ClaimRequest(person=person, card=card))
     if refusal == "unknown_person":
         unknown = f"is enrolled as '{person}'" if card is None else f"holds card {card}"
@@ -42,4 +42,4 @@ def open_door(site: Site, actor: str, reason: str) -> str | None:
         request = OpenRequest(reason=reason.strip(), by=actor)
     except ValueError:
         raise BadInput(f"--reason must be 1 to {LONGEST_TEXT} printable characters.") from None
-    return ask(ipc.open_path(site), request)
+    return ask(site.open_socket, request)

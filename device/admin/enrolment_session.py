@@ -6,15 +6,13 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 
 from device.admin.enrolment_view import enrolment_screen
-from device.recognition.hints import Hint, hint_for, way_into
-from device.recognition.setup import Setup
+from device.recognition import Hint, Setup, hint_for, way_into
 from device.sensors.choice import open_sensor
 from device.sensors.lease import sensor_lease
 from device.sensors.sensor import ENDED, Sensor
-from device.site.folder import Site
+from device.site import BadInput, Fault, Site
 from device.site.settings import Zone
 from pipeline.captures.capture import Capture
-from pipeline.errors import BadInput, Fault
 from pipeline.matching.enrolment import flaw
 from pipeline.sighting import Sighting
 from pipeline.template import View

@@ -19,6 +19,7 @@ _WHY = {
     "outside_hours": "it was outside their hours",
     "clock_untrusted": "the gate could not trust its clock, and they have dates or hours",
     "unknown_person": "they were not enrolled at that moment",
+    "too_late": "they were recognised, but the gate was held up for too long to open",
     "fault": "the gate had a fault",
 }
 

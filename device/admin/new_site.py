@@ -5,7 +5,7 @@ from pathlib import Path
 
 from device.admin.log import log_action
 from device.recognition import portrait_model
-from device.site import Fault, Forbidden, Site, arrange, misarranged, write_private
+from device.site import Fault, Forbidden, Site, set_permissions, write_private, wrong_permissions
 from device.site.settings import read_settings
 from device.store import create_store, open_store
 from pipeline import shipped
@@ -25,7 +25,7 @@ def create_site(site: Site, portrait_network: bytes | None) -> None:
         create_store(site)
     if not site.settings_file.exists():
         write_private(site.settings_file, (shipped.CONFIG / "gate.yaml").read_bytes())
-    arrange(site, read_settings(site))
+    set_permissions(site, read_settings(site))
 
 
 def mend_permissions(site: Site, actor: str) -> list[Path]:
@@ -33,8 +33,8 @@ def mend_permissions(site: Site, actor: str) -> list[Path]:
     settings = read_settings(site)
     with suppress(Fault):  # A store that cannot be opened may be just what this is to mend.
         log_action(site, actor, "permissions")
-    wrong = [path for path, _ in misarranged(site, settings)]
-    arrange(site, settings)
-    if left := misarranged(site, settings):
+    wrong = [path for path, _ in wrong_permissions(site, settings)]
+    set_permissions(site, settings)
+    if left := wrong_permissions(site, settings):
         raise Forbidden(f"{left[0][0]} belongs to another user. Run this with sudo.")
     return wrong

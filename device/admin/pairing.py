@@ -10,8 +10,7 @@ from device.admin.log import log_action
 from device.door.client import HOST, PairingFile
 from device.door.pairings import NOBODY, Pairings, new_secret_key, public_key_of, read_pairings, write_pairings
 from device.site import BadInput, Conflict, Fault, NotFound, Site, lock_file, make_folder, try_lock, write_private
-from device.site.door_settings import DoorSettings
-from device.site.settings import read_settings
+from device.site.settings import DoorSettings, read_settings
 
 _EVERY_ADDRESS = "*", "0.0.0.0", "[::]"
 

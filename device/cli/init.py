@@ -9,7 +9,7 @@ from device.admin.new_site import create_site, is_complete
 from device.cli.acting import acting_on
 from device.cli.options import JsonOption, SiteOption
 from device.cli.output import report, tell, warn
-from device.recognition.portrait_model import obtain
+from device.recognition.portrait_source import obtain
 from device.site import BadInput, Conflict, Site
 from device.site.ipc import door_path
 from device.site.settings import read_settings

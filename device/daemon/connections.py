@@ -11,11 +11,9 @@ from device.door.messages import LONGEST_DELAY_S, Topic
 from device.door.wire import Wire
 from device.sensors.choice import open_sensor
 from device.sensors.lease import SharedSensor
-from device.sensors.live_view import Feed, gate_feed_path
-from device.site import ipc
-from device.site.folder import Site
-from device.site.permissions import admit_viewers, arrange, grant, group_ids, has_groups, socket_access
-from device.site.private_files import Access, adopt
+from device.sensors.live_view import Feed
+from device.site import Access, Site, admit_viewers, adopt, ipc, set_permissions
+from device.site.permissions import grant, group_ids, has_groups, socket_access
 from device.site.settings import Settings
 
 # New groups need new sockets: whoever is connected would otherwise stay so.
@@ -63,16 +61,16 @@ class Connections:
         site = self._site
         with ExitStack() as held:
             self.wire = held.enter_context(closing(Wire(site, settings)))
-            self.feed = held.enter_context(closing(Feed(held.enter_context(zmq.Context()), gate_feed_path(site))))
+            self.feed = held.enter_context(closing(Feed(held.enter_context(zmq.Context()), site.gate_view_socket)))
             if settings.metrics_port:
                 held.enter_context(self._metrics.serving(settings.metrics_port))
             if has_groups(site, settings):
-                arrange(site, settings)
+                set_permissions(site, settings)
             gids = group_ids(settings.groups)
             grant(site, ipc.door_path(site, settings), socket_access(site, gids.get("door")))
-            grant(site, ipc.control_path(site), socket_access(site, gids.get("claim")))
-            for path in gate_feed_path(site), ipc.screen_path(site):
+            grant(site, site.claim_socket, socket_access(site, gids.get("claim")))
+            for path in site.gate_view_socket, site.screen_socket:
                 grant(site, path, Access.of(site.root.stat())._replace(mode=0o600))
                 admit_viewers(path, settings)
-            adopt(ipc.open_path(site))
+            adopt(site.open_socket)
             self._sockets = held.pop_all()

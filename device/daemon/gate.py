@@ -10,16 +10,11 @@ from datetime import datetime
 from device.daemon.lockout import ALARM_WINDOW_S, Lockout
 from device.daemon.queue import Claim, Queue, State, Visit
 from device.daemon.status import Status
-from device.directory.decision import Decision, barred
-from device.directory.member import Member
+from device.directory import Decision, Member, barred
 from device.door.messages import GREETING, LONGEST_DELAY_S, MANUAL, TOO_LATE, Alarm, ClaimRequest, OpenRequest, Publish
-from device.recognition.faces import enrolled_elsewhere, needs_recalibrating
-from device.recognition.hints import Hint, HintPacer, hint_for, way_into
+from device.recognition import Hint, HintPacer, enrolled_elsewhere, hint_for, needs_recalibrating, way_into
 from device.site.settings import Settings
-from device.store.audit import AuditLog
-from device.store.people import People
-from device.store.store import Store
-from device.store.timekeeping import Timekeeper
+from device.store import AuditLog, People, Store, Timekeeper
 from pipeline.captures.capture import Capture
 from pipeline.matching.attempt import Attempt, Verdict
 from pipeline.matching.gallery import Gallery
@@ -158,7 +153,7 @@ class Gate:
 
     def _tell_of_queue(self) -> None:
         visit, claim = self._queue.visit, self._queue.claim
-        self._status.attend(visit.id if visit else None, claim.id if claim else None)
+        self._status.name_visit_and_claim(visit.id if visit else None, claim.id if claim else None)
 
     def _local_time(self) -> datetime | None:
         return Timekeeper(self._store).local_now(self._settings.time_zone)

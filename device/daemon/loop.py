@@ -22,12 +22,9 @@ from device.daemon.supervisor import Supervisor, changed_keys
 from device.door.messages import HEARTBEAT_S, ClaimRequest, Notice, OpenRequest, Outage
 from device.door.status_socket import answering
 from device.sensors.sensor import Frame
-from device.site import ipc
-from device.site.folder import Site
-from device.site.locks import gate_lock
-from device.site.permissions import current_user
+from device.site import Site, current_user, gate_lock, ipc
 from device.site.settings import read_settings
-from device.store.database import open_store
+from device.store import open_store
 from pipeline.captures.capture import Capture
 
 log = logging.getLogger(__name__)
@@ -105,7 +102,7 @@ class Loop:
             elif supervisor.gate:
                 supervisor.gate.tick(now_s)
         if status.is_due(now_s):
-            supervisor.keep_house(now_s)
+            supervisor.do_housekeeping(now_s)
             _LIBC.malloc_trim(0)  # glibc keeps what is freed in the middle of its heap, so a gate would grow.
             status.warn(Notice.NETWORK_FAULT, wire.trouble)
         status.beat(now_s, wire.someone_joined())
@@ -132,7 +129,7 @@ class Loop:
         else:
             if changed:
                 self._supervisor.configure(settings, now_s)
-            self._supervisor.keep_house(now_s)
+            self._supervisor.do_housekeeping(now_s)
             self._status.warn(Notice.SETTINGS_REFUSED, None)
             self._metrics.reloads.labels("taken").inc()
             log.info("reloaded gate.yaml. Changed: %s.", " ".join(changed) or "nothing")

@@ -51,7 +51,7 @@ class Status:
             # A gate that is paused has started too. It mends itself, and a restart would only silence its heartbeat.
             notify_systemd(f"{'STOPPING' if state == 'stopping' else 'READY'}=1\nSTATUS={words}")
 
-    def attend(self, visit: str | None, claim: str | None) -> None:
+    def name_visit_and_claim(self, visit: str | None, claim: str | None) -> None:
         """The visit and the claim in hand. Every heartbeat names them, and a change brings one at once."""
         before, self._in_hand = self._in_hand, {"visit": visit, "claim": claim}
         if self._in_hand != before:

@@ -99,7 +99,7 @@ class Supervisor:
                 self.stop()
         return None
 
-    def keep_house(self, now_s: float) -> None:
+    def do_housekeeping(self, now_s: float) -> None:
         """What must happen though nobody comes: an erased person leaves memory, and a fault comes to light."""
         if self.check_health(now_s) and (loaded := self._loaded):
             with self.surviving(now_s):
@@ -157,7 +157,7 @@ class Supervisor:
         self.stop()
         outage, explanation = _diagnose(error, self._site)
         self._status.enter("paused", outage, explanation)
-        self._status.attend(None, None)
+        self._status.name_visit_and_claim(None, None)
         if not self.outage:
             self._alarm(now_s)
         self.outage, self.retry_s = outage, now_s + RETRY_S

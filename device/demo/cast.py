@@ -25,10 +25,6 @@ class Visitor:
     suspended: bool = False
 
     @property
-    def is_welcome(self) -> bool:
-        return self.person is not None and not self.suspended
-
-    @property
     def introduction(self) -> str:
         return f"{self.person}, suspended," if self.suspended else self.person or "a stranger"
 

@@ -88,7 +88,7 @@ def _visit(site: Site, door: Subscriber, visitor: Visitor, narrate: Narrate) -> 
             shutil.copyfile(file, site.spool_folder / f"{visitor.sample}-{file.name}")
     decision = _hear(door, "decision/")
     narrate(f"  {visitor.introduction} steps up".ljust(30) + f"the door hears  {describe(decision)}")
-    expected = visitor.person if visitor.is_welcome else None
+    expected = None if visitor.suspended else visitor.person
     if decision["person"] != expected:
         raise Fault(f"that is wrong: it should have been {f'an accept of {expected}' if expected else 'a reject'}.")
     return decision

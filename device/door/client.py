@@ -63,7 +63,7 @@ def connect(kind: zmq.SocketType, address: Address) -> zmq.Socket:
         socket.ipv6 = "[" in address.endpoint
         socket.connect(address.endpoint)
     else:
-        socket.connect(f"ipc://{address}")
+        socket.connect(f"ipc://{ipc.checked(address)}")
     return socket
 
 

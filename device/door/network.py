@@ -12,7 +12,7 @@ from device.door.messages import HEARTBEAT_S
 from device.door.pairings import NOBODY, Pairings, read_pairings
 from device.door.sockets import LINGER_MS, Responder, broadcast_socket, reply_socket
 from device.site import Fault, Site
-from device.site.door_settings import DoorSettings
+from device.site.settings import DoorSettings
 
 log = logging.getLogger(__name__)
 

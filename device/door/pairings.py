@@ -2,7 +2,6 @@
 
 import struct
 from contextlib import suppress
-from pathlib import Path
 from typing import Annotated, Self
 
 import zmq
@@ -49,12 +48,8 @@ class Pairings(BaseModel):
 NOBODY = Pairings(secret_key=new_secret_key(), controllers={})
 
 
-def pairings_file(site: Site) -> Path:
-    return site.keys_folder / "pairings.json"
-
-
 def read_pairings(site: Site) -> Pairings:
-    path = pairings_file(site)
+    path = site.pairings_file
     try:
         return Pairings.model_validate_json(path.read_bytes())
     except FileNotFoundError:
@@ -66,4 +61,4 @@ def read_pairings(site: Site) -> Pairings:
 
 
 def write_pairings(site: Site, pairings: Pairings) -> None:
-    write_private(pairings_file(site), pairings.model_dump_json(indent=2).encode())
+    write_private(site.pairings_file, pairings.model_dump_json(indent=2).encode())

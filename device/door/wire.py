@@ -13,9 +13,7 @@ import zmq
 from device.door.messages import GREETING, LIFETIME_S, VERSION, ClaimRequest, OpenRequest, Topic, topic_frame
 from device.door.network import Network, Ports
 from device.door.sockets import Responder, Taker, broadcast_socket, has_newcomer, reply_socket
-from device.site import ipc
-from device.site.clock import rfc3339, utc_now
-from device.site.folder import Site
+from device.site import Site, ipc, rfc3339, utc_now
 from device.site.settings import Settings
 
 
@@ -36,9 +34,9 @@ class Wire:
             self._network = None
             if settings.door.is_networked:
                 self._network = held.enter_context(closing(Network(site, settings.door, clock)))
-            self._claims = Responder(served(reply_socket(context), ipc.control_path(site)), clock)
-            self._orders = Responder(served(reply_socket(context), ipc.open_path(site)), clock)
-            self._screen = served(broadcast_socket(context), ipc.screen_path(site))
+            self._claims = Responder(served(reply_socket(context), site.claim_socket), clock)
+            self._orders = Responder(served(reply_socket(context), site.open_socket), clock)
+            self._screen = served(broadcast_socket(context), site.screen_socket)
             self._broadcast = served(broadcast_socket(context), ipc.door_path(site, settings))
             self.close = held.pop_all().close
 

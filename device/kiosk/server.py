@@ -20,10 +20,9 @@ from device.kiosk.peers import PATIENCE_S, ViewersOnly
 from device.kiosk.screen import OUT_OF_SERVICE, TOO_MANY_PAGES
 from device.kiosk.stream import TURN_S, Stream
 from device.kiosk.words import read_words, spell
-from device.site.folder import Site
+from device.site import BadInput, Site
 from device.site.permissions import group_id
 from device.site.settings import read_settings
-from pipeline.errors import BadInput
 
 LOOPBACK = "127.0.0.1"
 PAGE_FOLDER = Path(__file__).with_name("page")

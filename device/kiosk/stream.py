@@ -12,10 +12,8 @@ import numpy as np
 from device.door.client import Subscriber
 from device.kiosk.screen import OUT_OF_SERVICE, Screen
 from device.kiosk.words import Event, Words, spell
-from device.sensors.live_view import Viewer, enrolment_feed_path, gate_feed_path
-from device.site.clock import utc_now
-from device.site.folder import Site
-from device.site.ipc import screen_path
+from device.sensors.live_view import Viewer
+from device.site import Site, utc_now
 from device.site.settings import Settings
 from pipeline.arrays import Array
 
@@ -37,9 +35,9 @@ class Stream:
         self._screen = Screen(settings)
         self._told, self._told_s = OUT_OF_SERVICE, -math.inf
         with ExitStack() as held:
-            self._messages = held.enter_context(closing(Subscriber(screen_path(site))))
-            self._gate = held.enter_context(closing(Viewer(gate_feed_path(site))))
-            self._enrolment = held.enter_context(closing(Viewer(enrolment_feed_path(site))))
+            self._messages = held.enter_context(closing(Subscriber(site.screen_socket)))
+            self._gate = held.enter_context(closing(Viewer(site.gate_view_socket)))
+            self._enrolment = held.enter_context(closing(Viewer(site.enrolment_view_socket)))
             self.close = held.pop_all().close
 
     def news(self) -> Iterator[Event]:

@@ -8,7 +8,7 @@ import yaml
 from pydantic import AfterValidator, StringConstraints, create_model
 
 from device.kiosk.screen import Scene
-from device.site.folder import Site
+from device.site import Site
 from pipeline import yaml_files
 
 ENGLISH_FILE = Path(__file__).with_name("words.yaml")

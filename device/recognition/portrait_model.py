@@ -1,7 +1,6 @@
 """The portrait network that a site has chosen, if any."""
 
 import hashlib
-import tempfile
 from pathlib import Path
 
 from pydantic import BaseModel, Field, ValidationError
@@ -32,22 +31,6 @@ def load(site: Site) -> PortraitNetwork | None:
     if hashlib.sha256(file.read_bytes()).hexdigest() != sha256:
         raise Fault(f"the site's portrait model {file} has been altered. {_MEND}")
     return PortraitNetwork(file)
-
-
-def obtain(choice: str | None) -> bytes | None:
-    """The model in the form that the gate runs. The choice is a file, "none", or None to download SFace."""
-    if choice and choice.lower() == "none":
-        return None
-    # A running gate has no use for onnx or an HTTP client.
-    from device.recognition.portrait_download import download
-    from pipeline.portrait.prepare import prepare
-
-    with tempfile.TemporaryDirectory() as scratch:
-        source, target = Path(scratch) / "sface.onnx", Path(scratch) / "prepared.onnx"
-        if choice is None:
-            download(source)
-        prepare(source if choice is None else Path(choice), target)
-        return target.read_bytes()
 
 
 def install(site: Site, model: bytes | None) -> None:

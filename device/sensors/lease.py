@@ -10,12 +10,12 @@ import re
 import time
 from collections.abc import Iterator
 from contextlib import closing, contextmanager
-from pathlib import Path
 from typing import Literal
 
 from device.sensors.camera import RETRY_S, STARTING
 from device.sensors.sensor import ENDED, Content, Frame, Sensor, Source, Trouble
-from device.site import Fault, Site, lock_file, make_working_folders, take_lock, try_lock
+from device.site import Fault, Site, lock_file, take_lock, try_lock
+from device.site.permissions import make_working_folders
 from pipeline.captures.capture import Capture
 
 Purpose = Literal["enrolment", "maintenance"]
@@ -31,14 +31,10 @@ _FIRST_FRAME_WAIT_S = 60
 SPARE_S = _FIRST_FRAME_WAIT_S + 30
 
 
-def _path(site: Site) -> Path:
-    return site.run_folder / "loan.lock"
-
-
 @contextmanager
 def sensor_lease(site: Site, sensor: Source[Content], purpose: Purpose, longest_s: float) -> Iterator[Source[Content]]:
     make_working_folders(site)
-    with lock_file(_path(site)) as file:
+    with lock_file(site.lease_file) as file:
         take_lock(file, "another enrolment or sensor command is using the sensor. Finish that one first.")
         file.write(f"{time.monotonic() + longest_s:20.3f} {purpose:20}".encode())
         with closing(sensor):
@@ -75,7 +71,7 @@ class SharedSensor(Sensor):
     def __init__(self, site: Site, sensor: Sensor) -> None:
         self.trouble: Trouble | None = None
         self._sensor = sensor
-        self._path = _path(site)
+        self._path = site.lease_file
         self._settled_s = -math.inf
 
     def take(self, now_s: float) -> Frame[Capture] | None:

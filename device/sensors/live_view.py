@@ -14,7 +14,6 @@ import zmq
 from pydantic import BaseModel
 
 from device.site import ipc
-from device.site.folder import Site
 from pipeline.arrays import Array
 from pipeline.captures.capture import Capture
 
@@ -29,14 +28,6 @@ MOST_COMINGS_AND_GOINGS = 100
 # Long enough for an enrolment's last words to leave.
 LINGER_MS = 100
 ENROLMENT_SAVED, ENROLMENT_FAILED = "enrol_saved", "enrol_failed"
-
-
-def gate_feed_path(site: Site) -> Path:
-    return site.run_folder / "view.sock"
-
-
-def enrolment_feed_path(site: Site) -> Path:
-    return site.run_folder / "sit.sock"
 
 
 class Caption(BaseModel):

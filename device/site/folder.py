@@ -1,7 +1,6 @@
 """The folder that holds one gate."""
 
 import os
-from dataclasses import dataclass
 from pathlib import Path
 from typing import Self
 
@@ -16,9 +15,34 @@ SERVICE_SITE = Path("/var/lib/facegate")
 FileStamp = tuple[int, int] | None
 
 
-@dataclass(frozen=True)
 class Site:
-    root: Path
+    def __init__(self, root: Path) -> None:
+        self.root = root
+        self.settings_file = root / "gate.yaml"
+        self.calibration_file = root / "calibration.json"
+        self.rig_file = root / "stereo.yaml"
+        self.words_file = root / "kiosk-words.yaml"
+        self.store_file = root / "store" / "gate.db"
+        self.journal_file = root / "withdrawals"  # Outside the store's folder, so that it outlasts that.
+        self.spool_folder = root / "spool"
+
+        self.keys_folder = root / "keys"
+        self.key_file = self.keys_folder / "store.key"
+        self.pairings_file = self.keys_folder / "pairings.json"
+
+        # Apart from models/, so that a retrained bundle can replace that folder whole.
+        self.portrait_folder = root / "portrait"
+        self.portrait_choice_file = self.portrait_folder / "choice.json"
+
+        self.run_folder = root / "run"
+        self.gate_lock_file = self.run_folder / "gate.lock"
+        self.lease_file = self.run_folder / "loan.lock"
+        self.claim_socket = self.run_folder / "ctl.sock"
+        self.open_socket = self.run_folder / "open.sock"
+        self.status_socket = self.run_folder / "stat.sock"
+        self.screen_socket = self.run_folder / "page.sock"
+        self.gate_view_socket = self.run_folder / "view.sock"
+        self.enrolment_view_socket = self.run_folder / "sit.sock"
 
     @classmethod
     def named(cls, folder: Path | None) -> Self:
@@ -39,63 +63,9 @@ class Site:
         return site
 
     @property
-    def settings_file(self) -> Path:
-        return self.root / "gate.yaml"
-
-    @property
-    def store_file(self) -> Path:
-        return self.root / "store" / "gate.db"
-
-    @property
-    def journal_file(self) -> Path:
-        """Outside the store's folder, so that it outlasts that."""
-        return self.root / "withdrawals"
-
-    @property
-    def keys_folder(self) -> Path:
-        return self.root / "keys"
-
-    @property
-    def key_file(self) -> Path:
-        return self.keys_folder / "store.key"
-
-    @property
-    def calibration_file(self) -> Path:
-        return self.root / "calibration.json"
-
-    @property
-    def rig_file(self) -> Path:
-        return self.root / "stereo.yaml"
-
-    @property
-    def words_file(self) -> Path:
-        return self.root / "kiosk-words.yaml"
-
-    @property
     def bundle_folder(self) -> Path:
         own = self.root / "models"
         return own if (own / "manifest.json").exists() else shipped.MODELS
-
-    @property
-    def portrait_folder(self) -> Path:
-        """Apart from models/, so that a retrained bundle can replace that folder whole."""
-        return self.root / "portrait"
-
-    @property
-    def portrait_choice_file(self) -> Path:
-        return self.portrait_folder / "choice.json"
-
-    @property
-    def spool_folder(self) -> Path:
-        return self.root / "spool"
-
-    @property
-    def run_folder(self) -> Path:
-        return self.root / "run"
-
-    @property
-    def status_socket(self) -> Path:
-        return self.run_folder / "stat.sock"
 
 
 def file_stamp(file: os.DirEntry[str] | Path) -> FileStamp:

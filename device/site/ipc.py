@@ -6,9 +6,8 @@ from pathlib import Path
 
 import zmq
 
-from device.site.door_settings import LOCAL_ENDPOINT
 from device.site.folder import Site
-from device.site.settings import Settings
+from device.site.settings import LOCAL_ENDPOINT, Settings
 from pipeline.errors import BadInput
 
 LONGEST_PATH_BYTES = 107  # sun_path on Linux, less its terminator
@@ -18,18 +17,6 @@ def door_path(site: Site, settings: Settings) -> Path:
     """A gate on the network still serves its own machine, at the usual path."""
     endpoint = settings.door.endpoint if settings.door.endpoint.startswith("ipc://") else LOCAL_ENDPOINT
     return checked(site.root / endpoint.removeprefix("ipc://"))
-
-
-def control_path(site: Site) -> Path:
-    return checked(site.run_folder / "ctl.sock")
-
-
-def open_path(site: Site) -> Path:
-    return checked(site.run_folder / "open.sock")
-
-
-def screen_path(site: Site) -> Path:
-    return checked(site.run_folder / "page.sock")
 
 
 def checked(path: Path) -> Path:
@@ -44,12 +31,12 @@ def checked(path: Path) -> Path:
 def is_served(path: Path) -> bool:
     with socket.socket(socket.AF_UNIX) as probe:
         probe.settimeout(1)
-        return probe.connect_ex(str(path)) == 0
+        return probe.connect_ex(str(checked(path))) == 0
 
 
 def bind(listener: zmq.Socket, path: Path) -> None:
     """For its owner alone. Left to itself, ZeroMQ would delete or steal whatever lies at the path."""
-    if is_served(checked(path)) or (path.exists() and not path.is_socket()):
+    if is_served(path) or (path.exists() and not path.is_socket()):
         raise BadInput(f"{path} is taken by a file or another program. Choose another door endpoint in gate.yaml.")
     umask = os.umask(0o177)
     try:

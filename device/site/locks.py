@@ -47,7 +47,7 @@ def take_lock(file: BinaryIO, refusal: str) -> None:
 @contextmanager
 def gate_lock(site: Site) -> Iterator[None]:
     make_working_folders(site)
-    with lock_file(site.run_folder / "gate.lock") as file:
+    with lock_file(site.gate_lock_file) as file:
         take_lock(file, f"a gate is already running on {site.root}. Stop that one first.")
         yield
 
@@ -55,5 +55,5 @@ def gate_lock(site: Site) -> Iterator[None]:
 def is_running(site: Site) -> bool:
     if not site.run_folder.is_dir():
         return False
-    with lock_file(site.run_folder / "gate.lock") as file:
+    with lock_file(site.gate_lock_file) as file:
         return not try_lock(file)

@@ -66,10 +66,10 @@ def has_groups(site: Site, settings: "Settings") -> bool:
     return bool(was_opened or group_ids(settings.groups))
 
 
-def arrange(site: Site, settings: "Settings") -> None:
+def set_permissions(site: Site, settings: "Settings") -> None:
     """Root puts everything right, and anyone else what they own."""
     make_working_folders(site)
-    for path, wanted in misarranged(site, settings):
+    for path, wanted in wrong_permissions(site, settings):
         with suppress(FileNotFoundError):  # A draft or a journal.
             if os.geteuid() in (0, path.lstat().st_uid):
                 grant(site, path, wanted)
@@ -84,7 +84,7 @@ def grant(site: Site, path: Path, access: Access) -> None:
         set_access(path, access._replace(gid=os.getegid()))  # The site lies in a folder of some foreign group.
 
 
-def misarranged(site: Site, settings: "Settings") -> list[tuple[Path, Access]]:
+def wrong_permissions(site: Site, settings: "Settings") -> list[tuple[Path, Access]]:
     """Each path whose owner, group or mode is wrong, with those that it should have."""
     wrong = []
     for path, wanted in _plan(site, settings):

@@ -2,13 +2,13 @@
 
 import codecs
 import re
+from ipaddress import IPv4Address, IPv6Address
 from pathlib import Path
 from typing import Literal, Self
 from zoneinfo import ZoneInfo
 
 from pydantic import BaseModel, ConfigDict, Field, ValidationInfo, field_validator, model_validator
 
-from device.site.door_settings import DoorSettings
 from device.site.folder import Site
 from device.site.time_zone import zone_named
 from pipeline import yaml_files
@@ -28,6 +28,12 @@ _ONE_IN = re.compile(
 )
 # All that a file with no text may hold, in UTF-8 or UTF-16.
 _BLANKS = codecs.BOM_UTF8 + codecs.BOM_UTF16 + b"\0 \t\r\n"
+LOCAL_ENDPOINT = "ipc://run/door.sock"
+# ipc://@name is an abstract socket, which file permissions do not guard.
+_IPC = re.compile(r"ipc://[^@*\x00][^\x00]*")
+_TCP = re.compile(r"tcp://(?:\*|\[(?P<v6>[0-9a-fA-F:.]+)\]|(?P<v4>[0-9.]+)):(?P<port>[1-9][0-9]{0,4})")
+# Claims take the port after the endpoint's.
+LAST_PORT = 65534
 _SENSOR_KEYS = {
     "spool": (),
     "stereo": ("left", "right", "side_by_side", "max_skew_ms", "width", "height"),
@@ -55,6 +61,40 @@ class Zone(_Section):
         if self.near_mm >= self.far_mm:
             raise ValueError("near_mm must be less than far_mm")
         return self
+
+
+class DoorSettings(_Section):
+    endpoint: str = LOCAL_ENDPOINT
+
+    @field_validator("endpoint")
+    @classmethod
+    def _can_be_guarded(cls, endpoint: str) -> str:
+        if _IPC.fullmatch(endpoint):
+            return endpoint
+        tcp = _TCP.fullmatch(endpoint)
+        if not tcp or int(tcp["port"]) > LAST_PORT:
+            raise ValueError(
+                "write ipc://PATH, or tcp://ADDRESS:PORT with an IP address of this machine, or * for all, "
+                f"and a port up to {LAST_PORT}"
+            )
+        if tcp["v4"]:
+            IPv4Address(tcp["v4"])
+        if tcp["v6"]:
+            IPv6Address(tcp["v6"])
+        return endpoint
+
+    @property
+    def is_networked(self) -> bool:
+        return self.endpoint.startswith("tcp://")
+
+    @property
+    def host(self) -> str:
+        return self.endpoint.removeprefix("tcp://").rpartition(":")[0]
+
+    def network_endpoints(self, host: str) -> tuple[str, str]:
+        """For decisions, and for claims."""
+        port = int(self.endpoint.rpartition(":")[2])
+        return f"tcp://{host}:{port}", f"tcp://{host}:{port + 1}"
 
 
 class Groups(_Section):

@@ -12,7 +12,7 @@ from device.admin.enrolment import Request, save_faces
 from device.admin.new_site import create_site
 from device.demo.tour import SAMPLES
 from device.directory.decision import Decision
-from device.recognition import portrait_model
+from device.recognition import portrait_source
 from device.recognition.faces import Face, sensor_kind
 from device.recognition.setup import Setup
 from device.site.folder import Site
@@ -65,4 +65,4 @@ if __name__ == "__main__":
     parser.add_argument("--decisions", type=int, default=0)
     parser.add_argument("--portrait-model", default="none")
     given = parser.parse_args()
-    build(given.folder, given.people, portrait_model.obtain(given.portrait_model), given.decisions)
+    build(given.folder, given.people, portrait_source.obtain(given.portrait_model), given.decisions)

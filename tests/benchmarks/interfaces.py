@@ -15,7 +15,7 @@ from pathlib import Path
 import numpy as np
 from threadpoolctl import threadpool_limits
 
-from device.recognition import portrait_model
+from device.recognition import portrait_source
 from device.recognition.live_gallery import LiveGallery
 from device.store.database import open_store
 from pipeline.captures.files import write_capture
@@ -143,7 +143,7 @@ def evaluation(dataset, network, folder):
 def main(data, scratch):
     rng = np.random.default_rng(2027)
     studio = Studio(data / "head-model" / "ict_facekit_light.npz", data / "skin-textures")
-    network = portrait_model.obtain(str(data / "networks" / "face_recognition_sface_2021dec_int8bq.onnx"))
+    network = portrait_source.obtain(str(data / "networks" / "face_recognition_sface_2021dec_int8bq.onnx"))
     frames = [scenes.visit(studio, rng, studio.population.person(rng), 1)[0] for _ in range(VISITORS + 1)]
     for people, targets in {1_000: ("2 s", "250 MB"), 50_000: ("5 s", "500 MB")}.items():
         (scratch / str(people)).mkdir()

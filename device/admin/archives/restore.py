@@ -12,8 +12,7 @@ from device.admin.archives.archive import Archive
 from device.admin.archives.last_backup import note_backup
 from device.admin.archives.salvage import DAMAGE, is_sound, merge_log, merge_people
 from device.admin.archives.site_files import files_of, unpack_files
-from device.door.pairings import pairings_file
-from device.site import BadInput, Conflict, DiskFull, Site, arrange, gate_lock, is_running, rfc3339, switch
+from device.site import BadInput, Conflict, DiskFull, Site, gate_lock, is_running, rfc3339, set_permissions, switch
 from device.site.private_files import drafting, make_folder, write_private
 from device.site.settings import is_blank, read_settings
 from device.store import AuditLog, NewerStore, People, Store, WrongKey, apply_revocations, open_store, read_key
@@ -73,7 +72,7 @@ def restore(
         set_aside = _keep_present_settings(site, draft) if was_used else []
         replaced = _differing(site, draft)
         switch.commit(site.root)
-        _arrange(site)
+        _set_permissions(site)
     return Restored(
         made=made, people=people, kept_store=keep, replaced=replaced, set_aside=set_aside, left_out=left_out
     )
@@ -149,8 +148,8 @@ def _merge_into_copy(
 
 
 def _keep_present_keys(site: Site, draft: Site, key: bytes) -> None:
-    if pairings_file(site).exists():  # The backup's may admit a controller that has been revoked since.
-        pairings_file(draft).unlink(missing_ok=True)
+    if site.pairings_file.exists():  # The backup's may admit a controller that has been revoked since.
+        draft.pairings_file.unlink(missing_ok=True)
     with suppress(WrongKey):
         if read_key(site) == key:
             draft.key_file.unlink()
@@ -171,8 +170,8 @@ def _differing(site: Site, draft: Site) -> list[str]:
     return filecmp.cmpfiles(draft.root, site.root, names, shallow=False)[1]
 
 
-def _arrange(site: Site) -> None:
+def _set_permissions(site: Site) -> None:
     try:
-        arrange(site, read_settings(site))
+        set_permissions(site, read_settings(site))
     except BadInput as problem:
         log.warning("%s Then run `facegate permissions`.", problem)

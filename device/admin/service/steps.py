@@ -12,7 +12,7 @@ from pathlib import Path
 from device.admin.new_site import create_site, is_complete
 from device.admin.service.machine import Machine, Step
 from device.admin.service.site_groups import name_service_groups, names_groups
-from device.site import SERVICE_SITE, BadInput, Site, arrange
+from device.site import SERVICE_SITE, BadInput, Site, set_permissions
 from device.site.settings import Groups, read_settings
 from pipeline import shipped
 
@@ -131,7 +131,7 @@ def _hand_over(machine: Machine, site: Site) -> None:
         os.chown(site.root, uid, gids[USER])
     settings = read_settings(site)
     numbered = Groups(**{role: str(gids.get(group, group)) for role, group in settings.groups if group})
-    arrange(site, settings.model_copy(update={"groups": numbered}))
+    set_permissions(site, settings.model_copy(update={"groups": numbered}))
 
 
 def _link(link: Path) -> None:

@@ -52,7 +52,7 @@ class Command:
         self._deadlines_s[run] = self._clock() + self._hold_s + PATIENCE_S
         return None
 
-    def tend(self) -> None:
+    def poll(self) -> None:
         for run, deadline_s in list(self._deadlines_s.items()):
             if run.poll() is not None:
                 del self._deadlines_s[run]

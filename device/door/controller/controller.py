@@ -24,7 +24,7 @@ class Output(Protocol):
     def open(self, accept: Accept) -> Refusal | None:
         """Never waits for the door."""
 
-    def tend(self) -> None:
+    def poll(self) -> None:
         """Called every turn."""
 
     def close(self) -> None: ...
@@ -52,7 +52,7 @@ class Controller:
         if frames := self._subscriber.frames(TURN_S):
             self._act(self._judge.hear(frames, self._clock()))
         if self._output:
-            self._output.tend()
+            self._output.poll()
         now_s = self._clock()
         if self._judge.clock.is_known(now_s):
             self._heard_s = now_s

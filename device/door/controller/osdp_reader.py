@@ -52,7 +52,7 @@ def _answer(command: commands.Command) -> commands.Command | None:
 
 
 class OsdpReader:
-    """The bus is served from `tend`, not by libosdp's thread, so that no read can slip out after it has expired."""
+    """The bus is served from `poll`, not by libosdp's thread, so that no read can slip out after it has expired."""
 
     def __init__(
         self,
@@ -94,7 +94,7 @@ class OsdpReader:
             raise Fault("libosdp refused a card read.")
         return None
 
-    def tend(self) -> None:
+    def poll(self) -> None:
         if self._clock() >= self._expires_s:
             self._drop_unsent()
         try:

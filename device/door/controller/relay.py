@@ -35,7 +35,7 @@ class Relay:
         self._timer = threading.Timer(self._hold_s, self._shut)
         self._timer.start()
 
-    def tend(self) -> None:
+    def poll(self) -> None:
         if self._fault:
             raise Fault(f"line {self._line} could not be switched off: {self._fault}. Check the door.")
 

@@ -11,7 +11,6 @@ from device.admin.archives.archive import Label, write_archive
 from device.admin.archives.last_backup import backup_warning
 from device.admin.archives.site_files import FileEntry
 from device.demo.tour import SAMPLES
-from device.door.pairings import pairings_file
 from device.site.clock import utc_now
 from device.site.folder import Site
 from device.site.locks import gate_lock
@@ -166,11 +165,11 @@ def test_over_a_site_made_afresh_its_own_people_win_a_clash(sealed, facegate, ba
 
 
 def test_a_revoked_controller_stays_revoked(sealed, site, enrolled, tmp_path):
-    pairings_file(site).write_text("with the controller")
+    site.pairings_file.write_text("with the controller")
     sealed("backup", tmp_path / "site.backup")
-    pairings_file(site).write_text("without it")
+    site.pairings_file.write_text("without it")
     sealed("restore", tmp_path / "site.backup")
-    assert pairings_file(site).read_text() == "without it"
+    assert site.pairings_file.read_text() == "without it"
 
 
 def test_a_running_gate_and_a_newer_store_are_left_alone(sealed, site, backup):

@@ -8,7 +8,6 @@ from prometheus_client.parser import text_string_to_metric_families
 
 from device.door import status_socket as enquiry
 from device.door.messages import ClaimRequest, OpenRequest
-from device.site import ipc
 from device.store.database import open_store
 from tests.device.desk import Desk
 
@@ -67,9 +66,9 @@ def test_card_only_person_and_an_admin_open_the_door_though_the_sensor_is_dead(b
     bench.site.spool_folder.rmdir()
     bench.hear(status="paused", reason="sensor_fault")
     for request, refusal in ({"card": 1}, "paused"), ({"person": "cleo"}, "paused"), ({"card": 3}, None):
-        assert bench.ask(ipc.control_path(bench.site), ClaimRequest(**request)) == refusal
+        assert bench.ask(bench.site.claim_socket, ClaimRequest(**request)) == refusal
     bench.hear(decision="accept", reason="card_only", card=3)
-    assert bench.ask(ipc.open_path(bench.site), OpenRequest(reason="courier", by="porter")) is None
+    assert bench.ask(bench.site.open_socket, OpenRequest(reason="courier", by="porter")) is None
     bench.hear(decision="accept", reason="manual")
     by_card, by_order = bench.logged[-2:]
     assert (by_card.event, by_order.note, by_order.details["user"]) == ("card_only", "courier", "porter")

@@ -10,7 +10,6 @@ import pytest
 
 from device.admin.doctor import examine
 from device.door.messages import ClaimRequest, OpenRequest
-from device.site import ipc
 from device.site.clock import read_clock
 from device.store import health as store_health
 from pipeline import shipped
@@ -64,7 +63,7 @@ def test_fault_is_told_though_nobody_comes_opens_nothing_and_ends_when_mended(be
     with fault(bench.site):
         bench.hear(status="heartbeat", state="paused", reason=reason)
         bench.drop("a")
-        assert bench.ask(ipc.control_path(bench.site), ClaimRequest(card=1)) == "paused"
+        assert bench.ask(bench.site.claim_socket, ClaimRequest(card=1)) == "paused"
         for _ in range(2):
             assert bench.hear(status="heartbeat")["state"] == "paused"
         status, doctor = bench.cli("status"), bench.cli("doctor", "--json")
@@ -91,7 +90,7 @@ def test_gate_is_not_ready_again_until_a_write_succeeds(bench):
         db.execute("CREATE TRIGGER jam BEFORE INSERT ON audit BEGIN SELECT RAISE(FAIL, 'jammed'); END")
         bench.show("a")
         bench.hear(status="alarm", reason="fault")
-        assert bench.ask(ipc.open_path(bench.site), OpenRequest(reason="courier", by="admin")) == "paused"
+        assert bench.ask(bench.site.open_socket, OpenRequest(reason="courier", by="admin")) == "paused"
         assert {bench.hear(status="heartbeat")["state"] for _ in range(2)} == {"paused"}
         db.execute("DROP TRIGGER jam")
     bench.hear(status="ready")

@@ -6,11 +6,10 @@ import zmq
 
 from device.admin import pairing as issuing
 from device.door.messages import ClaimRequest
-from device.door.pairings import new_secret_key, pairings_file, public_key_of
+from device.door.pairings import new_secret_key, public_key_of
 from device.door.wire import Wire
 from device.site import ipc
-from device.site.door_settings import DoorSettings
-from device.site.settings import read_settings
+from device.site.settings import DoorSettings, read_settings
 from pipeline.errors import Fault
 from tests.device.door.wiring import Wiring
 from tests.device.waiting import until
@@ -81,12 +80,12 @@ def test_new_pairing_costs_a_connected_controller_no_message(gate, client):
 def test_damaged_pairings_admit_nobody_until_they_are_mended(gate, client):
     lobby = client(zmq.SUB, pair(gate.site, "lobby").for_decisions())
     gate.hear(lobby)
-    sound = pairings_file(gate.site).read_bytes()
-    pairings_file(gate.site).write_bytes(sound[:-9])
+    sound = gate.site.pairings_file.read_bytes()
+    gate.site.pairings_file.write_bytes(sound[:-9])
     assert gate.is_unheard(lobby)
     assert "pairings.json is damaged" in gate.wire.trouble
 
-    pairings_file(gate.site).write_bytes(sound)
+    gate.site.pairings_file.write_bytes(sound)
     gate.now_s += 2
     assert gate.hear(lobby)["status"] == "heartbeat"
     assert gate.wire.trouble is None
@@ -126,7 +125,7 @@ def test_pairing_outlives_the_gate(networked_site, client):
 
 def test_site_keeps_no_controllers_secret(networked_site):
     lobby = pair(networked_site, "lobby")
-    kept = json.loads(pairings_file(networked_site).read_text())
+    kept = json.loads(networked_site.pairings_file.read_text())
     assert kept["controllers"] == {"lobby": lobby.public_key}
     assert lobby.secret_key not in str(kept)
 

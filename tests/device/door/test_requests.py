@@ -6,7 +6,6 @@ from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
 from device.door.messages import ClaimRequest
-from device.site import ipc
 from tests.device.waiting import until
 
 JSON = st.recursive(
@@ -18,7 +17,7 @@ JSON = st.recursive(
 
 @pytest.fixture
 def reader(gate, client):
-    return client(zmq.REQ, ipc.control_path(gate.site))
+    return client(zmq.REQ, gate.site.claim_socket)
 
 
 def test_claim_is_one_small_json_object(gate, reader):
@@ -58,7 +57,7 @@ def test_any_message_is_answered_and_only_a_claim_is_taken(gate, reader, body):
     "frames", [[b'{"card": 1}'], [b"", b'{"card": 1}' + b" " * 5000]], ids=["no envelope", "large"]
 )
 def test_message_that_gets_no_answer_does_not_hold_up_the_next(gate, client, reader, frames):
-    client(zmq.DEALER, ipc.control_path(gate.site)).send_multipart(frames)
+    client(zmq.DEALER, gate.site.claim_socket).send_multipart(frames)
     gate.wire.wait(0.2)
     gate.turn()
     assert gate.ask(reader, {"card": 2}) is None
@@ -67,14 +66,14 @@ def test_message_that_gets_no_answer_does_not_hold_up_the_next(gate, client, rea
 
 def test_stuck_reader_is_slowed_down_and_an_admin_can_still_open(gate, client, reader):
     assert [gate.ask(reader, {"card": 1}) for _ in range(22)] == [None] * 20 + ["too_fast"] * 2
-    assert gate.ask(client(zmq.REQ, ipc.open_path(gate.site)), {"reason": "courier", "by": "root"}) is None
+    assert gate.ask(client(zmq.REQ, gate.site.open_socket), {"reason": "courier", "by": "root"}) is None
     gate.now_s += 10
     gate.turn()
     assert gate.ask(reader, {"card": 1}) is None
 
 
 def test_request_that_waited_out_a_stall_is_not_acted_on(gate, client):
-    admin = client(zmq.REQ, ipc.open_path(gate.site))
+    admin = client(zmq.REQ, gate.site.open_socket)
     admin.send_json({"reason": "courier", "by": "root"})
     gate.wire.wait(30)
     gate.now_s += 5
@@ -85,7 +84,7 @@ def test_request_that_waited_out_a_stall_is_not_acted_on(gate, client):
 def test_whoever_may_only_claim_cannot_open(gate, reader):
     assert gate.ask(reader, {"reason": "courier", "by": "root"}) == "bad_request"
     assert gate.orders == []
-    assert ipc.open_path(gate.site).stat().st_mode & 0o777 == 0o600
+    assert gate.site.open_socket.stat().st_mode & 0o777 == 0o600
 
 
 def test_failure_of_the_rules_is_answered_as_a_fault(gate, reader):

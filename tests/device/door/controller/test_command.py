@@ -39,10 +39,10 @@ def test_program_that_hangs_is_not_waited_for_and_is_ended(program, tmp_path, ca
         assert command.open(accept_of()) is None
         pid = int(lines_of(tmp_path / "pid")[0])
         for now_s in 7.9, 8, 8.9:  # noqa: B007
-            command.tend()
+            command.poll()
             os.kill(pid, 0)
         now_s = 9
-        until(lambda: command.tend() or "status -9" in caplog.text)
+        until(lambda: command.poll() or "status -9" in caplog.text)
 
 
 def test_hung_programs_do_not_pile_up(program):

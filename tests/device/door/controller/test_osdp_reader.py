@@ -53,7 +53,7 @@ class Bus:
 
     def turn(self):
         self.panel.ctx.refresh()
-        self.reader.tend()
+        self.reader.poll()
         return self.panel.get_event(ADDRESS, timeout=-1)
 
     def events_within(self, replies):
@@ -130,7 +130,7 @@ def test_unplugged_adapter_is_a_fault(bus):
     os.close(bus.cable.descriptor)
     bus.cable.descriptor = -1
     with pytest.raises(Fault, match="Check its adapter"):
-        until(bus.reader.tend)
+        until(bus.reader.poll)
 
 
 def test_key_file_is_read_as_people_save_it(tmp_path):

@@ -50,7 +50,7 @@ def test_open_relay_is_switched_off_and_released_however_the_controller_ends(lin
         relay = Relay("chip:17", active_low=False, hold_s=60)
         relay.open(accept_of())
         if ending == "an error":
-            relay.tend = mock.Mock(side_effect=BrokenPipeError)
+            relay.poll = mock.Mock(side_effect=BrokenPipeError)
         else:
             os.kill(os.getpid(), signal.Signals[ending])
         return relay
@@ -65,7 +65,7 @@ def test_line_that_cannot_be_switched_off_is_a_fault(line):
     relay = Relay("chip:17", active_low=False, hold_s=0.01)
     relay.open(accept_of())
     with pytest.raises(Fault, match="could not be switched off"):
-        until(relay.tend)
+        until(relay.poll)
 
 
 def test_gpiod_itself_refuses_a_file_that_is_no_chip(tmp_path):

@@ -5,8 +5,8 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 import pytest
 
-from device.recognition import portrait_download
-from device.recognition.portrait_download import download
+from device.recognition import portrait_source
+from device.recognition.portrait_source import download
 from pipeline.errors import BadInput
 
 MODEL = bytes(range(256)) * 1000
@@ -49,7 +49,7 @@ def hub(monkeypatch):
         threading.Thread(target=server.serve_forever, args=[0.01]).start()
         monkeypatch.setenv("HF_ENDPOINT", f"http://127.0.0.1:{server.server_port}/")
         monkeypatch.setenv("no_proxy", "*")
-        monkeypatch.setattr(portrait_download, "SFACE_FLOAT_SHA256", hashlib.sha256(MODEL).hexdigest())
+        monkeypatch.setattr(portrait_source, "SFACE_FLOAT_SHA256", hashlib.sha256(MODEL).hexdigest())
         yield server
         server.finished.set()
         server.shutdown()
@@ -76,7 +76,7 @@ def test_pinned_revision_is_fetched_from_the_named_endpoint(hub, tmp_path):
 def test_failed_download_names_the_cause_and_leaves_nothing(answer, limits, cause, hub, tmp_path, monkeypatch):
     hub.answer = answer
     for name, value in limits.items():
-        monkeypatch.setattr(portrait_download, name, value)
+        monkeypatch.setattr(portrait_source, name, value)
     with pytest.raises(BadInput, match=cause):
         download(tmp_path / "sface.onnx")
     assert not list(tmp_path.iterdir())

@@ -1,7 +1,8 @@
-"""Fetch SFace from its publisher."""
+"""Where a portrait model comes from: a file, or SFace's publisher. A running gate has no use for either."""
 
 import hashlib
 import os
+import tempfile
 import time
 from http.client import HTTPException
 from pathlib import Path
@@ -9,6 +10,7 @@ from urllib.request import urlopen
 
 from device.site import BadInput, write_private
 from pipeline.portrait.network import SFACE_FLOAT_SHA256
+from pipeline.portrait.prepare import prepare
 
 HUB = "https://huggingface.co"
 REVISION = "3d7082438a6e4551e840c9b2bb60b71e8da4b524"
@@ -17,6 +19,18 @@ FILE = f"opencv/face_recognition_sface/resolve/{REVISION}/face_recognition_sface
 MAX_MEGABYTES = 50
 MAX_DURATION_S = 600.0
 MAX_SILENCE_S = 20.0
+
+
+def obtain(choice: str | None) -> bytes | None:
+    """The model in the form that the gate runs. The choice is a file, "none", or None to download SFace."""
+    if choice and choice.lower() == "none":
+        return None
+    with tempfile.TemporaryDirectory() as scratch:
+        source, target = Path(scratch) / "sface.onnx", Path(scratch) / "prepared.onnx"
+        if choice is None:
+            download(source)
+        prepare(source if choice is None else Path(choice), target)
+        return target.read_bytes()
 
 
 def download(target: Path) -> None:
