@@ -24,11 +24,14 @@ from pipeline.sighting import LANDMARK_NAMES, NOSE_TIP, Landmarks, Sighting
 from pipeline.template import Conditions, Template
 
 # Raise this with any change to the code that makes stored templates stale.
-_EXTRACTION_VERSION = 3
+_EXTRACTION_VERSION = 4
 # A bundle's files, less their endings, that judge a template and leave no trace in it.
 _JUDGING_FILES = {"calibration", "limits", "liveness"}
 # Points on the cheeks and the nose, in the face's axes.
 _SKIN_MM = np.array([(x, y, 10 + abs(x) / 2) for x in range(-40, 41, 10) for y in (-15, -5)], np.float32)
+# Face detectors put their five points higher than the eyes' and the mouth's corners, by this share of the way from mouth
+# to eyes. On real photographs, matching them raised turned members' cosines by 0.02, and black members' by 0.04.
+_DETECTORS_LIFT = 0.07
 # The whole head, so that a later model finds all that it may need in a stored crop.
 _CROP_REACH_MM = 150.0
 _CROP_CENTRE_MM = np.array([0, -15, 30], np.float32)  # in the face's axes: above the nose tip, and behind it
@@ -159,7 +162,8 @@ def _five_points(landmarks_px: Array) -> Array:
     """What portrait networks are aligned by: the eyes' centres, the nose tip and the mouth's corners."""
     at = dict(zip(LANDMARK_NAMES, landmarks_px, strict=True))
     eyes = [(at[f"{side}_eye_outer"] + at[f"{side}_eye_inner"]) / 2 for side in ("left", "right")]
-    return np.array([*eyes, at["nose_tip"], at["mouth_left"], at["mouth_right"]])
+    points = np.array([*eyes, at["nose_tip"], at["mouth_left"], at["mouth_right"]])
+    return points + _DETECTORS_LIFT * (points[:2].mean(axis=0) - points[3:].mean(axis=0))
 
 
 def _portrait_quality(face: Face) -> float:
