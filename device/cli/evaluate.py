@@ -26,8 +26,10 @@ from pipeline.evaluation.score_file import write_scores
 from pipeline.evaluation.summary import capture_table, method_tables
 from pipeline.evaluation.trial import Gate
 from pipeline.evaluation.verdict import verdict
+    from pipeline.methods import PORTRAIT_NETWORK
 from pipeline.methods import METHODS
 from pipeline.recognizer import Recognizer
+_NO_NETWORK = "none. More members get in with SFace: give --site a site that has it"
 
 
 def evaluate(
@@ -79,7 +81,8 @@ def evaluate(
 
     conditions = {
         "Dataset": str(folder),
-        "Models": f"those of {site}" if site else "bundled, with no portrait network",
+        "Models": f"those of {site}" if site else "bundled",
+        "Portrait network": "in use" if PORTRAIT_NETWORK in setup.recognizer.channels() else _NO_NETWORK,
         "False-accept rate set": spell_rate(rate),
     }
     chosen = {

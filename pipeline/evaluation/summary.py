@@ -1,7 +1,9 @@
 """The figures in words and tables, for the terminal and the report alike."""
 
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import astuple, dataclass
+
+import numpy as np
 
 from pipeline.evaluation.decisions import Decisions
 from pipeline.evaluation.groups import Errors, Group
@@ -113,9 +115,9 @@ def _group_table(figures: Figures, method: str, column: str) -> Table:
         (
             group.name,
             f"{group.people:,}",
-            _errors(group.refused_in_identification, ".1%"),
-            _errors(group.refused_in_verification, ".1%"),
-            _errors(group.false_accepts, ".2%"),
+            _errors(group.refused_in_identification),
+            _errors(group.refused_in_verification),
+            _errors(group.false_accepts),
             "-"
             if group.strangers_highest is None
             else f"{group.strangers_99th_percentile:.1f}; {group.strangers_highest:.1f}",
@@ -123,7 +125,7 @@ def _group_table(figures: Figures, method: str, column: str) -> Table:
         for group in groups
     ]
     note = (
-        f"Of {trial_name(figures.frames_each)}, with 95% intervals. Strangers are those of the same group.\n"
+        f"Of {trial_name(figures.frames_each)}, with 95% intervals in brackets. Strangers are those of the same group.\n"
         f"Their scores are the 99th percentile and the highest. The threshold is {measured.verification_threshold:.2f}."
     )
     if worse := [group.name for group in groups if _refused_twice_as_often(group, groups)]:
@@ -148,8 +150,13 @@ def _refused_twice_as_often(group: Group, groups: Sequence[Group]) -> bool:
     return own.count * sum(each.chances for each in rest) > 2 * own.chances * sum(each.count for each in rest)
 
 
-def _errors(errors: Errors, form: str) -> str:
-    return f"{errors.count:,} of {errors.chances:,}: {_estimate(errors.rate, form)}" if errors.rate else "-"
+def _errors(errors: Errors) -> str:
+    if not errors.rate:
+        return "-"
+    value, low, high = (
+        np.format_float_positional(100 * each, 2, fractional=False, trim="-") for each in astuple(errors.rate)
+    )
+    return f"{errors.count:,} of {errors.chances:,}: {value}% ({low} to {high})"
 
 
 def _site_name(sites: SmallSites) -> str:
