@@ -29,8 +29,8 @@ _EXTRACTION_VERSION = 4
 _JUDGING_FILES = {"calibration", "limits", "liveness"}
 # Points on the cheeks and the nose, in the face's axes.
 _SKIN_MM = np.array([(x, y, 10 + abs(x) / 2) for x in range(-40, 41, 10) for y in (-15, -5)], np.float32)
-# Face detectors put their five points higher than the eyes' and the mouth's corners, by this share of the way from mouth
-# to eyes. On real photographs, matching them raised turned members' cosines by 0.02, and black members' by 0.04.
+# Face detectors put their five points higher than the eyes' and the mouth's corners, by this share of the way from
+# mouth to eyes. On real photographs, matching them raised turned members' cosines by 0.02, and black members' by 0.04.
 _DETECTORS_LIFT = 0.07
 # The whole head, so that a later model finds all that it may need in a stored crop.
 _CROP_REACH_MM = 150.0

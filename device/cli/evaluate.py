@@ -26,9 +26,9 @@ from pipeline.evaluation.score_file import write_scores
 from pipeline.evaluation.summary import capture_table, method_tables
 from pipeline.evaluation.trial import Gate
 from pipeline.evaluation.verdict import verdict
-    from pipeline.methods import PORTRAIT_NETWORK
-from pipeline.methods import METHODS
+from pipeline.methods import METHODS, PORTRAIT_NETWORK
 from pipeline.recognizer import Recognizer
+
 _NO_NETWORK = "none. More members get in with SFace: give --site a site that has it"
 
 

@@ -125,7 +125,7 @@ def _group_table(figures: Figures, method: str, column: str) -> Table:
         for group in groups
     ]
     note = (
-        f"Of {trial_name(figures.frames_each)}, with 95% intervals in brackets. Strangers are those of the same group.\n"
+        f"Of {trial_name(figures.frames_each)}, with 95% intervals. Strangers are those of the same group.\n"
         f"Their scores are the 99th percentile and the highest. The threshold is {measured.verification_threshold:.2f}."
     )
     if worse := [group.name for group in groups if _refused_twice_as_often(group, groups)]:
