@@ -22,7 +22,7 @@ class Scores:
 
     centred: Array  # all the channels, against strangers who are like the site
     fused: Array  # the same, against strangers who are like this person and unlike the site; so never higher
-    weaker_kind: Array  # the lesser of the evidence from shape and that from the portrait
+    kinds: Array  # a row for the evidence from the shape alone, and one for that from the portrait
     channels: dict[str, Array]
 
 
@@ -117,7 +117,8 @@ class Gallery:
         quality = np.array([probe.quality[name] for name in self.channels])
         weights = np.array([self._fuser.weights(quality * kind) for kind in (True, *self._kinds)], np.float32)
         channels = np.empty((len(self.channels), len(self)), np.float32)
-        centred, fused, weaker_kind = np.empty((3, len(self)), np.float32)
+        centred, fused = np.empty((2, len(self)), np.float32)
+        kinds = np.empty((len(self._kinds), len(self)), np.float32)
         cosines = self._cosines({name: matrix[: len(self)] for name, matrix in self._embeddings.items()}, probe)
         for group in self._grouped():
             scores, unexplained = self._normalise(group, cosines[:, group.rows], probe)
@@ -128,9 +129,9 @@ class Gallery:
             channels[:, group.rows] = scores
             centred[group.rows] = sums[0] / width
             fused[group.rows] = (sums[0] - weights[0] @ unexplained) / width
-            weaker_kind[group.rows] = (sums[1:] / widths[1:]).min(axis=0)
+            kinds[:, group.rows] = sums[1:] / widths[1:]
         by_name = dict(zip(self.channels, channels, strict=True))
-        return Scores(centred=centred, fused=fused, weaker_kind=weaker_kind, channels=by_name)
+        return Scores(centred=centred, fused=fused, kinds=kinds, channels=by_name)
 
     def between(self, first: Template, second: Template) -> float:
         """How alike two faces are, neither of which need be enrolled: as if the first were alone on the site."""

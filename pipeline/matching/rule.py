@@ -36,7 +36,7 @@ def objections(
     suffices = margin(scores) >= 0
     if newest is not None:  # Or a stranger could ride on the frames of the member before them.
         suffices &= margin(newest) >= -limits.shortfall
-    found = np.where(scores.weaker_kind >= limits.least_of_each_kind, MATCH, SHAPE_MISMATCH)
+    found = np.where(scores.kinds.min(axis=0) >= limits.least_of_each_kind, MATCH, SHAPE_MISMATCH)
     if searching and suffices.any():
         leading = scores.fused > scores.fused.max() - limits.lead
         found[(found == MATCH) & ~(leading & (np.count_nonzero(leading) == 1))] = AMBIGUOUS
