@@ -19,8 +19,15 @@ assessment:
   # A logit. Prints fall below -5 and nearly all real faces above 0.
   least_liveness: -1
 
+# Scores here are z-scores: standard deviations above a stranger's mean. `python -m tests.benchmarks.margins` measures
+# the priors, the tails and the shape check's limit; docs/accuracy.md has the commands and what they print.
 matching:
+  # The start of the SHA-256 of the calibration.json whose models the priors were measured with. For any other,
+  # a prior's std is only a floor under the trained one.
   measured_with: "a1d4e318bab1"
+  # Real strangers, from one capture each: their mean cosine, the deviation of their centred scores, and a member's
+  # mean score. Measured on 17 people before a Kinect, in infrared. In colour, the portrait network's mean is that
+  # within the most alike ethnic group of 102 Londoners, and the shape's is that of two colour depth sensors.
   priors:
     shape: {infrared_mean: 0.33, colour_mean: 0.27, std: 0.155, separation: 4.5}
     appearance: {infrared_mean: 0.41, colour_mean: 0.41, std: 0.145, separation: 4.0}
@@ -37,24 +44,39 @@ matching:
     eigensurfaces: {infrared_mean: 0.18, colour_mean: 0.18, std: 0.165, separation: 2.2}
     fisherfaces: {infrared_mean: 0.27, colour_mean: 0.27, std: 0.19, separation: 3.4}
     fishersurfaces: {infrared_mean: 0.4, colour_mean: 0.4, std: 0.172, separation: 3.0}
-    portrait-network: {infrared_mean: 0.22, colour_mean: 0.15, std: 0.12, separation: 7.0}
+    portrait-network: {infrared_mean: 0.22, colour_mean: 0.17, std: 0.12, separation: 7.0}
+  # For channels that never run at a door.
   other_channels: {infrared_mean: 0.45, colour_mean: 0.45, std: 0.0, separation: 4.5}
   portrait_network_correlations: {shape: 0.3, appearance: 0.45, range-gabor: 0.3}
+  # Members who are this much as alike to the site as its people are to each other count as of its kind. Most are.
   typical_share: 0.8
+  # The prior deviation is trusted as much as a probe's scores against this many people. Faces differ by about a tenth.
   prior_people: 40
+  # The score that 1 stranger's comparison in 10,000 reaches, and how much further each tenfold rarer one lies.
+  # Measured on 4 million comparisons of simulated people, whose tail is longer than any real one that was seen.
   tails:
     portrait_network: {at_1_in_10000: 3.9, each_tenfold: 0.65}
     both_kinds: {at_1_in_10000: 4.0, each_tenfold: 0.85}
     one_kind: {at_1_in_10000: 4.3, each_tenfold: 1.0}
+  # A claim, or a search of few people, is judged as a search of this many: the one margin under the site's rate.
   least_chances: 5
+  # Shape and portrait must each reach this alone. 2% of strangers' shapes do, at any turn of the head.
   least_of_each_kind: 2.1
+  # In 1:N the best person must lead the next by this.
   lead: 1.0
+  # Added to the threshold for each landmark that is covered.
   cost_of_hidden_landmark: 0.25
+  # The newest frame alone may fall this far short of the threshold. Any further, and it rides on other frames.
   shortfall: 1.0
+  # Two frames less alike than the first show two people, and more alike than the second, one.
+  # 1 or 2 pairs of real strangers in 100 reach the first.
   same_face: 2.3
   surely_same_face: 5.0
+  # At enrolment, a person's own capture may lie this far below a member's mean score, and lower by the second for
+  # each degree that it is turned from their others. None of 200 real enrolments lay lower.
   poor_capture: 3.5
   less_each_degree: 0.2
+  # A capture less like the others than this is left out of an enrolment. 3 strangers' captures in 1,000 reach it.
   surely_one_person: 3.3
 
 enrolment:

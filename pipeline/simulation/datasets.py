@@ -53,6 +53,17 @@ PRESETS = {
         expressive_share=0.5,
         glasses=True,
     ),
+    # Enough pairs of people to show how rare the closest lookalikes are.
+    "crowd": Preset(
+        sensor=CHEAP_DEPTH,
+        members=2000,
+        enrolled_captures=1,
+        probes=2000,
+        strangers=0,
+        turn_spread_degrees=10,
+        expressive_share=0.5,
+        glasses=True,
+    ),
 }
 
 
