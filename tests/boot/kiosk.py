@@ -48,10 +48,11 @@ class Kiosk:
     def __init__(self, system):
         self.run, self.start, self.unit = system.run, system.start, system.unit
         self.run("printf '[global]\\nno-index = yes\\nfind-links = /mnt/wheels\\n' >/etc/pip.conf")
+        self.run("cp -a /mnt/visitors /srv")  # A restart unmounts them.
         self.run("echo 127.0.0.1 localhost $(hostname) >/etc/hosts")
 
     def install(self, checkout, check=True):
-        model = self.run("ls /mnt/visitors/sface.onnx || echo none")
+        model = self.run("ls /srv/visitors/sface.onnx || echo none")
         commands = manual("install.md", "As a service")
         commands = commands.replace("service install", f"service install --portrait-model {model}")
         return self.run(f"cd /mnt/{checkout}\n{commands}", check)
@@ -60,7 +61,7 @@ class Kiosk:
         """The lock is `echo`, so the journal shows for whom it was opened."""
         self.run(re.sub(r"--gpio [^']+", "--command echo", manual("door.md", "As a service")))
         self.run("useradd --groups facegate-spool scanner")
-        self.run(f"sudo -u scanner cp /mnt/visitors/camera.yaml {SITE}/spool")
+        self.run(f"sudo -u scanner cp /srv/visitors/camera.yaml {SITE}/spool")
 
     def start_browser(self):
         self.run("mkdir /etc/systemd/system/facegate-browser.service.d")
@@ -70,7 +71,7 @@ class Kiosk:
 
     def step_up(self, visitor):
         copy = f'for file in *; do cp "$file" "{SITE}/spool/$$-$file"; done'
-        self.run(f"cd /mnt/visitors/{visitor}; sudo -u scanner sh -c '{copy}'")
+        self.run(f"cd /srv/visitors/{visitor}; sudo -u scanner sh -c '{copy}'")
 
     def door_log(self):
         return self.run("journalctl --unit facegate-door --output cat").splitlines()

@@ -10,7 +10,7 @@ from tests.boot.kiosk import SITE, UNITS
 
 def test_the_manuals_commands_start_every_unit(kiosk):
     kiosk.install("checkout")
-    kiosk.run("sudo facegate enroll ada --consent 'form 1' --from /mnt/visitors/ada-enrols")
+    kiosk.run("sudo facegate enroll ada --consent 'form 1' --from /srv/visitors/ada-enrols")
     kiosk.connect_door_and_scanner()
     kiosk.start_browser()
     kiosk.wait_until_ready()
@@ -50,6 +50,14 @@ def test_a_gate_that_is_killed_or_hangs_returns(kiosk, signal, result):
         kiosk.wait_for_screen("out_of_service")
     until(lambda: kiosk.unit("facegate", "MainPID") not in (before, "0"))
     assert f"Failed with result {result}" in kiosk.run("journalctl --unit facegate")
+    kiosk.check_that_ada_alone_gets_in()
+
+
+def test_everything_starts_again_by_itself_when_the_system_does(kiosk):
+    before = {kiosk.unit(unit, "InvocationID") for unit in UNITS}
+    kiosk.run("systemctl soft-reboot", check=False)
+    ask = f"systemctl show --value --property InvocationID {' '.join(UNITS)}"
+    until(lambda: len(set(kiosk.run(ask, check=False).split()) - before) == len(UNITS))
     kiosk.check_that_ada_alone_gets_in()
 
 

@@ -5,7 +5,7 @@ from tests.boot.kiosk import SITE
 
 def test_an_upgrade_keeps_the_people_and_settings_and_starts_what_was_enabled(kiosk):
     kiosk.install("release", check=False)  # Its units do not stay up under systemd.
-    kiosk.run("sudo facegate enroll ada --consent 'form 1' --from /mnt/visitors/ada-enrols")
+    kiosk.run("sudo facegate enroll ada --consent 'form 1' --from /srv/visitors/ada-enrols")
     kiosk.run(f"echo 'welcome: Willkommen' >{SITE}/kiosk-words.yaml; sudo facegate permissions")
     kiosk.connect_door_and_scanner()
     kiosk.run("sudo systemctl enable --now facegate-kiosk")
