@@ -7,6 +7,7 @@ from pathlib import Path
 
 import numpy as np
 
+from device.sensors.spool import NEWEST_KEPT
 from pipeline.captures.images import encode_png
 from pipeline.tracking import FRESH_FRAMES
 from tests.end_to_end.rig import PATIENCE_S, drop, sample
@@ -91,6 +92,8 @@ def show(rig, stems, first_number):
     """Returns once the gate has judged them all, so that what it said is about these frames alone."""
     for number, stem in enumerate(stems, start=first_number):
         drop(stem, rig.spool, f"{number:07}")
+        if number % NEWEST_KEPT == 0:  # With more than that waiting, a slow gate would skip some.
+            rig.wait_for_empty_spool()
     rig.wait_for_empty_spool()
     rig.catch_up()
     return len(stems)
