@@ -4,22 +4,21 @@ from pathlib import Path
 
 from device.directory import check_person
 from device.directory.fields import LONGEST_TEXT
-from device.door.client import Address, PairingFile, ask
+from device.door.client import GateAddress, PairingFile, ask
 from device.door.messages import ClaimRequest, OpenRequest
 from device.site import SERVICE_SITE, BadInput, NotFound, Site, ipc
 from device.site.settings import read_settings
 
 
-def find_gate(site_folder: Path | None, pairing: Path | None) -> tuple[Address, str]:
-    """Where to listen, and the gate's name."""
+def find_gate(site_folder: Path | None, pairing: Path | None) -> GateAddress:
     if pairing:
         keys = PairingFile.read(pairing)
-        return keys.for_decisions(), keys.gate
+        return GateAddress(keys.gate, keys.for_decisions(), keys.for_claims())
     if site_folder is None and not SERVICE_SITE.is_dir():
         raise BadInput("no gate is named. Pass --site FOLDER, or on another machine --pairing FILE.")
     site = Site.open(site_folder)
     settings = read_settings(site)
-    return ipc.door_path(site, settings), settings.gate
+    return GateAddress(settings.gate, ipc.door_path(site, settings), site.report_socket)
 
 
 def claim(site_folder: Path | None, pairing: Path | None, person: str | None, card: int | None) -> str | None:

@@ -1,4 +1,4 @@
-"""Issuing and revoking a controller's keys. Each change is logged before it takes effect."""
+"""A site's controllers: their keys, and which are to be missed. Each change is logged before it takes effect."""
 
 import re
 import socket
@@ -51,6 +51,26 @@ def revoke(site: Site, actor: str, name: str) -> None:
         log_action(site, actor, "revoke", name)
         others = {other: key for other, key in pairings.controllers.items() if other != name}
         write_pairings(site, Pairings(secret_key=pairings.secret_key, controllers=others))
+        (site.controllers_folder / name).unlink(missing_ok=True)
+
+
+def known_controllers(site: Site) -> set[str]:
+    """Those that have reported to the gate, which misses them when they stop."""
+    folder = site.controllers_folder  # Unlike glob, iterdir does not pass over a folder that may not be read.
+    return {file.name for file in folder.iterdir() if not file.name.startswith(".")} if folder.exists() else set()
+
+
+def remember_controller(site: Site, name: str) -> None:
+    make_folder(site.controllers_folder)
+    write_private(site.controllers_folder / name, b"")
+
+
+def forget_controller(site: Site, actor: str, name: str) -> None:
+    """Until it reports again."""
+    if name not in (known := known_controllers(site)):
+        raise NotFound(f"the gate knows no controller {name}. It knows: {', '.join(sorted(known)) or 'none'}.")
+    log_action(site, actor, "forget", name)
+    (site.controllers_folder / name).unlink()
 
 
 def _reachable_host(door: DoorSettings, host: str | None) -> str:

@@ -54,6 +54,7 @@ COMMANDS = {
     "sensor record": ("sensor.record", "Save the sensor's frames as captures."),
     "door": ("controller.door", "Open the door on the gate's word, or pair a controller."),
     "door pair": ("pairing.pair", "Issue, revoke or list the keys of remote controllers."),
+    "door forget": ("pairing.forget", "Stop missing a controller that is gone for good."),
     "service": (
         _GROUP,
         "Install the gate as a systemd service, or remove it.\n\nExample: facegate service install",
@@ -86,8 +87,8 @@ def build(path: str) -> Any:
     words = f"{summary}\n\n{inspect.getdoc(function) or ''}"
     if place == _GROUP:
         parser.callback(help=words, no_args_is_help=True)(function)
-    elif path == "door":  # It is a command, and also has one.
-        parser.callback(help=words, invoke_without_command=True, subcommand_metavar="[pair ...]")(function)
+    elif path == "door":  # It is a command, and also has some.
+        parser.callback(help=words, invoke_without_command=True, subcommand_metavar="[COMMAND ...]")(function)
     else:
         parser.command(path, help=words)(function)
     return typer.main.get_command(parser)

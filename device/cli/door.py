@@ -78,7 +78,7 @@ def watch(site_folder: SiteOption = None, pairing: PairingOption = None, as_json
 
     Example: facegate watch --json
     """
-    address, _ = door.find_gate(site_folder, pairing)
+    address = door.find_gate(site_folder, pairing).decisions
     signal.signal(signal.SIGTERM, signal.default_int_handler)
     heard = None
     with suppress(KeyboardInterrupt), closing(Subscriber(address)) as subscriber:

@@ -1,4 +1,4 @@
-"""facegate door pair."""
+"""facegate door pair and door forget."""
 
 import shlex
 from pathlib import Path
@@ -9,6 +9,7 @@ import typer
 from device.admin import pairing
 from device.cli.options import JsonOption, SiteOption
 from device.cli.output import report, table
+from device.door.messages import LOCAL_CONTROLLER
 from device.door.pairings import read_pairings
 from device.site import BadInput, Site, current_user
 
@@ -44,3 +45,19 @@ def pair(
             f"  facegate door --pairing {shlex.quote(path.name)}"
         )
         report({"controller": name, "paired": True, "file": str(path), "endpoint": issued.decisions}, text, as_json)
+
+
+def forget(
+    name: Annotated[
+        str,
+        typer.Argument(metavar="NAME", show_default=False, help="Its pairing. Left out, this machine's."),
+    ] = LOCAL_CONTROLLER,
+    site_folder: SiteOption = None,
+    as_json: JsonOption = False,
+) -> None:
+    """Its alarm ends. The gate watches it again if it ever reports again.
+
+    Example: facegate door forget lobby
+    """
+    pairing.forget_controller(Site.open(site_folder), current_user(), name)
+    report({"controller": name, "forgotten": True}, f"The gate no longer misses the controller {name}.", as_json)

@@ -23,6 +23,8 @@ def status(site_folder: SiteOption = None, as_json: JsonOption = False) -> None:
         lines.append(
             f"Gate {answer['gate']}, in mode {answer['mode']}, up for {timedelta(seconds=answer['uptime_s'])}."
         )
+    if "controller" in answer:
+        lines.append(f"Door controller: {answer['controller'].replace('_', ' ')}.")
     report(answer, "\n".join(lines), as_json)
     if answer["state"] != "ready":
         raise typer.Exit(FAULT)

@@ -67,7 +67,8 @@ class Connections:
             if has_groups(site, settings):
                 set_permissions(site, settings)
             gids = group_ids(settings.groups)
-            grant(site, ipc.door_path(site, settings), socket_access(site, gids.get("door")))
+            for path in ipc.door_path(site, settings), site.report_socket:
+                grant(site, path, socket_access(site, gids.get("door")))
             grant(site, site.claim_socket, socket_access(site, gids.get("claim")))
             for path in site.gate_view_socket, site.screen_socket:
                 grant(site, path, Access.of(site.root.stat())._replace(mode=0o600))

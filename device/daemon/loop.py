@@ -9,17 +9,19 @@ import sys
 import time
 from collections.abc import Callable
 from contextlib import ExitStack, closing
+from functools import partial
 
 import cv2
 from threadpoolctl import threadpool_limits
 
 from device.admin.log import log_action
 from device.daemon.connections import Connections
+from device.daemon.controllers import ControllerWatch
 from device.daemon.gate import open_by_hand
 from device.daemon.metrics import Metrics
 from device.daemon.status import Status
 from device.daemon.supervisor import Supervisor, changed_keys
-from device.door.messages import HEARTBEAT_S, ClaimRequest, Notice, OpenRequest, Outage
+from device.door.messages import HEARTBEAT_S, ClaimRequest, ControllerReport, Notice, OpenRequest, Request
 from device.door.status_socket import answering
 from device.sensors.sensor import Frame
 from device.site import Site, current_user, gate_lock, ipc
@@ -78,6 +80,7 @@ class Loop:
         self._status = status = Status(connections.publish, metrics)
         self._supervisor = Supervisor(site, settings, status, metrics, connections.publish)
         held.callback(self._supervisor.stop)
+        self._controllers = ControllerWatch(site, status)
         named = {"gate", "mode"}
         held.enter_context(answering(site, lambda: status.report() | connections.settings.model_dump(include=named)))
         held.push(lambda _, error, __: status.enter("stopping", "fault" if isinstance(error, Exception) else None))
@@ -95,7 +98,7 @@ class Loop:
             frame = self._next_frame(now_s)
         # After the sensor, so that whatever lay there already counts as older than a claim taken now.
         with supervisor.surviving(now_s):
-            wire.serve(lambda request, came_s: self._take_claim(request, came_s, now_s), self._take_open)
+            wire.serve(partial(self._take, now_s))
         with supervisor.surviving(now_s):
             if frame:
                 self._judge(frame, now_s)
@@ -105,6 +108,10 @@ class Loop:
             supervisor.do_housekeeping(now_s)
             _LIBC.malloc_trim(0)  # glibc keeps what is freed in the middle of its heap, so a gate would grow.
             status.warn(Notice.NETWORK_FAULT, wire.trouble)
+            self._controllers.beat(now_s)
+        if supervisor.can_log:
+            with supervisor.surviving(now_s):
+                self._controllers.log_alarms()
         status.beat(now_s, wire.someone_joined())
         return frame is not None
 
@@ -158,6 +165,17 @@ class Loop:
             # Last, so that the screen never holds up a decision.
             self._connections.feed.show(frame.content, hint, has_visitor=gate.has_visitor(frame.arrived_s))
 
+    def _take(self, now_s: float, request: Request, came_s: float, sender: str) -> str | None:
+        """Why it is refused, or None."""
+        match request:
+            case ClaimRequest():
+                return self._take_claim(request, came_s, now_s)
+            case OpenRequest():
+                return self._take_open(request, came_s)
+            case ControllerReport():
+                self._controllers.hear(sender, request, now_s)
+                return None
+
     def _take_claim(self, request: ClaimRequest, came_s: float, now_s: float) -> str | None:
         if not ((gate := self._supervisor.check_health(now_s)) and (tracker := self._supervisor.tracker)):
             return "paused"
@@ -165,7 +183,7 @@ class Loop:
         return gate.claim(request, came_s, now_s, can_see=self._status.condition.state == "ready")
 
     def _take_open(self, request: OpenRequest, came_s: float) -> str | None:
-        if self._supervisor.outage not in (None, Outage.MODEL_FAULT):
+        if not self._supervisor.can_log:
             return "paused"
         with open_store(self._site) as store:
             return open_by_hand(store, request, came_s, self._connections.publish)

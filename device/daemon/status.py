@@ -32,6 +32,7 @@ class Status:
 
     def __init__(self, publish: Publish, metrics: Metrics) -> None:
         self.condition = Condition("starting")
+        self.controller = "none"  # or the worst state that any of the door's controllers is in
         self._metrics = metrics
         self._publish = publish
         self._warnings: dict[Notice, str] = {}
@@ -90,6 +91,7 @@ class Status:
         now_s = time.monotonic()
         return self.condition._asdict() | {
             "warnings": self._warnings,
+            "controller": self.controller,
             "pid": os.getpid(),
             "uptime_s": round(now_s - self._started_s),
             "silent_s": round(now_s - self._worked_s),

@@ -63,6 +63,10 @@ class Supervisor:
         self._lockout = Lockout()  # No fault or reload ends a lockout.
         self._alarmed_s = -math.inf
 
+    @property
+    def can_log(self) -> bool:
+        return self.outage in (None, Outage.MODEL_FAULT)
+
     def start(self, now_s: float, pulse: Callable[[], None]) -> None:
         """Can take minutes, and calls `pulse` as it gets on."""
         began_s = time.monotonic()

@@ -1,14 +1,17 @@
 """The door's end of the wire: on the gate's own machine, or across the network with a pairing file."""
 
 import json
+import math
+from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Annotated, Self
+from typing import Annotated, NamedTuple, Self
 
 import zmq
 from pydantic import BaseModel, Field
 
-from device.door.messages import REPLY_WAIT_S, ClaimRequest, Message, OpenRequest, Reply
+from device.door.messages import REPLY_WAIT_S, ControllerReport, DoorAlarm, DoorState, Message, Reply, Request
 from device.door.pairings import Key
 from device.site import Fault, ipc
 from pipeline import yaml_files
@@ -17,6 +20,8 @@ HOST = r"[A-Za-z0-9][A-Za-z0-9._-]*|\[[0-9a-fA-F:.]+\]"
 Endpoint = Annotated[str, Field(pattern=rf"^tcp://({HOST}):[1-9][0-9]{{0,4}}$")]
 # Many times the largest message of a gate.
 LARGEST_MESSAGE_BYTES = 16384
+# From one report of a controller to its next.
+REPORT_S = 1.0
 
 
 class PairingFile(BaseModel):
@@ -52,6 +57,12 @@ class Remote:
 Address = Path | Remote
 
 
+class GateAddress(NamedTuple):
+    name: str
+    decisions: Address
+    reports: Address
+
+
 def connect(kind: zmq.SocketType, address: Address) -> zmq.Socket:
     socket: zmq.Socket = zmq.Context.instance().socket(kind)
     socket.linger = 0
@@ -67,7 +78,7 @@ def connect(kind: zmq.SocketType, address: Address) -> zmq.Socket:
     return socket
 
 
-def ask(address: Address, request: ClaimRequest | OpenRequest) -> str | None:
+def ask(address: Address, request: Request) -> str | None:
     """Why the gate refused, or None."""
     if isinstance(address, Path) and not ipc.is_served(address):
         raise Fault(f"no gate answers on {address}. Start it, and see that you are in that socket's group.")
@@ -95,6 +106,32 @@ class Subscriber:
             topic, body = frames
             return topic.decode(), json.loads(body)
         return None
+
+    def close(self) -> None:
+        self._socket.close()
+
+
+class Reporter:
+    """Tells the gate that a controller is alive, and how its door is. It never waits."""
+
+    def __init__(self, address: Address) -> None:
+        self._socket = connect(zmq.REQ, address)
+        self._socket.req_relaxed = self._socket.req_correlate = True  # A reply may never come.
+        self._due_s = self._sent_s = -math.inf
+        self._sent = ControllerReport(door=None)
+
+    def report(self, door: DoorState | None, alarms: Sequence[DoorAlarm], now_s: float) -> Sequence[DoorAlarm]:
+        """Sends one, if it is due. Returns the alarms that the gate has just taken."""
+        with suppress(zmq.Again, ValueError):  # No gate, or a reply that cannot be read.
+            if self._socket.poll(0):
+                self._due_s = self._sent_s + REPORT_S
+                return () if Reply.model_validate_json(self._socket.recv()).refusal else self._sent.alarms
+            if now_s >= self._due_s:
+                # By then the gate would refuse it as too late, so the same alarm is not taken twice.
+                self._sent_s, self._due_s = now_s, now_s + REPLY_WAIT_S
+                self._sent = ControllerReport(door=door, alarms=tuple(alarms))
+                self._socket.send_string(self._sent.model_dump_json(), zmq.NOBLOCK)
+        return ()
 
     def close(self) -> None:
         self._socket.close()

@@ -9,6 +9,8 @@ from pydantic import AfterValidator, BaseModel, ConfigDict, Field, model_validat
 from device.directory.fields import LARGEST_CARD, LONGEST_PERSON, LONGEST_TEXT
 
 Topic = Literal["decision", "hint", "status"]
+DoorAlarm = Literal["held_open", "forced_open"]
+DoorState = Literal["closed", "open", DoorAlarm]
 Message = dict[str, Any]
 Publish = Callable[[Topic, Mapping[str, object]], None]
 
@@ -25,6 +27,8 @@ GREETING = "greeting"
 # From a frame or a request to the accept that it earns. Any later, and someone else may be at the door.
 LONGEST_DELAY_S = 3.0
 REPLY_WAIT_S = 5.0
+# The name of the controller on the gate's own machine. No pairing can have it.
+LOCAL_CONTROLLER = "(local)"
 
 
 class Outage(StrEnum):
@@ -43,6 +47,9 @@ class Notice(StrEnum):
     CLOCK_UNTRUSTED = "clock_untrusted"
     SETTINGS_REFUSED = "settings_refused"
     NETWORK_FAULT = "network_fault"
+    HELD_OPEN = "held_open"
+    FORCED_OPEN = "forced_open"
+    CONTROLLER_SILENT = "controller_silent"
 
 
 class Alarm(StrEnum):
@@ -52,6 +59,9 @@ class Alarm(StrEnum):
     REPEATED_FAILURES = "repeated_failures"
     NEEDS_RECALIBRATING = "needs_recalibrating"
     ERASURE_DUE = "erasure_due"
+    HELD_OPEN = "held_open"
+    FORCED_OPEN = "forced_open"
+    CONTROLLER_SILENT = "controller_silent"
     FAULT = "fault"
 
 
@@ -100,6 +110,14 @@ class ClaimRequest(_Strict):
 class OpenRequest(_Strict):
     reason: Words = Field(max_length=LONGEST_TEXT)
     by: Words = Field(max_length=LONGEST_TEXT)
+
+
+class ControllerReport(_Strict):
+    door: DoorState | None  # None: it has no contact
+    alarms: tuple[DoorAlarm, ...] = Field(default=(), max_length=2)  # since the last report that was taken
+
+
+Request = ClaimRequest | OpenRequest | ControllerReport
 
 
 class Reply(BaseModel):

@@ -8,7 +8,7 @@ from contextlib import ExitStack
 import zmq
 from zmq.auth.thread import ThreadAuthenticator
 
-from device.door.messages import HEARTBEAT_S
+from device.door.messages import HEARTBEAT_S, ClaimRequest, ControllerReport
 from device.door.pairings import NOBODY, Pairings, read_pairings
 from device.door.sockets import LINGER_MS, Responder, broadcast_socket, reply_socket
 from device.site import Fault, Site
@@ -40,10 +40,10 @@ class Ports:
             authenticator.start()
             held.callback(authenticator.stop)
             self.broadcast = held.enter_context(broadcast_socket(context))
-            self.claims = Responder(held.enter_context(reply_socket(context)), clock)
+            self.requests = Responder(held.enter_context(reply_socket(context)), ClaimRequest | ControllerReport, clock)
             decisions, claims = door.network_endpoints(door.host)
             self._bind(self.broadcast, decisions)
-            self._bind(self.claims.socket, claims)
+            self._bind(self.requests.socket, claims)
             self.close = held.pop_all().close
 
     def callback(self, domain: str, key: bytes) -> bool:

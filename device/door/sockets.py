@@ -1,15 +1,15 @@
 """The two kinds of socket that the gate serves. Neither ever blocks, whatever the other end does."""
 
 import math
-from collections import defaultdict, deque
+from collections import deque
 from collections.abc import Callable
 from contextlib import suppress
-from typing import TypeVar
+from typing import Any
 
 import zmq
-from pydantic import ValidationError
+from pydantic import TypeAdapter, ValidationError
 
-from device.door.messages import REPLY_WAIT_S, TOO_LATE, ClaimRequest, OpenRequest, Reply
+from device.door.messages import REPLY_WAIT_S, TOO_LATE, Reply, Request
 
 # A subscriber that falls further behind loses messages, all of which would have expired.
 QUEUE_MESSAGES = 100
@@ -46,9 +46,8 @@ REQUESTS_ALLOWED = 20
 RATE_WINDOW_S = 10.0
 
 
-Request = TypeVar("Request", ClaimRequest, OpenRequest)
-# Takes a request, and the earliest time at which it can have come. Returns why it refuses, or None.
-Taker = Callable[[Request, float], str | None]
+# Takes a request, the earliest time at which it can have come, and its sender. Returns why it refuses, or None.
+Taker = Callable[[Request, float, str], str | None]
 
 
 def reply_socket(context: zmq.Context) -> zmq.Socket:
@@ -62,30 +61,32 @@ def reply_socket(context: zmq.Context) -> zmq.Socket:
 class Responder:
     """Answers the requests that come to one socket."""
 
-    def __init__(self, socket: zmq.Socket, clock: Callable[[], float]) -> None:
+    def __init__(self, socket: zmq.Socket, kinds: Any, clock: Callable[[], float]) -> None:
         self.socket = socket
+        self._kinds = TypeAdapter[Request](kinds)
         self._clock = clock
         # A request outlives its sender in the queue of a gate that has stalled. It is no older than this.
         self._found_empty_s = clock()
-        self._taken_s: defaultdict[str, deque[float]] = defaultdict(lambda: deque([-math.inf], maxlen=REQUESTS_ALLOWED))
+        self._taken_s: dict[tuple[str, type], deque[float]] = {}
 
-    def serve(self, kind: type[Request], take: Taker[Request]) -> None:
+    def serve(self, take: Taker) -> None:
         """Answers one request, if any is waiting."""
         # Never a blocking recv(), even after poll(): it drops a message with no envelope, and waits for the next.
         with suppress(zmq.Again):
-            self._answer(self.socket.recv_multipart(zmq.NOBLOCK, copy=False), kind, take)
+            self._answer(self.socket.recv_multipart(zmq.NOBLOCK, copy=False), take)
         looked_s = self._clock()
         if not (self.socket.closed or self.socket.poll(0)):
             self._found_empty_s = looked_s
 
-    def _answer(self, frames: list[zmq.Frame], kind: type[Request], take: Taker[Request]) -> None:
+    def _answer(self, frames: list[zmq.Frame], take: Taker) -> None:
         refusal: str | None = "fault"
         try:
-            request = kind.model_validate_json(frames[0].bytes if len(frames) == 1 else b"")
+            request = self._kinds.validate_json(frames[0].bytes if len(frames) == 1 else b"")
         except ValidationError:
             refusal = "bad_request"
         else:
-            refusal = self._objection(self._sender_of(frames[0])) or take(request, self._found_empty_s)
+            sender = self._sender_of(frames[0])
+            refusal = self._objection(sender, type(request)) or take(request, self._found_empty_s, sender)
         finally:
             if not self.socket.closed:  # A revocation can close it while the claim is being taken.
                 self.socket.send_string(Reply(refusal=refusal).model_dump_json())
@@ -94,8 +95,10 @@ class Responder:
         """A controller is known by its key. Local senders count as one."""
         return str(frame.get("User-Id")) if self.socket.mechanism == zmq.CURVE else ""
 
-    def _objection(self, sender: str) -> str | None:
-        now_s, taken_s = self._clock(), self._taken_s[sender]
+    def _objection(self, sender: str, kind: type) -> str | None:
+        """A controller's reports do not use up its claims, nor the other way round."""
+        now_s = self._clock()
+        taken_s = self._taken_s.setdefault((sender, kind), deque([-math.inf], maxlen=REQUESTS_ALLOWED))
         if now_s - self._found_empty_s >= REPLY_WAIT_S:
             return TOO_LATE
         if now_s - taken_s[0] < RATE_WINDOW_S:

@@ -10,7 +10,8 @@ from pathlib import Path
 
 import zmq
 
-from device.door.messages import GREETING, LIFETIME_S, VERSION, ClaimRequest, OpenRequest, Topic, topic_frame
+from device.door import messages
+from device.door.messages import GREETING, LIFETIME_S, LOCAL_CONTROLLER, VERSION, Topic, topic_frame
 from device.door.network import Network, Ports
 from device.door.sockets import Responder, Taker, broadcast_socket, has_newcomer, reply_socket
 from device.site import Site, ipc, rfc3339, utc_now
@@ -34,8 +35,11 @@ class Wire:
             self._network = None
             if settings.door.is_networked:
                 self._network = held.enter_context(closing(Network(site, settings.door, clock)))
-            self._claims = Responder(served(reply_socket(context), site.claim_socket), clock)
-            self._orders = Responder(served(reply_socket(context), site.open_socket), clock)
+            self._local = [
+                Responder(served(reply_socket(context), site.open_socket), messages.OpenRequest, clock),
+                Responder(served(reply_socket(context), site.claim_socket), messages.ClaimRequest, clock),
+                Responder(served(reply_socket(context), site.report_socket), messages.ControllerReport, clock),
+            ]
             self._screen = served(broadcast_socket(context), site.screen_socket)
             self._broadcast = served(broadcast_socket(context), ipc.door_path(site, settings))
             self.close = held.pop_all().close
@@ -65,16 +69,17 @@ class Wire:
         joined = [has_newcomer(socket) for socket in self._broadcasts()]  # Each socket must be drained.
         return any(joined)
 
-    def serve(self, take_claim: Taker[ClaimRequest], take_open: Taker[OpenRequest]) -> None:
-        """Answers at most one request a socket."""
-        self._orders.serve(OpenRequest, take_open)
-        self._claims.serve(ClaimRequest, take_claim)
+    def serve(self, take: Taker) -> None:
+        """Answers at most one request a socket. Its sender is a pairing's name, or LOCAL_CONTROLLER."""
+        for responder in self._local:
+            responder.serve(lambda request, came_s, _: take(request, came_s, LOCAL_CONTROLLER))
         if ports := self._ports():
-            ports.claims.serve(ClaimRequest, take_claim)
+            names = {key: name for name, key in ports.pairings.controllers.items()}
+            ports.requests.serve(lambda request, came_s, key: take(request, came_s, names[key]))
 
     def wait(self, wait_s: float, descriptor: int | None = None) -> None:
         """Ends early when a request comes, or the descriptor can be read."""
-        responders = [self._orders, self._claims, *([ports.claims] if (ports := self._ports()) else [])]
+        responders = [*self._local, *([ports.requests] if (ports := self._ports()) else [])]
         sources: list[zmq.Socket | int] = [each.socket for each in responders]
         sources += [] if descriptor is None else [descriptor]
         zmq.zmq_poll([(source, zmq.POLLIN) for source in sources], round(wait_s * 1000))

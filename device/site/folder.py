@@ -24,6 +24,7 @@ class Site:
         self.words_file = root / "kiosk-words.yaml"
         self.store_file = root / "store" / "gate.db"
         self.journal_file = root / "withdrawals"  # Outside the store's folder, so that it outlasts that.
+        self.controllers_folder = root / "store" / "controllers"  # an empty file for each that has ever reported
         self.spool_folder = root / "spool"
 
         self.keys_folder = root / "keys"
@@ -39,6 +40,7 @@ class Site:
         self.lease_file = self.run_folder / "loan.lock"
         self.claim_socket = self.run_folder / "ctl.sock"
         self.open_socket = self.run_folder / "open.sock"
+        self.report_socket = self.run_folder / "rep.sock"
         self.status_socket = self.run_folder / "stat.sock"
         self.screen_socket = self.run_folder / "page.sock"
         self.gate_view_socket = self.run_folder / "view.sock"

@@ -19,7 +19,7 @@ GROUPS = {"door": 61_010, "claim": 61_011, "spool": 61_012, "admin": 61_013, "vi
 TRY_EVERYTHING = r"""
 use Socket;
 chdir shift or exit;
-for (qw(door ctl open stat view page)) {
+for (qw(door rep ctl open stat view page)) {
     socket(my $line, AF_UNIX, SOCK_STREAM, 0);
     print "$_ " if connect($line, pack_sockaddr_un("run/$_.sock"));
 }
@@ -51,7 +51,7 @@ def test_each_group_has_its_one_task_and_nobody_leaves_what_the_gate_cannot_open
     rig.enrol("cleo", sample("c"))
     assert {path.stat().st_uid for path in rig.site.rglob("*")} == {SERVICE}
     gate = rig.start(as_user(SERVICE, *GROUPS.values()))
-    assert (rights(rig.site, SERVICE), rights(rig.site)) == ({"door", "ctl", "spool"}, set())
+    assert (rights(rig.site, SERVICE), rights(rig.site)) == ({"door", "rep", "ctl", "spool"}, set())
 
     with socket.socket(socket.AF_UNIX) as listener:
         listener.connect(str(rig.site / "run" / "door.sock"))
@@ -62,7 +62,7 @@ def test_each_group_has_its_one_task_and_nobody_leaves_what_the_gate_cannot_open
     rig.hear("status", status="stopping")
     rig.hear("status", state="ready")
     assert {role: rights(rig.site, gid) for role, gid in GROUPS.items()} == {
-        "door": {"door"},
+        "door": {"door", "rep"},
         "claim": {"ctl"},
         "spool": {"spool"},
         "view": {"view", "page"},

@@ -1,4 +1,4 @@
-"""A program of the admin's, run for each accept."""
+"""A program of the admin's, run each time that the door is to open."""
 
 import logging
 import os
@@ -10,7 +10,7 @@ import time
 from collections.abc import Callable
 from contextlib import suppress
 
-from device.door.controller.judge import Accept, Refusal
+from device.door.controller.judge import Refusal, Unlock
 from device.site import BadInput
 
 log = logging.getLogger(__name__)
@@ -37,12 +37,11 @@ class Command:
         self._deadlines_s: dict[subprocess.Popen, float] = {}
         self._warned: set[subprocess.Popen] = set()
 
-    def open(self, accept: Accept) -> Refusal | None:
+    def open(self, unlock: Unlock) -> Refusal | None:
         if len(self._deadlines_s) >= MOST_RUNNING:
             log.warning("%d runs of the command have yet to end", MOST_RUNNING)
             return Refusal.COMMAND_FAILED
-        message = accept.message
-        fields = message.gate, message.person, message.card, message.reason, f"{self._hold_s:g}"
+        fields = unlock.gate, unlock.person, unlock.card, unlock.reason, f"{self._hold_s:g}"
         arguments = [*self._words, *("" if field is None else str(field) for field in fields)]
         try:
             run = subprocess.Popen(arguments, stdin=subprocess.DEVNULL, stdout=STANDARD_ERROR, start_new_session=True)

@@ -95,9 +95,14 @@ class Refusal(StrEnum):
 
 
 @dataclass(frozen=True)
-class Accept:
-    message: GateMessage
-    expires_s: float  # on our own clock
+class Unlock:
+    """For an accept of the gate's, or a press of the exit button."""
+
+    gate: str
+    reason: str | None
+    person: str | None = None
+    card: int | None = None
+    expires_s: float = math.inf  # on our own clock
 
 
 class Judge:
@@ -112,7 +117,7 @@ class Judge:
         """The gate's clock is learnt anew. What has been heard stays heard."""
         self.clock = GateClock(now_s)
 
-    def hear(self, frames: list[bytes], now_s: float) -> Accept | Refusal | None:
+    def hear(self, frames: list[bytes], now_s: float) -> Unlock | Refusal | None:
         """None for a sound message that asks for nothing."""
         try:
             message = GateMessage.from_gate(self._gate, frames)
@@ -130,11 +135,13 @@ class Judge:
             self._seq = message.seq
         return self._weigh(message, now_s) if message.decision == "accept" else None
 
-    def _weigh(self, accept: GateMessage, now_s: float) -> Accept | Refusal:
+    def _weigh(self, accept: GateMessage, now_s: float) -> Unlock | Refusal:
         if accept.boot != self._boot or not self.clock.is_known(now_s):
             return Refusal.NO_HEARTBEAT
         sent_s = self.clock.local_s(accept.time.timestamp())
         if sent_s > now_s + TOLERANCE_S:
             return Refusal.EARLY
         expires_s = min(sent_s, now_s) + min((accept.expires - accept.time).total_seconds(), LIFETIME_S)
-        return Accept(accept, expires_s) if now_s < expires_s else Refusal.LATE
+        if now_s >= expires_s:
+            return Refusal.LATE
+        return Unlock(accept.gate, accept.reason, accept.person, accept.card, expires_s)

@@ -10,7 +10,7 @@ import osdp
 from osdp import Capability, commands
 
 from device.door.controller import wiegand
-from device.door.controller.judge import Accept, Refusal
+from device.door.controller.judge import Refusal, Unlock
 from device.door.messages import MANUAL
 from device.site import BadInput, Fault
 
@@ -82,14 +82,14 @@ class OsdpReader:
         info = osdp.PDInfo(address, self._channel, scbk=key, flags=[osdp.LibFlag.EnforceSecure], baud_rate=baud)
         self._device = osdp.PeripheralDevice(info, osdp.PDCapabilities(_CAPABILITIES), osdp.LogLevel.Error, _answer)
 
-    def open(self, accept: Accept) -> Refusal | None:
-        card = self._manual_card if accept.message.reason == MANUAL else accept.message.card
+    def open(self, unlock: Unlock) -> Refusal | None:
+        card = self._manual_card if unlock.reason == MANUAL else unlock.card
         if card is None:
             return Refusal.NO_CARD
         if not wiegand.fits(card, self._bits):
             return Refusal.CARD_TOO_LARGE
         self._drop_unsent()
-        self._expires_s = accept.expires_s
+        self._expires_s = unlock.expires_s
         if not self._device.submit_event(osdp.events.CardRead(data=wiegand.encode(card, self._bits), bits=self._bits)):
             raise Fault("libosdp refused a card read.")
         return None

@@ -40,10 +40,13 @@ class Bench:
                 self.turn()
         raise AssertionError(f"nothing with {fields}. Last heard: {self.heard[-5:]}")
 
+    def skip(self, seconds):
+        self._now_s += seconds
+        self.loop.turn(self._now_s)
+
     def show(self, letter):
         """A frontal capture, once any earlier visit is over."""
-        self._now_s += 6
-        self.loop.turn(self._now_s)
+        self.skip(6)
         self.drop(letter)
 
     def drop(self, letter):

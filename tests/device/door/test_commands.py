@@ -57,6 +57,10 @@ def test_nothing_is_paired_that_cannot_be_logged(facegate, networked_site, tmp_p
         ("door --osdp port", "secure channel is always on"),
         ("door --hold 300", "at most 60"),
         ("door --hold nan", "at most 60"),
+        ("door --held-open 0", "at most 3,600"),
+        ("door --contact 27", "--contact is '27'. Write CHIP:LINE"),
+        ("door --osdp port --osdp-key key --exit-button chip:1", "to the panel"),
+        ("door forget lobby", "It knows: none"),
         ("door --pairing absent.json", "cannot be read"),
         ("open --reason=", "printable"),
     ],
@@ -77,7 +81,7 @@ def test_gate_that_is_not_on_the_network_says_how_to_put_it_there(facegate, netw
 
 @pytest.mark.parametrize(
     ("library", "module", "words", "package"),
-    [("gpiod", "relay", "--gpio chip:1", "gpiod"), ("osdp", "osdp_reader", "--osdp port --osdp-key key", "libosdp")],
+    [("gpiod", "gpio", "--gpio chip:1", "gpiod"), ("osdp", "osdp_reader", "--osdp port --osdp-key key", "libosdp")],
 )
 def test_missing_extra_is_named_by_its_library(facegate, monkeypatch, library, module, words, package):
     monkeypatch.setitem(sys.modules, library, None)

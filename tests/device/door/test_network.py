@@ -57,13 +57,13 @@ def test_revoked_controller_is_cut_off_at_once_and_the_others_carry_on(gate, cli
 
 
 def test_revocation_while_a_claim_is_being_taken_is_survived(gate, client):
-    def take(request, _):
+    def take(request, *_):
         issuing.revoke(gate.site, "admin", "lobby")
         gate.wire.publish("decision", {"decision": "reject"})
         gate.claims.append(request)
 
     client(zmq.REQ, pair(gate.site, "lobby").for_claims()).send_json({"card": 1})
-    until(lambda: gate.wire.serve(take, gate.orders.append) or gate.claims)
+    until(lambda: gate.wire.serve(take) or gate.claims)
     yard = pair(gate.site, "yard")
     gate.turn()
     assert gate.ask(client(zmq.REQ, yard.for_claims()), {"card": 2}) is None
@@ -95,6 +95,7 @@ def test_controller_cannot_open_and_its_flood_does_not_slow_another(gate, client
     lobby, yard = (client(zmq.REQ, pair(gate.site, name).for_claims()) for name in ("lobby", "yard"))
     assert gate.ask(lobby, {"reason": "courier", "by": "root"}) == "bad_request"
     assert [gate.ask(lobby, {"card": 1}) for _ in range(21)][-1] == "too_fast"
+    assert gate.ask(lobby, {"door": None}) is None
     assert gate.ask(yard, {"card": 2}) is None
     assert gate.orders == []
 

@@ -90,5 +90,5 @@ def test_whoever_may_only_claim_cannot_open(gate, reader):
 def test_failure_of_the_rules_is_answered_as_a_fault(gate, reader):
     reader.send_json({"card": 1})
     with pytest.raises(ZeroDivisionError):
-        until(lambda: gate.wire.serve(lambda *_: 1 / 0, gate.orders.append))
+        until(lambda: gate.wire.serve(lambda *_: 1 / 0))
     assert gate.hear(reader) == {"refusal": "fault"}

@@ -6,6 +6,7 @@ from contextlib import suppress
 
 import zmq
 
+from device.door.messages import ClaimRequest, OpenRequest
 from device.door.wire import Wire
 from device.site.settings import read_settings
 from tests.device.waiting import until
@@ -27,8 +28,11 @@ class Wiring:
         self.claims, self.orders = [], []
         self.wire = Wire(site, read_settings(site), lambda: self.now_s)
 
+    def take(self, request, came_s, sender):
+        {ClaimRequest: self.claims, OpenRequest: self.orders}.get(type(request), []).append(request)
+
     def turn(self):
-        self.wire.serve(lambda claim, _: self.claims.append(claim), lambda order, _: self.orders.append(order))
+        self.wire.serve(self.take)
         if self.wire.someone_joined():
             self.wire.publish("status", {"status": "heartbeat", "state": "ready"})
 

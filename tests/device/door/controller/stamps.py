@@ -4,7 +4,7 @@ import itertools
 import json
 from datetime import UTC, datetime, timedelta
 
-from device.door.controller.judge import Accept, GateMessage
+from device.door.controller.judge import Unlock
 
 
 class Stamps:
@@ -28,5 +28,5 @@ class Stamps:
         return [topic.encode(), json.dumps(envelope | fields).encode()]
 
 
-def accept_of(expires_s=2.0, **changes):
-    return Accept(GateMessage.from_gate("main", Stamps().accept(0, **changes)), expires_s)
+def accept_of(expires_s=2.0, reason="match", person="ada", card=4711):
+    return Unlock("main", reason, person, card, expires_s)

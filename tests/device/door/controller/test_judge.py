@@ -4,7 +4,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from device.door.controller.judge import Accept, Judge
+from device.door.controller.judge import Judge, Unlock
 from tests.device.door.controller.stamps import Stamps
 
 YEAR_S = 365 * 86400
@@ -20,7 +20,7 @@ class Door:
         verdict = self.judge.hear(frames, at_s)
         if self.judge.clock.is_lost(at_s):
             self.judge.reconnect(at_s)
-        return "open" if isinstance(verdict, Accept) else verdict
+        return "open" if isinstance(verdict, Unlock) else verdict
 
     def hear_beats(self, gate, *times_s):
         for at_s in times_s:
@@ -173,7 +173,7 @@ def test_no_delay_order_or_replay_opens_twice_or_late(events, date_s, random):
             connected_s = max(connected_s + 0.5, heard_s - 1 + 1e-6)
             judge.reconnect(connected_s)
         # A connection carries nothing that was sent before it was made.
-        if sent_s >= connected_s and isinstance(judge.hear(frames, heard_s), Accept):
+        if sent_s >= connected_s and isinstance(judge.hear(frames, heard_s), Unlock):
             assert heard_s - sent_s < (2.1 if connected_s == 0 else 3.1)
             opened.append(frames[1])
     assert 1 <= len(opened) == len(set(opened))

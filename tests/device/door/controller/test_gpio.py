@@ -1,5 +1,3 @@
-"""No machine that runs the tests need have a GPIO chip, so a recorder stands in for gpiod's request."""
-
 import os
 import signal
 from contextlib import closing, nullcontext
@@ -10,19 +8,19 @@ import gpiod
 import pytest
 from gpiod.line import Direction, Value
 
+from device.door.client import GateAddress
 from device.door.controller import controller
-from device.door.controller.relay import Relay
+from device.door.controller.door import Door
+from device.door.controller.gpio import Relay, Switch
 from pipeline.errors import BadInput, Fault
+from tests.device.door.controller.chip import recorder
 from tests.device.door.controller.stamps import accept_of
 from tests.device.waiting import until
 
 
 @pytest.fixture
 def line(monkeypatch):
-    request = mock.create_autospec(gpiod.LineRequest, instance=True)
-    request.history = []
-    request.set_value.side_effect = lambda line, value: request.history.append(value)
-    request.__exit__.side_effect = lambda *_: request.history.append("released")
+    request = recorder()
     monkeypatch.setattr(gpiod, "request_lines", mock.create_autospec(gpiod.request_lines, return_value=request))
     return request
 
@@ -46,17 +44,17 @@ def test_line_is_taken_shut_and_shuts_again_with_no_help_from_the_loop(line):
 @pytest.mark.parametrize("ending", ["SIGTERM", "SIGINT", "SIGHUP", "SIGQUIT", "SIGTSTP", "an error"])
 @pytest.mark.usefixtures("own_signal_handlers")
 def test_open_relay_is_switched_off_and_released_however_the_controller_ends(line, ending):
-    def open_relay():
-        relay = Relay("chip:17", active_low=False, hold_s=60)
+    def open_relay(held):
+        relay = held.enter_context(closing(Relay("chip:17", active_low=False, hold_s=60)))
         relay.open(accept_of())
         if ending == "an error":
             relay.poll = mock.Mock(side_effect=BrokenPipeError)
         else:
             os.kill(os.getpid(), signal.Signals[ending])
-        return relay
+        return Door(relay, print, hold_s=60, held_open_s=30)
 
     with pytest.raises(BrokenPipeError) if ending == "an error" else nullcontext():
-        controller.run_controller(Path("absent.sock"), "main", open_relay, print)
+        controller.run_controller(lambda: GateAddress("main", Path("absent"), Path("absent")), open_relay, print)
     assert line.history == [Value.ACTIVE, Value.INACTIVE, "released"]
 
 
@@ -72,3 +70,9 @@ def test_gpiod_itself_refuses_a_file_that_is_no_chip(tmp_path):
     (tmp_path / "chip").touch()
     with pytest.raises(BadInput, match=r"cannot take line 17 of .*gpioinfo"):
         Relay(f"{tmp_path}/chip:17", active_low=False, hold_s=3)
+
+
+def test_switch_that_cannot_be_read_is_a_fault(line):
+    line.get_value.side_effect = OSError("No such device")
+    with pytest.raises(Fault, match="line 27 cannot be read"):
+        Switch("--contact", "chip:27").is_closed()
