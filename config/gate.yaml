@@ -66,5 +66,14 @@ time_zone:
 # Someone who has not been seen in this many days of running is erased, after 30 days of warning. Or: never.
 retention_days: 1096
 
+# true: a card alone never opens this gate, even for someone who is card-only.
+require_face: false
+
+# On a gate that has joined a hub: after this many days without word from it, everyone is refused. Or: never.
+offline_days: 7
+
+# On a hub: for how many days the log keeps an entry. Or: never, to drop none.
+log_days: 731
+
 # A port on 127.0.0.1 that serves /metrics to Prometheus. Left empty, nothing listens.
 metrics_port:

@@ -14,10 +14,11 @@ from device.door.status_socket import enquire, summary
 from device.recognition import Setup
 from device.sensors.choice import open_sensor, stereo_cameras
 from device.sensors.spool_folder import UntrustedPath
-from device.site import Access, BadInput, Fault, Site, explained, ipc, is_running, utc_now, wrong_permissions
+from device.site import DAY_S, Access, BadInput, Fault, Site, explained, ipc, is_running, utc_now, wrong_permissions
 from device.site.settings import SHAPE_METHODS, read_settings
 from device.store import AuditLog, People, Timekeeper, open_store
 from device.store.health import check_pages, check_writable, free_bytes
+from device.store.policy import membership, unheard_s
 from pipeline import yaml_files
 from pipeline.captures.camera_file import CameraFile
 from pipeline.stereo.rig import read_rig
@@ -74,6 +75,8 @@ def _permissions(site: Site) -> Iterator[str]:
 
 
 def _disk(site: Site) -> Iterator[str]:
+    if site.database_url_file.exists():
+        return
     check_writable(site)
     if (free_mb := free_bytes(site.store_file.parent) // 1_000_000) < AMPLE_FREE_MB:
         yield f"only {free_mb} MB are free, and the gate stops deciding when none are. Free some space."
@@ -81,7 +84,10 @@ def _disk(site: Site) -> Iterator[str]:
 
 def _store(site: Site) -> Iterator[str | None]:
     with open_store(site) as store:
-        check_pages(store, with_crops=not is_running(site))
+        if store.is_on_device:
+            check_pages(store, with_crops=not is_running(site))
+        if membership(store) and (days := unheard_s(store) / DAY_S) > 1:
+            yield f"the hub has not been heard for {days:.0f} days. Start the gate, and check the network."
         yield Timekeeper(store).doubt()
         people = People(store)
         if not people.count():
@@ -130,6 +136,8 @@ def _door(site: Site) -> Iterator[str]:
 
 
 def _gate(site: Site) -> Iterator[str]:
+    if site.database_url_file.exists():
+        return
     answer = enquire(site)
     yield from answer["warnings"].values()
     if answer["state"] == "stalled" or answer["reason"] in _FAULTS:

@@ -13,6 +13,7 @@ from device.directory import NEVER, Member, PersonFields
 from device.recognition import Face, LiveGallery, usable_sightings
 from device.site import BadInput, Conflict, NotFound
 from device.store import Change, People, Store, next_stamp, read_crops
+from device.store.policy import check_not_joined
 from device.store.templates import Templates, has_same_faces
 from pipeline.matching.enrolment import flaw
 from pipeline.progress import OnProgress, no_progress
@@ -29,6 +30,7 @@ class Request:
 
 
 def next_waiting(store: Store) -> Member:
+    check_not_joined(store)
     if member := People(store).next_waiting():
         return member
     raise NotFound("nobody is waiting for captures. Load a staff list with `facegate people import`.")
@@ -36,13 +38,13 @@ def next_waiting(store: Store) -> Member:
 
 def enrol_without_face(store: Store, actor: str, request: Request) -> tuple[Member, int]:
     """Like the others, it returns the member, and how many of their captures are new."""
-    return save_faces(store, actor, request, _check(store, request), [], "")
+    return save_faces(store, actor, request, check_request(store, request), [], "")
 
 
 def enrol_from_files(
     store: Store, actor: str, request: Request, paths: Sequence[Path], on_progress: OnProgress = no_progress
 ) -> tuple[Member, int]:
-    held = _check(store, request)
+    held = check_request(store, request)
     live = LiveGallery.of(store, on_progress)
     faces = [Face.of(each) for each in usable_sightings(paths, live.setup.recognizer, flaw, log.warning)]
     faces = checked_faces(live, request, held, faces)
@@ -58,7 +60,7 @@ def enrol_from_sensor(
     on_progress: OnProgress = no_progress,
 ) -> tuple[Member, int]:
     """`guide` tells the admin what to do. `confirm` has ANSWER_WAIT_S to return, and raises if the answer is no."""
-    held = _check(store, request)
+    held = check_request(store, request)
     live = LiveGallery.of(store, on_progress)
     checked_faces(live, request, held, [])
     with enrolment_session(store.site, live.setup, guide) as sightings:
@@ -112,8 +114,9 @@ def save_faces(
     return member, len(new)
 
 
-def _check(store: Store, request: Request) -> Member | None:
+def check_request(store: Store, request: Request) -> Member | None:
     """What can be refused before any capture is taken. Returns the member, if this adds to one."""
+    check_not_joined(store)
     held = People(store).get(request.person) if request.replace else People(store).find(request.person)
     if "consent" not in request.fields and not (held and held.waiting):
         raise BadInput(f"--consent REFERENCE is needed: say where the consent of '{request.person}' is on record.")

@@ -13,9 +13,11 @@ FOLLOW_WAIT_S = 0.2
 Row = dict[str, Any]
 
 
-def rows(store: Store, selection: Selection, after: int, *, follow: bool = False) -> Iterator[Row]:
-    """Oldest first, with each person's name as it is now."""
-    people = People(store)
+def rows(
+    store: Store, selection: Selection, after: int, *, follow: bool = False, own_gate: str | None = None
+) -> Iterator[Row]:
+    """Oldest first, with each person's name as it is now. A hub names its own gate too."""
+    people, gate = People(store), {"gate": own_gate} if AuditLog(store).is_a_hubs else {}
 
     @lru_cache(maxsize=0 if follow else None)  # While the log is followed, people may be erased.
     def person(log_key: str | None) -> str | None:
@@ -30,6 +32,7 @@ def rows(store: Store, selection: Selection, after: int, *, follow: bool = False
             "event": entry.event,
             "person": person(entry.subject),
             "subject": entry.subject,
+            **gate,
             **entry.details,
             "note": entry.note,
             "intact": entry.intact,

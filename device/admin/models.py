@@ -8,7 +8,8 @@ from pathlib import Path
 from device.directory import Decision
 from device.recognition import LiveGallery, enrolled_elsewhere, needs_recalibrating, portrait_model, usable_sightings
 from device.site import write_private
-from device.store import AuditLog, People, Store, Timekeeper
+from device.store import AuditLog, People, Store
+from device.store.policy import rules_at
 from device.store.templates import Templates
 from pipeline.matching.attempt import decide
 from pipeline.matching.refit import MOST_PEOPLE, Refit, refit
@@ -27,7 +28,7 @@ def judge(store: Store, claim: str | None, paths: Sequence[Path], on_progress: O
     sightings = usable_sightings(paths, live.setup.recognizer, _unusable, log.warning)
     verdict = decide(live.gallery, sightings, settings.false_accept_rate, person)
     subject = people.find(person or verdict.person or "")
-    decision = Decision.of(verdict, subject, Timekeeper(store).local_now(settings.time_zone), claimed=bool(claimed))
+    decision = Decision.of(verdict, subject, rules_at(store, settings), claimed=bool(claimed))
     if decision.is_mismatch and (count := enrolled_elsewhere(store, sightings[0].crop, claimed)):
         log.warning("%s", needs_recalibrating(count))
     return decision

@@ -12,17 +12,17 @@ from pipeline import shipped
 
 
 def is_complete(site: Site) -> bool:
-    return site.settings_file.exists() and site.store_file.exists()
+    return site.settings_file.exists() and site.has_store
 
 
-def create_site(site: Site, portrait_network: bytes | None) -> None:
+def create_site(site: Site, portrait_network: bytes | None, database_url: str | None = None) -> None:
     """Settings or a store that are already there stay. The settings come last, as they mark the folder as a site."""
     site.root.mkdir(mode=0o750, parents=True, exist_ok=True)
     portrait_model.install(site, portrait_network)
-    if site.store_file.exists():
+    if site.has_store:
         open_store(site).close()
     else:
-        create_store(site)
+        create_store(site, database_url)
     if not site.settings_file.exists():
         write_private(site.settings_file, (shipped.CONFIG / "gate.yaml").read_bytes())
     set_permissions(site, read_settings(site))

@@ -8,6 +8,7 @@ from device.directory import Member, PersonFields, check_fields, check_person, c
 from device.directory.record import Record, edit, random_id
 from device.site import Conflict, Site
 from device.store import Change, People, Store, Timekeeper, apply, apply_revocations, next_stamp, open_store
+from device.store.policy import check_not_joined, membership, read_policy
 from pipeline.progress import OnProgress, no_progress
 
 
@@ -22,27 +23,34 @@ def open_directory(site: Site, actor: str, on_progress: OnProgress = no_progress
 def edit_person(store: Store, actor: str, person: str, fields: PersonFields) -> Member:
     """Giving the consent renews its date."""
     with store.writing():
+        check_not_joined(store)
         return save(store, actor, "edit", Change(checked_edit(store, People(store).get(person), fields)))
 
 
 def suspend(store: Store, actor: str, person: str) -> Member:
     """Even if they are already, since a resume made at another gate has not seen this suspension."""
     with store.writing():
-        held = People(store).get(person)
+        held, made_here = People(store).get(person), random_id()[:24] + store.cipher.site_id
         for member in People(store).named(person):
-            save(store, actor, "suspend", Change(Record(uid=member.uid, suspensions=frozenset([random_id()]))))
+            save(store, actor, "suspend", Change(Record(uid=member.uid, suspensions=frozenset([made_here]))))
         return People(store).get(held.person)
 
 
 def resume(store: Store, actor: str, person: str) -> Member:
     with store.writing():
         held = People(store).get(person)
-        return save(store, actor, "resume", Change(Record(uid=held.uid, lifted=held.suspensions)))
+        lifted = held.suspensions
+        if membership(store):  # It lifts only its own.
+            lifted = frozenset(each for each in lifted - held.lifted if each.endswith(store.cipher.site_id))
+            if not lifted:
+                check_not_joined(store)
+        return save(store, actor, "resume", Change(Record(uid=held.uid, lifted=lifted)))
 
 
 def erase(store: Store, actor: str, person: str) -> Member:
     """Returns who they were."""
     with store.writing():
+        check_not_joined(store)
         held = People(store).get(person)
         apply(store, Change(Record(uid=held.uid, erased=True)), "remove", actor)
     return held
@@ -55,6 +63,8 @@ def newcomer(person: str) -> Record:
 
 def checked_edit(store: Store, record: Record, fields: Mapping[str, Any]) -> Record:
     """The change that gives a person these fields, stamped after all that this site knows of them and of the card."""
+    check_not_joined(store)
+    fields = with_known_groups(store, fields)
     check_fields(fields)
     check_together(record, fields)
     seen = record.latest
@@ -66,6 +76,13 @@ def checked_edit(store: Store, record: Record, fields: Mapping[str, Any]) -> Rec
     with store.writing():
         consented = {"consent_time": Timekeeper(store).note().time} if "consent" in fields else {}
         return edit(record, {**fields, **consented}, next_stamp(store, seen))
+
+
+def with_known_groups(store: Store, fields: Mapping[str, Any]) -> Mapping[str, Any]:
+    """With each group named as the site names it."""
+    if "access" not in fields:
+        return fields
+    return {**fields, "access": sorted(set(map(read_policy(store).group_named, fields["access"] or ())))}
 
 
 def save(store: Store, actor: str, action: str, change: Change, **details: Any) -> Member:

@@ -2,10 +2,14 @@
 
 import logging
 import math
+import time
 from dataclasses import replace
+from datetime import timedelta
 
-from device.site import DAY_S, current_user
+from device.site import DAY_S, current_user, is_running, rfc3339, utc_now
+from device.site.settings import Settings
 from device.store import AuditLog, People, Store, Timekeeper, drop
+from device.store.policy import membership
 
 log = logging.getLogger(__name__)
 
@@ -14,6 +18,7 @@ WARNING_DAYS = 30
 ROUND_S = 600
 # So that a round holds the gate up for a fraction of a second.
 _WARNED_A_ROUND, _ERASED_A_ROUND = 200, 10
+_HUB_ROUND = "time of the hub's last round"
 
 
 class Retention:
@@ -28,16 +33,21 @@ class Retention:
         passed_s = 0.0 if self._round_s is None else now_s - self._round_s
         if self._round_s is not None and 0 <= passed_s < ROUND_S and not self._time.is_newly_vouched():
             return 0
+        warned = self.round(passed_s, retention_days)
+        self._round_s = now_s
+        return warned
+
+    def round(self, passed_s: float, retention_days: int | None) -> int:
         with self._store.writing():
+            if membership(self._store):  # The hub counts visits to every gate, and says who goes.
+                retention_days = None
             self._time.note()
             self._time.run_on(min(max(passed_s, 0), 2 * ROUND_S))  # Even the monotonic clock gets no say beyond this.
             running_s = self._time.running_s()
             due_s = running_s - (retention_days - WARNING_DAYS) * DAY_S if retention_days else -math.inf
             self._reprieve(due_s)
             self._erase(due_s, running_s - WARNING_DAYS * DAY_S)
-            warned = self._warn(due_s, running_s)
-        self._round_s = now_s
-        return warned
+            return self._warn(due_s, running_s)
 
     def _reprieve(self, due_s: float) -> None:
         """The admin has lengthened the retention. When that runs out too, there is a new warning."""
@@ -62,3 +72,15 @@ class Retention:
                 len(unseen),
             )
         return len(unseen)
+
+
+def keep_hub(store: Store, settings: Settings) -> None:
+    """Each hub process calls this once a round. Time is counted by one of them, or by the site's own gate."""
+    with store.writing():
+        if store.has_state(_HUB_ROUND) and abs(time.time() - store.recall(_HUB_ROUND)) < ROUND_S - 1:
+            return
+        store.remember(_HUB_ROUND, time.time())
+        if not is_running(store.site):
+            Retention(store).round(ROUND_S, settings.retention_days)
+    if settings.log_days and AuditLog(store).is_a_hubs and not Timekeeper(store).doubt():
+        AuditLog(store).drop_older_than(rfc3339(utc_now() - timedelta(days=settings.log_days)))

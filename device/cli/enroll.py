@@ -9,6 +9,7 @@ import typer
 
 from device.admin import enrolment
 from device.admin.enrolment_session import ANSWER_WAIT_S
+from device.admin.remote_enrolment import enrol_at
 from device.cli import person as words
 from device.cli.acting import acting_on
 from device.cli.asking import confirm
@@ -30,6 +31,8 @@ def enroll(
     starts: Annotated[str | None, typer.Option(metavar="DATE", help=words.STARTS)] = None,
     until: words.UntilOption = None,
     hours: words.HoursOption = None,
+    access: words.AccessOption = None,
+    at: Annotated[str | None, typer.Option(metavar="GATE", help="Take the captures at this gate of the hub.")] = None,
     take_next: Annotated[bool, typer.Option("--next", help="Enrol whoever is next in waiting for captures.")] = False,
     replace: Annotated[
         bool, typer.Option("--replace", help="Replace their captures, instead of adding to them.")
@@ -50,20 +53,26 @@ def enroll(
         raise BadInput(f"'{more[0]}' was not expected. Put --from before captures, and quotes round words with spaces.")
     if card_only and captures:
         raise BadInput("--card-only takes no captures. To allow both, enrol the face, then use `people edit`.")
+    if at is not None and (card_only or captures):
+        raise BadInput("--at takes the captures at a gate, and goes with neither --from nor --card-only.")
     with acting_on(site_folder) as (store, actor, bars):
-        fields = words.read_fields(store.site, name=name, card=card, starts=starts, until=until, hours=hours)
+        fields = words.read_fields(
+            store.site, name=name, card=card, starts=starts, until=until, hours=hours, access=access
+        )
         fields |= ({} if consent is None else {"consent": consent}) | ({"card_only": True} if card_only else {})
         if person is None:
             member = enrolment.next_waiting(store)
             person = member.person
             tell(f"Next: {person}" + (f" ({member.name})." if member.name else "."))
         request = enrolment.Request(person=person, fields=fields, replace=replace, twin=twin)
+        ask = partial(_ask_to_save, person, ANSWER_WAIT_S)
         if card_only:
             member, added = enrolment.enrol_without_face(store, actor, request)
         elif captures:
             member, added = enrolment.enrol_from_files(store, actor, request, [*captures, *more], bars)
+        elif at is not None:
+            member, added = enrol_at(store, actor, request, at, tell, ask, bars)
         else:
-            ask = partial(_ask_to_save, person, ANSWER_WAIT_S)
             member, added = enrolment.enrol_from_sensor(store, actor, request, tell, ask, bars)
         words.warn_of_clock(store, member)
     _report(member, added, as_json)
@@ -86,7 +95,7 @@ def _report(member: Member, added: int, as_json: bool) -> None:
         f"Added to {person}. Captures: {added} new, {member.captures} in all."
         if member.captures > added
         else f"Enrolled {person}. Captures: {added}.",
-        (member.is_scheduled or member.card_only) and f"Access: {words.access(member)}.",
+        words.has_limits(member) and f"Access: {words.access(member)}.",
         member.suspended and "They are still suspended.",
     ]
     result = {"person": person, "added": added, "captures": member.captures, "suspended": member.suspended}

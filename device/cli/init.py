@@ -18,7 +18,14 @@ _CHOICES = "An SFace or ArcFace-style ONNX file, or none to do without. Left out
 PortraitOption = Annotated[str | None, typer.Option("--portrait-model", metavar="FILE|none", help=_CHOICES)]
 
 
-def init(choice: PortraitOption = None, site_folder: SiteOption = None, as_json: JsonOption = False) -> None:
+def init(
+    choice: PortraitOption = None,
+    database: Annotated[
+        str | None, typer.Option(metavar="URL", help="Keep the directory in PostgreSQL. Such a site is only a hub.")
+    ] = None,
+    site_folder: SiteOption = None,
+    as_json: JsonOption = False,
+) -> None:
     """Example: facegate init --site ~/gate"""
     site = Site.named(site_folder)
     if site.root.is_file():
@@ -26,7 +33,7 @@ def init(choice: PortraitOption = None, site_folder: SiteOption = None, as_json:
     if is_complete(site):
         raise Conflict(f"{site.root} is already a site. To change its portrait model, use `facegate portrait-model`.")
     model = obtain_model(choice, "facegate init --portrait-model")
-    create_site(site, model)
+    create_site(site, model, database)
     settings = read_settings(site)
     try:
         door_path(site, settings)
@@ -35,7 +42,7 @@ def init(choice: PortraitOption = None, site_folder: SiteOption = None, as_json:
     report(
         {"site": str(site.root), "portrait_model": model is not None},
         f"Made the site {site.root}, {'with' if model else 'without'} a portrait model. Settings: gate.yaml.\n"
-        "Next, enrol someone with `facegate enroll`, and start the gate with `facegate run`.",
+        f"Next, enrol someone with `facegate enroll`, and start it with `facegate {'hub' if database else 'run'}`.",
         as_json,
     )
 

@@ -14,7 +14,7 @@ from device.cli.options import JsonOption, SiteOption
 from device.cli.output import report, tell
 from device.directory.dates import parse_moment
 from device.site import BadInput, Fault, rfc3339, utc_now
-from device.site.time_zone import site_zone
+from device.site.time_zone import gate_name, site_zone
 from device.store import People, Selection, Store, Timekeeper
 
 SHOWN_ENTRIES = 50
@@ -30,6 +30,7 @@ class Kind(StrEnum):
 
 def log(
     person: Annotated[str | None, typer.Option("--person", metavar="PERSON", help="Only about this person.")] = None,
+    gate: Annotated[str | None, typer.Option(metavar="NAME", help="Only from this gate of the hub.")] = None,
     kind: Annotated[Kind | None, typer.Option(help="Only of this kind.")] = None,
     since: Annotated[
         str | None, typer.Option(metavar="TIME", help="Such as 2030-06-01, '2030-06-01 09:00', today, or 2h.")
@@ -43,7 +44,7 @@ def log(
     as_json: JsonOption = False,
 ) -> None:
     """Example: facegate log --kind reject --since 2030-06-01 --csv"""
-    filtered = any(option is not None for option in (person, kind, since, until, last))
+    filtered = any(option is not None for option in (person, gate, kind, since, until, last))
     if as_csv and as_json:
         raise BadInput("choose --csv or --json, not both.")
     if verify and (filtered or follow or as_csv):
@@ -52,9 +53,10 @@ def log(
         if verify:
             _verify(store, as_json)
             return
-        zone, now = site_zone(store.site), utc_now()
+        zone, now, own_gate = site_zone(store.site), utc_now(), gate_name(store.site) if store.is_on_device else None
         selection = Selection(
             subject=None if person is None else People(store).get(person).log_key,
+            gate="" if gate and gate == own_gate else gate,
             kinds=("accept", "reject") if kind is Kind.DECISION else (kind,) if kind else (),
             since=None if since is None else rfc3339(parse_moment(since, now, zone)),
             before=None if until is None else rfc3339(parse_moment(until, now, zone, end_of_day=True)),
@@ -65,7 +67,7 @@ def log(
         if capped and after and not follow:
             tell(f"These are the latest {SHOWN_ENTRIES} entries. For more, use --last or --since.")
         printer = print_csv if as_csv else print_json if as_json else partial(print_text, zone)
-        printer(rows(store, selection, after, follow=follow), follow)
+        printer(rows(store, selection, after, follow=follow, own_gate=own_gate), follow)
 
 
 def clock(

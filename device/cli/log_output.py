@@ -10,6 +10,7 @@ from device.admin.log import Row
 from device.cli.output import printable
 
 COLUMNS = "entry", "time", "kind", "event", "person", "subject", "mode", "score", "user", "note", "intact", "hash"
+_ONLY_IN_EXPORTS = "channel_scores", "gate_entry", "gate_hash", "received"
 # A spreadsheet takes a cell that begins with one of these for a formula.
 _FORMULA_SIGNS = "=+-@"
 
@@ -27,7 +28,7 @@ def print_text(zone: tzinfo | None, rows: Iterable[Row], live: bool) -> None:
             row.get("mode"),
             row.get("score") is not None and f"score {row['score']:.1f}",
             row.get("user") and f"by {row['user']}",
-            *(f"{name}={json.dumps(value)}" for name, value in _others(row).items() if name != "channel_scores"),
+            *(f"{name}={json.dumps(value)}" for name, value in _others(row).items() if name not in _ONLY_IN_EXPORTS),
             row["note"] and json.dumps(row["note"], ensure_ascii=False),
         ]
         print(printable("  ".join(word for word in words if word)), flush=live)

@@ -16,9 +16,10 @@ from device.cli.output import report, say, say_json, table, tell, warn
 from device.directory import Member
 from device.site import BadInput
 from device.store import People
+from device.store.policy import check_not_joined
 
 YesOption = Annotated[bool, typer.Option("--yes", help="Ask no question.")]
-_COLUMNS = "A CSV file with the columns person,name,card,consent,from,until,hours,captures."
+_COLUMNS = "A CSV file with the columns person,name,card,consent,from,until,hours,captures,access."
 
 
 def list_people(site_folder: SiteOption = None, as_json: JsonOption = False) -> None:
@@ -79,6 +80,7 @@ def edit(
     starts: Annotated[str | None, typer.Option("--starts", "--from", metavar="DATE", help=words.STARTS)] = None,
     until: words.UntilOption = None,
     hours: words.HoursOption = None,
+    access: words.AccessOption = None,
     card_only: Annotated[bool | None, typer.Option("--card-only/--no-card-only", help=words.CARD_ONLY)] = None,
     site_folder: SiteOption = None,
     as_json: JsonOption = False,
@@ -88,7 +90,9 @@ def edit(
     Example: facegate people edit ada --until 2030-06-30 --hours "Mon-Fri 08:00-18:00"
     """
     with acting_on(site_folder) as (store, actor, _):
-        fields = words.read_fields(store.site, name=name, card=card, starts=starts, until=until, hours=hours)
+        fields = words.read_fields(
+            store.site, name=name, card=card, starts=starts, until=until, hours=hours, access=access
+        )
         fields |= {key: value for key, value in (("consent", consent), ("card_only", card_only)) if value is not None}
         if not fields:
             raise BadInput("nothing is to be changed. See what can be with `facegate people edit --help`.")
@@ -116,8 +120,9 @@ def resume(
     Example: facegate people resume ada
     """
     with acting_on(site_folder) as (store, actor, _):
-        people.resume(store, actor, person)
-    report({"person": person, "suspended": False}, f"Resumed {person}.", as_json)
+        member = people.resume(store, actor, person)
+    still = " The hub still has them suspended." if member.suspended else ""
+    report({"person": person, "suspended": member.suspended}, f"Resumed {person}.{still}", as_json)
 
 
 def remove(
@@ -125,6 +130,7 @@ def remove(
 ) -> None:
     """Example: facegate people remove ada"""
     with acting_on(site_folder) as (store, actor, _):
+        check_not_joined(store)
         People(store).get(person)
         if not yes:
             confirm(f"Erase '{person}' and their captures for good?", "In a script, add --yes.")
@@ -158,7 +164,7 @@ def import_staff_list(
 
 
 def _remind_of_other_gates(member: Member, change: str) -> None:
-    if member.exported:
+    if member.exported and not member.from_hub:
         warn(
             f"'{member.person}' was exported, and other gates may still let them in. "
             f"Carry this {change} to them by `facegate export` and `facegate import`."

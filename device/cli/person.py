@@ -10,6 +10,7 @@ import typer
 from device.cli.output import warn
 from device.directory import Member
 from device.directory.fields import parse_field
+from device.directory.record import EVERYONE
 from device.site import Site
 from device.store import Store, Timekeeper
 
@@ -24,9 +25,13 @@ HoursOption = Annotated[
     str | None, typer.Option(metavar="TEXT", help='Such as "Mon-Fri 08:00-18:00; Sat 22:00-06:00".')
 ]
 
+AccessOption = Annotated[
+    str | None, typer.Option(metavar="GROUP,...", help="Their access groups, or none. At first, everyone.")
+]
+
 _IN_JSON = (
     *("person", "name", "card", "consent", "consent_time", "suspended", "captures", "usable_captures"),
-    *("starts", "until", "hours", "card_only", "waiting", "exported"),
+    *("starts", "until", "hours", "card_only", "access", "waiting", "exported"),
 )
 
 
@@ -46,7 +51,10 @@ def read_fields(site: Site, **typed: str | None) -> Any:
     """Those that were given. An empty one is an error: a script's unset variable must not lift a limit."""
     today = today_at(site)() if typed.get("starts") or typed.get("until") else None
     given = {field: text for field, text in typed.items() if text is not None}
-    return {field: None if text == "none" else parse_field(field, text, today) for field, text in given.items()}
+    return {
+        field: None if text == "none" and field != "access" else parse_field(field, text, today)
+        for field, text in given.items()
+    }
 
 
 def as_json(member: Member, today: Callable[[], date]) -> dict[str, Any]:
@@ -54,8 +62,14 @@ def as_json(member: Member, today: Callable[[], date]) -> dict[str, Any]:
     return record | {"marked_for_erasure": member.warned_s is not None, "state": member.state(today)}
 
 
+def has_limits(member: Member) -> bool:
+    return member.is_scheduled or member.card_only or member.access != [EVERYONE]
+
+
 def access(member: Member) -> str:
     limits = [member.starts and f"from {member.starts}", member.until and f"until {member.until}", member.hours]
+    if member.access != [EVERYONE]:
+        limits.insert(0, f"in {' and '.join(member.access) or 'no group'}")
     return ", ".join(filter(None, [*limits, "by card alone" if member.card_only else None])) or "at any time"
 
 
@@ -64,7 +78,7 @@ def state(member: Member, today: Callable[[], date], *, with_access: bool) -> st
         member.state(today).replace("_", " "),
         member.waiting and "waiting for captures",
         member.captures and not member.usable_captures and "but cannot be recognised: enrol again with --replace",
-        with_access and (member.is_scheduled or member.card_only) and access(member),
+        with_access and has_limits(member) and access(member),
         member.warned_s is not None and "long unseen: marked for erasure",
     )
     return ", ".join(note for note in notes if isinstance(note, str))

@@ -5,7 +5,6 @@ import math
 import time
 from collections.abc import Callable
 from dataclasses import replace
-from datetime import datetime
 
 from device.daemon.lockout import ALARM_WINDOW_S, Lockout
 from device.daemon.queue import Claim, Queue, State, Visit
@@ -14,7 +13,8 @@ from device.directory import Decision, Member, barred
 from device.door.messages import GREETING, LONGEST_DELAY_S, MANUAL, TOO_LATE, Alarm, ClaimRequest, OpenRequest, Publish
 from device.recognition import Hint, HintPacer, enrolled_elsewhere, hint_for, needs_recalibrating, way_into
 from device.site.settings import Settings
-from device.store import AuditLog, People, Store, Timekeeper
+from device.store import AuditLog, People, Store
+from device.store.policy import membership, rules_at
 from pipeline.captures.capture import Capture
 from pipeline.matching.attempt import Attempt, Verdict
 from pipeline.matching.gallery import Gallery
@@ -87,11 +87,13 @@ class Gate:
         if not (can_see or (by_card and member and member.card_only)):
             return "paused"
         self._queue.end_claim(now_s)
-        decision = Decision.on_claim(member, self._local_time(), by_card=by_card)
+        decision = Decision.on_claim(member, rules_at(self._store, self._settings), by_card=by_card)
         if member and self._lockout.is_locked(member.key, now_s):
             decision = Decision(reason="locked_out", mode="verify", subject=member)
         if decision:
-            decision = self._announce(decision, None, came_s)
+            # The hub may know whose card this is.
+            note = f"card {request.card}" if by_card and not member and membership(self._store) else None
+            decision = self._announce(decision, None, came_s, note)
             if member is None:
                 self._count(decision, now_s)
         elif member:
@@ -110,7 +112,7 @@ class Gate:
             self._tell_of_queue()  # First, so that no screen shows the newcomer this refusal.
         claimed = claim.member if claim else None
         subject = self._people.find(claimed.person if claimed else verdict.person or "")
-        decision = Decision.of(verdict, subject, self._local_time(), claimed=bool(claimed))
+        decision = Decision.of(verdict, subject, rules_at(self._store, self._settings), claimed=bool(claimed))
         decision = replace(decision, mode="verify" if claim else self._settings.mode)
         if verdict.accepted or not visit.was_admitted:  # Someone who was let in and lingers is not refused.
             decision = self._announce(decision, visit, now_s)
@@ -125,17 +127,17 @@ class Gate:
             self._doubted_sensor_s = now_s
             self._status.alarm(Alarm.NEEDS_RECALIBRATING, needs_recalibrating(people))
 
-    def _announce(self, decision: Decision, visit: Visit | None, earned_s: float) -> Decision:
+    def _announce(self, decision: Decision, visit: Visit | None, earned_s: float, note: str | None = None) -> Decision:
         """Returns the decision as it went out. If it cannot be logged, the door hears nothing."""
 
         def record(in_time: bool) -> None:
             nonlocal decision
             if decision.accepted and decision.subject:
                 # The lock may have been held by an admin who was shutting this very person out.
-                refusal = barred(self._people.with_key(decision.subject.key), self._local_time())
+                refusal = barred(self._people.with_key(decision.subject.key), rules_at(self._store, self._settings))
                 if refusal or not in_time:
                     decision = replace(decision, accepted=False, reason=refusal or TOO_LATE)
-            AuditLog(self._store).record(decision)
+            AuditLog(self._store).record(decision, note)
 
         if decision.accepted:
             _log_in_time(self._store, record, earned_s, self._clock)
@@ -154,9 +156,6 @@ class Gate:
     def _tell_of_queue(self) -> None:
         visit, claim = self._queue.visit, self._queue.claim
         self._status.name_visit_and_claim(visit.id if visit else None, claim.id if claim else None)
-
-    def _local_time(self) -> datetime | None:
-        return Timekeeper(self._store).local_now(self._settings.time_zone)
 
 
 def open_by_hand(

@@ -24,7 +24,7 @@ from device.daemon.supervisor import Supervisor, changed_keys
 from device.door.messages import HEARTBEAT_S, ClaimRequest, ControllerReport, Notice, OpenRequest, Request
 from device.door.status_socket import answering
 from device.sensors.sensor import Frame
-from device.site import Site, current_user, gate_lock, ipc
+from device.site import BadInput, Site, current_user, gate_lock, ipc
 from device.site.settings import read_settings
 from device.store import open_store
 from pipeline.captures.capture import Capture
@@ -69,6 +69,8 @@ def run_gate(site: Site) -> None:
 class Loop:
     def __init__(self, site: Site, exit_if_asked: Callable[[], None], held: ExitStack) -> None:
         """Its sockets are served until `held` is closed. The store and the models are loaded in its first turn."""
+        if site.database_url_file.exists():
+            raise BadInput("a site on PostgreSQL can be a hub, but not a gate. Give the gate a site of its own.")
         settings = read_settings(site)
         ipc.checked(site.status_socket)
         held.enter_context(gate_lock(site))

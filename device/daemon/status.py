@@ -3,13 +3,12 @@
 import logging
 import math
 import os
-import socket
 import time
-from contextlib import suppress
 from typing import Literal, NamedTuple
 
 from device.daemon.metrics import Metrics
 from device.door.messages import HEARTBEAT_S, Alarm, Notice, Publish
+from device.door.status_socket import notify_systemd
 
 log = logging.getLogger(__name__)
 
@@ -35,7 +34,7 @@ class Status:
         self.controller = "none"  # or the worst state that any of the door's controllers is in
         self._metrics = metrics
         self._publish = publish
-        self._warnings: dict[Notice, str] = {}
+        self.warnings: dict[Notice, str] = {}
         self._in_hand: dict[str, str | None] = {"visit": None, "claim": None}
         self._started_s = self._worked_s = time.monotonic()
         self._beat_s = self._pinged_s = -math.inf
@@ -60,10 +59,10 @@ class Status:
 
     def warn(self, notice: Notice, explanation: str | None) -> None:
         """None withdraws it."""
-        if explanation and explanation != self._warnings.get(notice):
+        if explanation and explanation != self.warnings.get(notice):
             log.warning("%s", explanation)
         # A new dict, since another thread may be reading the old.
-        self._warnings = {each: words for each, words in (self._warnings | {notice: explanation}).items() if words}
+        self.warnings = {each: words for each, words in (self.warnings | {notice: explanation}).items() if words}
         self._metrics.warnings.labels(notice).set(bool(explanation))
 
     def alarm(self, alarm: Alarm, explanation: str | None = None) -> None:
@@ -90,8 +89,8 @@ class Status:
         """Safe from another thread, so that it can tell of a loop that hangs."""
         now_s = time.monotonic()
         return self.condition._asdict() | {
-            "warnings": self._warnings,
             "controller": self.controller,
+            "warnings": self.warnings,
             "pid": os.getpid(),
             "uptime_s": round(now_s - self._started_s),
             "silent_s": round(now_s - self._worked_s),
@@ -100,16 +99,7 @@ class Status:
 
     def _heartbeat(self) -> None:
         state, reason, _ = self.condition
-        self._tell_door(
-            status="heartbeat", state=state, reason=reason, warnings=sorted(self._warnings), **self._in_hand
-        )
+        self._tell_door(status="heartbeat", state=state, reason=reason, warnings=sorted(self.warnings), **self._in_hand)
 
     def _tell_door(self, **fields: object) -> None:
         self._publish("status", {name: value for name, value in fields.items() if value})
-
-
-def notify_systemd(message: str) -> None:
-    """As sd_notify(3) describes. Without systemd it tells nobody."""
-    if address := os.environ.get("NOTIFY_SOCKET"):
-        with suppress(OSError), socket.socket(socket.AF_UNIX, socket.SOCK_DGRAM) as sender:
-            sender.sendto(message.encode(), socket.MSG_DONTWAIT, "\0" + address[1:] if address[0] == "@" else address)

@@ -11,16 +11,19 @@ from typing import NamedTuple
 
 from device.admin.retention import Retention
 from device.daemon.gate import Gate
+from device.daemon.hub_link import HubLink
 from device.daemon.lockout import Lockout
 from device.daemon.metrics import Metrics
 from device.daemon.status import Status
 from device.door.messages import HEARTBEAT_S, Alarm, Notice, Outage, Publish
+from device.link.protocol import AWAY_S
 from device.recognition import LiveGallery, Setup
 from device.recognition.setup import revision
 from device.site import BadInput, DiskFull, Fault, Site, current_user, explained
 from device.site.settings import Settings
 from device.store import AuditLog, NewerStore, Store, Timekeeper, WrongKey, open_store
 from device.store.health import StoreWatch, check_pages, check_writable
+from device.store.policy import membership, rules_at
 from pipeline.tracking import Tracker
 
 log = logging.getLogger(__name__)
@@ -62,6 +65,7 @@ class Supervisor:
         self._loaded: _Loaded | None = None
         self._lockout = Lockout()  # No fault or reload ends a lockout.
         self._alarmed_s = -math.inf
+        self._link: HubLink | None = None
 
     @property
     def can_log(self) -> bool:
@@ -110,6 +114,7 @@ class Supervisor:
                 if loaded.retention.tick(now_s, self._settings.retention_days):
                     self._status.alarm(Alarm.ERASURE_DUE)
                 self._status.warn(Notice.CLOCK_UNTRUSTED, Timekeeper(loaded.store).doubt())
+                self._keep_link(loaded, now_s)
                 self._metrics.people.set(len(loaded.live.gallery))
 
     def interrupt(self, now_s: float) -> None:
@@ -152,6 +157,25 @@ class Supervisor:
             AuditLog(store).admin("start", current_user(), after=self.outage or "no_fault")
             on_failure.pop_all()
         return loaded
+
+    def _keep_link(self, loaded: _Loaded, now_s: float) -> None:
+        """The link outlasts a pause, so that the hub hears of it."""
+        hub, link, rules = membership(loaded.store), self._link, rules_at(loaded.store, self._settings)
+        was_away = Notice.HUB_AWAY in self._status.warnings
+        if link and link.hub != hub:
+            link.stop()
+            link = self._link = None
+        if hub and not link:
+            link = self._link = HubLink(self._site, hub, loaded.live.setup, self._settings, self._status.report)
+        elif link:
+            link.setup, link.settings = loaded.live.setup, self._settings
+        is_away = link and link.away_s(now_s) > AWAY_S
+        self._status.warn(Notice.HUB_AWAY, f"the gate decides alone: {link.trouble}" if link and is_away else None)
+        if is_away and not was_away:
+            self._status.alarm(Alarm.HUB_AWAY)
+        late = "everyone is refused, since the hub has not been heard for offline_days."
+        self._status.warn(Notice.OUT_OF_DATE, late if rules.out_of_date else None)
+        self._status.warn(Notice.LOCKDOWN, "the gate is locked down." if rules.is_locked_down else None)
 
     def _are_current(self, setup: Setup) -> bool:
         changed = () if setup.settings is self._settings else changed_keys(setup.settings, self._settings)

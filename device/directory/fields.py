@@ -27,6 +27,7 @@ class PersonFields(TypedDict, total=False):
     until: str | None  # the last
     hours: str | None
     card_only: bool  # their card opens the door, with no face
+    access: list[str]  # their groups
 
 
 def normal_form(text: str) -> str:
@@ -38,7 +39,16 @@ def parse_field(name: str, text: str, today: date | None = None) -> Any:
     """The value of a field as people type it. With `today`, a date may be a word such as tomorrow."""
     if name in ("starts", "until"):
         return parse_date(text, today)
+    if name == "access":
+        return parse_names(text)
     return parse_card(text) if name == "card" else parse_hours(text) if name == "hours" else normal_form(text)
+
+
+def parse_names(text: str) -> list[str]:
+    """Of groups or gates, with commas, semicolons or bars between, or `none`."""
+    if not (names := {name.strip() for name in re.split(r"[,;|\n]", text)} - {""}):
+        raise BadInput("a list of groups or gates is empty. Name them with commas between, or write none.")
+    return [] if text.strip().lower() == "none" else sorted(names)
 
 
 def parse_card(text: str) -> int:

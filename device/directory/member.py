@@ -13,6 +13,7 @@ class Member(Record):
     log_key: str  # random, and all that the audit log knows of them
     seen_s: float = 0  # in the gate's running time
     warned_s: float | None = None  # when they were marked for erasure
+    from_hub: bool = False
     captures: int = 0
     usable_captures: int = 0  # those in which the models last used found a face
 

@@ -14,8 +14,9 @@ from typing import Any, NamedTuple
 from device.directory.stamps import NEVER, Stamp, edition_stamp, is_edition
 
 # The fields that say who may pass, and when.
-ACCESS_FIELDS = "card", "starts", "until", "hours", "card_only"
+ACCESS_FIELDS = "card", "starts", "until", "hours", "card_only", "access"
 FIELDS = "name", "consent", "consent_time", *ACCESS_FIELDS
+EVERYONE = "everyone"  # The group of someone for whom none was named.
 _UNRECORDED = "?"  # In a history: some value that release 0.2.0 did not keep.
 
 
@@ -72,6 +73,12 @@ class Record:
         return bool(self.fields.get("card_only", UNSET).value)
 
     @property
+    def access(self) -> list[str]:
+        """Their groups."""
+        groups = self.fields.get("access", UNSET).value
+        return [EVERYONE] if groups is None else groups
+
+    @property
     def suspended(self) -> bool:
         return not self.suspensions <= self.lifted
 
@@ -101,7 +108,7 @@ class Record:
 def merge(ours: Record, theirs: Record) -> Record:
     if ours.erased or theirs.erased:
         return Record(uid=ours.uid, erased=True)
-    fields = {name: _later(ours.fields.get(name, UNSET), each) for name, each in theirs.fields.items()}
+    fields = {name: later(ours.fields.get(name, UNSET), each) for name, each in theirs.fields.items()}
     return Record(
         uid=ours.uid,
         person=max(ours.person, theirs.person),
@@ -123,6 +130,8 @@ def edit(record: Record, values: Mapping[str, Any], stamp: Stamp) -> Record:
     if "card" in values:
         cards = {record.card: stamp, values["card"]: NEVER}  # The one that they held passes to nobody.
     given = [(name, value) for name, value in values.items() if name in ACCESS_FIELDS and value is not None]
+    if "access" in values and record.created:
+        given.append(("access", record.access))
     return Record(
         uid=record.uid,
         person=record.person,
@@ -188,7 +197,7 @@ def from_json(parts: dict[str, Any]) -> dict[str, Any]:
     return {**parts, **sets, "fields": fields, "cards": cards}
 
 
-def _later(ours: Stamped, theirs: Stamped) -> Stamped:
+def later(ours: Stamped, theirs: Stamped) -> Stamped:
     if ours.stamp != theirs.stamp:
         return ours if ours.stamp > theirs.stamp else theirs
     # Two gates made the same edition. A limit beats none, and an earlier end a later one.

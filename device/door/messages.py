@@ -50,6 +50,9 @@ class Notice(StrEnum):
     HELD_OPEN = "held_open"
     FORCED_OPEN = "forced_open"
     CONTROLLER_SILENT = "controller_silent"
+    HUB_AWAY = "hub_away"
+    OUT_OF_DATE = "out_of_date"
+    LOCKDOWN = "lockdown"
 
 
 class Alarm(StrEnum):
@@ -62,6 +65,7 @@ class Alarm(StrEnum):
     HELD_OPEN = "held_open"
     FORCED_OPEN = "forced_open"
     CONTROLLER_SILENT = "controller_silent"
+    HUB_AWAY = "hub_away"
     FAULT = "fault"
 
 

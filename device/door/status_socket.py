@@ -1,6 +1,7 @@
 """Asking a running gate how it is. Whoever connects to its status socket is sent one JSON report."""
 
 import json
+import os
 import socket
 import threading
 from collections.abc import Callable, Iterator
@@ -68,3 +69,10 @@ def summary(report: Report) -> str:
 
 def _unanswered(state: str, explanation: str) -> Report:
     return {"state": state, "reason": None, "explanation": explanation, "warnings": {}}
+
+
+def notify_systemd(message: str) -> None:
+    """As sd_notify(3) describes. Without systemd it tells nobody."""
+    if address := os.environ.get("NOTIFY_SOCKET"):
+        with suppress(OSError), socket.socket(socket.AF_UNIX, socket.SOCK_DGRAM) as sender:
+            sender.sendto(message.encode(), socket.MSG_DONTWAIT, "\0" + address[1:] if address[0] == "@" else address)

@@ -8,7 +8,8 @@ from typing import NamedTuple, Self
 
 from device.directory import Member
 from device.site import BadInput, Fault
-from device.store import Crop, Store, enrolled_on_other_sensors
+from device.store import Crop, Store
+from device.store.provenance import enrolled_on_other_sensors
 from pipeline.captures.camera import Pinhole
 from pipeline.captures.capture import Capture
 from pipeline.captures.files import find_captures, read_capture

@@ -11,7 +11,7 @@ from device.recognition.setup import Setup
 from device.recognition.workers import on_every_core
 from device.site import StoreFault, current_user
 from device.site.settings import read_settings
-from device.store import People, Store, apply_revocations, latest_revision, read_crops
+from device.store import People, Store, apply_revocations, read_crops
 from device.store.templates import Templates
 from pipeline.progress import OnProgress, no_progress, track
 from pipeline.recognizer import Recognizer
@@ -44,10 +44,10 @@ class LiveGallery:
 
     def refresh(self) -> None:
         """Reads only the people who changed since the last time. If it fails, the next call goes over them again."""
-        if latest_revision(self._store) < self._revision:
+        if self._store.latest_revision() < self._revision:
             raise StoreFault("the store was overwritten by an older copy while it was open.")
         apply_revocations(self._store, current_user())
-        if latest_revision(self._store) == self._revision:
+        if self._store.latest_revision() == self._revision:
             return
         revision, stale = self._read_changes(self._revision)
         if stale:
@@ -83,8 +83,11 @@ class LiveGallery:
         while batch := list(islice(derived, PEOPLE_A_BATCH)):
             with store.writing():
                 for member, templates in batch:
-                    self._templates.put(member, templates)
-            lost += sum(not templates for _, templates in batch)
+                    if member.from_hub:
+                        self._templates.drop_stale(member.key)
+                    else:
+                        self._templates.put(member, templates)
+                        lost += not templates
         if lost:
             log.warning("people in whose captures no usable face is found now: %d. See `facegate people list`.", lost)
 

@@ -23,12 +23,16 @@ class Site:
         self.rig_file = root / "stereo.yaml"
         self.words_file = root / "kiosk-words.yaml"
         self.store_file = root / "store" / "gate.db"
+        # Only where the directory is in PostgreSQL. No backup holds it, so a restore can move the directory.
+        self.database_url_file = root / "store" / "database.url"
+        self.authority_file = root / "hub.pem"
         self.journal_file = root / "withdrawals"  # Outside the store's folder, so that it outlasts that.
         self.controllers_folder = root / "store" / "controllers"  # an empty file for each that has ever reported
         self.spool_folder = root / "spool"
 
         self.keys_folder = root / "keys"
         self.key_file = self.keys_folder / "store.key"
+        self.authority_key_file = self.keys_folder / "hub.key"
         self.pairings_file = self.keys_folder / "pairings.json"
 
         # Apart from models/, so that a retrained bundle can replace that folder whole.
@@ -37,6 +41,7 @@ class Site:
 
         self.run_folder = root / "run"
         self.gate_lock_file = self.run_folder / "gate.lock"
+        self.hub_lock_file = self.run_folder / "hub.lock"
         self.lease_file = self.run_folder / "loan.lock"
         self.claim_socket = self.run_folder / "ctl.sock"
         self.open_socket = self.run_folder / "open.sock"
@@ -63,6 +68,10 @@ class Site:
         if not site.settings_file.is_file():
             raise BadInput(f"{site.root} is not a site: it has no gate.yaml. Make one with `facegate init`.")
         return site
+
+    @property
+    def has_store(self) -> bool:
+        return self.store_file.exists() or self.database_url_file.exists()
 
     @property
     def bundle_folder(self) -> Path:

@@ -52,6 +52,16 @@ def gate_lock(site: Site) -> Iterator[None]:
         yield
 
 
+@contextmanager
+def hub_lock(site: Site, *, alone: bool = False) -> Iterator[None]:
+    """Any number of hub processes share it, and a restore needs it alone."""
+    make_working_folders(site)
+    with lock_file(site.hub_lock_file) as file:
+        if not try_lock(file, fcntl.LOCK_EX if alone else fcntl.LOCK_SH):
+            raise Conflict(f"the hub of {site.root} is running. Stop it first." if alone else "a restore is under way.")
+        yield
+
+
 def is_running(site: Site) -> bool:
     if not site.run_folder.is_dir():
         return False

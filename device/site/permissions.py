@@ -26,7 +26,7 @@ KIOSK_GROUP = "facegate-kiosk"
 _OWNER, _OWNING_GROUP, _NAMED_GROUP, _MASK, _OTHERS = 0x01, 0x04, 0x08, 0x10, 0x20
 _SPOOL_MODE = 0o770
 _RUN_MODE = 0o750
-_LOOSE_FILES = "*.json", "*.yaml", "withdrawals", "run/*.lock", "run/stat.sock"
+_LOOSE_FILES = "*.json", "*.yaml", "withdrawals", "hub.pem", "run/*.lock", "run/stat.sock"
 
 
 def current_user() -> str:

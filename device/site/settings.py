@@ -160,6 +160,9 @@ class Settings(_Section):
     time_zone: ZoneInfo | None = None
     # Three years. The least leaves as long again before the 30 days of warning.
     retention_days: int | None = Field(default=1096, ge=60, le=36_600)
+    require_face: bool = False
+    offline_days: float | None = Field(default=7, gt=0, le=36_600)
+    log_days: int | None = Field(default=731, ge=1, le=36_600)
     metrics_port: int | None = Field(default=None, ge=1024, le=65_535)
 
     @field_validator("method")
@@ -198,9 +201,9 @@ class Settings(_Section):
     def _read_zone(cls, written: object) -> object:
         return None if written is None else zone_named(str(written))
 
-    @field_validator("retention_days", mode="before")
+    @field_validator("retention_days", "offline_days", "log_days", mode="before")
     @classmethod
-    def _read_retention(cls, written: object) -> object:
+    def _read_days(cls, written: object) -> object:
         if written is None:
             raise ValueError("write a number of days, or never")
         return None if str(written).lower() == "never" else written

@@ -1,4 +1,4 @@
-"""The site's time zone, for commands that must start quickly, and work even when other settings are wrong."""
+"""The site's zone and its gate's name, for commands that must start quickly, and work when other settings are wrong."""
 
 import logging
 from contextlib import suppress
@@ -29,3 +29,9 @@ def site_zone(site: Site) -> ZoneInfo | None:
     except (BadInput, TypeError, ValueError):
         log.warning("time_zone cannot be read from %s, so the machine's zone is used.", site.settings_file)
         return None
+
+
+def gate_name(site: Site) -> str:
+    with suppress(BadInput, TypeError, ValueError):
+        return str(dict(parse(site.settings_file)[1] or {}).get("gate") or "main")
+    return "main"

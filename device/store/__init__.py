@@ -4,8 +4,8 @@ sqlite-utils loads numpy, so only the modules that need numpy anyway use it: `pe
 """
 
 from device.store.audit import AuditLog
-from device.store.changes import Change, apply, apply_revocations, changes_since, drop, latest_revision, next_stamp
-from device.store.crops import Crop, enrolled_on_other_sensors, read_crops
+from device.store.changes import Change, apply, apply_revocations, changes_since, drop, next_stamp
+from device.store.crops import Crop, read_crops
 from device.store.database import NewerStore, create_store, open_store
 from device.store.entries import Entry, Selection, latest_key
 from device.store.key import WrongKey, read_key

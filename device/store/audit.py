@@ -4,9 +4,11 @@ An entry knows a person only by a random key, and so still verifies when they ha
 """
 
 import json
-from collections.abc import Iterator, Mapping
+from collections import deque
+from collections.abc import Iterable, Iterator, Mapping
 from functools import cache
-from typing import Any
+from itertools import takewhile
+from typing import Any, NamedTuple
 
 from device.directory import Decision, Member, Record
 from device.directory.mentions import mentions
@@ -19,6 +21,18 @@ from device.store.timekeeping import Timekeeper
 KEPT = {"accept": 100_000, "reject": 100_000, "admin": 200_000}
 BLANKED = "(erased)"
 _CHAINS = "record of the log's ends"
+# None: KEPT alone. A number: KEPT, but only of the entries up to it, which the hub has. Or _BY_AGE, at a hub.
+_BOUND, _BY_AGE = "bound of the log", "by age"
+_BOUND_STEP = 1000
+
+
+class NewEntry(NamedTuple):
+    kind: str
+    event: str
+    subject: str | None  # a log key
+    details: dict[str, Any]
+    note: str | None = None
+    time: str | None = None  # Left out, now.
 
 
 class AuditLog:
@@ -29,46 +43,66 @@ class AuditLog:
     def begin(self) -> None:
         self._store.remember(_CHAINS, {kind: {"first": 1, "last": 0, "hash": ""} for kind in KEPT})
 
-    def record(self, decision: Decision) -> None:
+    def keep_after(self, key: int | None, *, lazily: bool = False) -> None:
+        """No bound drops a later entry. `lazily` spares the disk a write for each."""
+        if not lazily or not 0 <= (key or 0) - self._store.recall(_BOUND) < _BOUND_STEP:
+            self._store.remember(_BOUND, key)
+
+    def bound_by_age(self) -> None:
+        self._store.remember(_BOUND, _BY_AGE)
+
+    @property
+    def is_a_hubs(self) -> bool:
+        return self._store.recall(_BOUND) == _BY_AGE
+
+    def drop_older_than(self, time: str) -> None:
+        """By when each reached this log, since a gate's clock may be wrong."""
+        query = "SELECT number, time, details FROM audit WHERE kind = ? AND number > ? ORDER BY number"
+        for kind in KEPT:
+            rows = self._store.paged(query, kind)
+            old = takewhile(lambda row: json.loads(row[2]).get("received", row[1]) < time, rows)
+            for number, *_ in deque(old, maxlen=1):
+                with self._store.writing():
+                    chains = self._store.recall(_CHAINS)
+                    chains[kind]["first"] = max(chains[kind]["first"], number + 1)
+                    self._store.remember(_CHAINS, chains)
+                    self._store.db.execute("DELETE FROM audit WHERE kind = ? AND number <= ?", [kind, number])
+
+    def record(self, decision: Decision, note: str | None = None) -> None:
         details = {"mode": decision.mode, "score": decision.score, "channel_scores": decision.channel_scores}
         with self._store.writing():
-            self.append(decision.word, decision.reason, decision.subject.log_key if decision.subject else None, details)
-            if decision.accepted and decision.subject:
-                People(self._store).note_seen(decision.subject.key)
+            subject = decision.subject
+            self.extend([NewEntry(decision.word, decision.reason, subject.log_key if subject else None, details, note)])
+            if decision.accepted and subject and (member := People(self._store).with_key(subject.key)):
+                People(self._store).note_seen(member)
 
     def admin(
         self, action: str, actor: str, member: Member | None = None, note: str | None = None, **details: Any
     ) -> None:
         """Details are stored in the clear. Whatever a user typed belongs in the note, which is sealed."""
-        with self._store.writing():
-            self.append("admin", action, member.log_key if member else None, {"user": actor} | details, note)
+        self.extend([NewEntry("admin", action, member.log_key if member else None, {"user": actor} | details, note)])
 
-    def append(
-        self,
-        kind: str,
-        event: str,
-        subject: str | None,
-        details: dict[str, Any],
-        note: str | None = None,
-        time: str | None = None,
-    ) -> None:
-        """Within the caller's transaction."""
-        store = self._store
-        if time is None:
-            time, is_believed, _ = Timekeeper(store).note()
-            details = details if is_believed else details | {"clock": "untrusted"}
-        chains = store.recall(_CHAINS)
-        chain = chains[kind]
-        key = latest_key(store) + 1
-        number = chain["last"] + 1
-        row = [key, time, kind, number, event, subject, json.dumps(details), chain["hash"]]
-        digest = entry_hash(store, row, has_note=note is not None)
-        sealed = None if note is None else self._seal_note(digest, note)
-        store.db.execute("INSERT INTO audit VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?)", [*row, digest, sealed])
-        chain |= {"first": max(chain["first"], number + 1 - self._kept[kind]), "last": number, "hash": digest}
-        if chain["first"] > 1:
-            store.db.execute("DELETE FROM audit WHERE kind = ? AND number < ?", [kind, chain["first"]])
-        store.remember(_CHAINS, chains)
+    def extend(self, entries: Iterable[NewEntry]) -> None:
+        store, rows = self._store, []
+        with store.writing():
+            chains, bound, key = store.recall(_CHAINS), store.recall(_BOUND), latest_key(store)
+            for kind, event, subject, details, note, time in entries:
+                if time is None:
+                    time, is_believed, _ = Timekeeper(store).note()
+                    details = details if is_believed else details | {"clock": "untrusted"}
+                chain, key = chains[kind], key + 1
+                row = [key, time, kind, chain["last"] + 1, event, subject, json.dumps(details), chain["hash"]]
+                digest = entry_hash(store, row, has_note=note is not None)
+                rows.append([*row, digest, None if note is None else self._seal_note(digest, note)])
+                chain |= {"last": chain["last"] + 1, "hash": digest}
+            store.db.executemany("INSERT INTO audit VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?)", rows)
+            for kind in {row[2] for row in rows}:
+                chain = chains[kind]
+                if bound != _BY_AGE and (first := chain["last"] + 1 - self._kept[kind]) > chain["first"]:
+                    chain["first"] = first
+                    dropped = [kind, first, key if bound is None else bound]
+                    store.db.execute("DELETE FROM audit WHERE kind = ? AND number < ? AND key <= ?", dropped)
+            store.remember(_CHAINS, chains)
 
     def blank_notes_on(self, member: Member) -> None:
         """Those that name them or their card, as the reason for an `open` may. Within the caller's transaction."""
@@ -82,6 +116,7 @@ class AuditLog:
             if entry.note and (entry.subject == member.log_key or mentions(entry.note, member, others())):
                 blank = self._seal_note(entry.hash, BLANKED)
                 self._store.db.execute("UPDATE audit SET note = ? WHERE key = ?", [blank, entry.key])
+                self._store.overwritten.add("audit")
 
     def entries(self) -> Iterator[Entry]:
         """Oldest first."""
@@ -99,6 +134,8 @@ class AuditLog:
                 if entry.kind in reached and entry.number == reached[entry.kind][0] + 1:
                     reached[entry.kind] = entry.number, entry.hash  # So it is not told of again, as missing.
                 continue
+            if entry.details.get("gap"):
+                problems.append(f"gate {entry.details['gate']}: its log is broken before entry {entry.key}")
             number, digest = reached[entry.kind]
             end = ends[entry.kind]
             if entry.number != number + 1:

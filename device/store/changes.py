@@ -16,6 +16,7 @@ from device.store.audit import AuditLog
 from device.store.crops import Crop, read_crops, write_crops
 from device.store.key import Tampered, mark_in_use
 from device.store.people import People
+from device.store.policy import membership, merge_policy, read_policy
 from device.store.store import JOURNALLED, Store
 from device.store.timekeeping import Timekeeper
 
@@ -30,19 +31,15 @@ class Applied(NamedTuple):
     after: Member | None
 
 
-def latest_revision(store: Store) -> int:
-    return store.value("SELECT coalesce(max(revision), 0) FROM changes")
-
-
 def changes_since(store: Store, revision: int, on_damage: Callable[[Tampered], None] | None = None) -> Iterator[Change]:
     """All that is known of each person who has changed, those who are gone first. Since 0, that is everyone."""
     people = People(store)
-    gone = store.paged("SELECT revision, uid FROM tombstones WHERE revision > ? ORDER BY revision", after=revision)
-    here = store.paged("SELECT revision, person_key FROM changes WHERE revision > ? ORDER BY revision", after=revision)
-    for rows, read in (gone, people.tombstone), (here, people.with_key):
-        for _, whose in rows:
+    gone = (partial(people.tombstone, uid) for uid in people.gone_since(revision))
+    here = (partial(people.with_key, key) for _, key, _ in people.changed_since(revision))
+    for readers in gone, here:
+        for read in readers:
             try:
-                record = read(whose)
+                record = read()
             except Tampered as damage:
                 if not on_damage:
                     raise
@@ -58,8 +55,10 @@ def next_stamp(store: Store, seen: Stamp) -> Stamp:
     return stamp_after(seen, Timekeeper(store).note().believed_s, store.cipher.site_id)
 
 
-def apply(store: Store, change: Change, action: str, actor: str, *, always: bool = False, **details: Any) -> Applied:
-    """Merges a change in, with its entry in the log and the next revision.
+def apply(
+    store: Store, change: Change, action: str | None, actor: str, *, always: bool = False, **details: Any
+) -> Applied:
+    """Merges a change in, with its entry in the log and the next revision. What a hub has logged needs no action.
 
     One that brings nothing new writes nothing, unless `always`: an admin's act also shows that they are wanted.
     """
@@ -81,21 +80,22 @@ def apply(store: Store, change: Change, action: str, actor: str, *, always: bool
             raise Conflict(f"'{record.person}' was enrolled here separately. Remove or keep that one.")
         record = _settle_cards(store, known, record, action, actor)
         member = _save(store, held, record, crops)
-        AuditLog(store).admin(action, actor, member, **details, **_log_details(held, member))
+        if action:
+            AuditLog(store).admin(action, actor, member, **details, **_log_details(held, member))
         if (revoked := revocations(member)) != Record(uid=uid):
             store.revocations += store.journal.lines(revocations(known), revoked)
         return Applied(held, member)
 
 
-def drop(store: Store, member: Member, actor: str) -> None:
-    """For long absence. Only this site's copy goes, and an import that brings them back undoes no revocation."""
+def drop(store: Store, member: Member, actor: str, cause: str = "retention") -> None:
+    """For long absence, or at a gate that is no longer theirs. Only this copy goes, and their revocations stay."""
     with store.writing():
-        _bury(store, member, revocations(member), actor, "retention")
+        _bury(store, member, revocations(member), actor, cause)
 
 
 def apply_revocations(store: Store, actor: str, *, restoring: bool = False) -> None:
     """Brings the store and the journal into step. It costs next to nothing unless one is behind the other."""
-    if not restoring and store.journal.size() == store.recall(JOURNALLED):
+    if not store.is_on_device or (not restoring and store.journal.size() == store.recall(JOURNALLED)):
         return
     with store.writing():
         if not restoring and (store.journal.is_being_written() or store.journal.size() == store.recall(JOURNALLED)):
@@ -106,16 +106,12 @@ def apply_revocations(store: Store, actor: str, *, restoring: bool = False) -> N
                 record = replace(record, suspensions=record.suspensions - record.lifted, lifted=frozenset())
             with suppress(Tampered):  # Such a record opens no door.
                 apply(store, Change(record), "restore" if restoring else "uphold", actor)
-        store.revocations.clear()
+        merge_policy(store, policy := store.journal.read_policy())
+        store.revocations[:] = [] if read_policy(store) == policy else [store.journal.policy_line(read_policy(store))]
         for record, _ in changes_since(store, 0, on_damage=lambda _: None):
             known = journalled.get(record.uid, Record(uid=record.uid))
             store.revocations += store.journal.lines(known, revocations(record))
         store.remember(JOURNALLED, store.journal.size())
-
-
-def note_change(store: Store, key: int) -> int:
-    """Returns the new revision."""
-    return store.db.execute("INSERT OR REPLACE INTO changes (person_key) VALUES (?)", [key]).lastrowid or 0
 
 
 def _crops_to_keep(store: Store, held: Member | None, record: Record, change: Change) -> list[Crop] | None:
@@ -125,10 +121,11 @@ def _crops_to_keep(store: Store, held: Member | None, record: Record, change: Ch
         return None
     present = read_crops(store, held.key, held.uid) if held else []
     kept = {crop.id: crop for crop in [*present, *change.crops()] if crop.id in wanted}
-    return None if list(kept) == [crop.id for crop in present] else list(kept.values())
+    has_lost_none = not held or held.current_faces <= wanted  # A joined gate has templates to drop, and no crops.
+    return None if has_lost_none and list(kept) == [crop.id for crop in present] else list(kept.values())
 
 
-def _settle_cards(store: Store, known: Record, record: Record, action: str, actor: str) -> Record:
+def _settle_cards(store: Store, known: Record, record: Record, action: str | None, actor: str) -> Record:
     """Tells everyone who was ever given one of these cards of its latest move, so that at most one of them holds it."""
     cards = dict(record.cards)
     for card in record.cards:
@@ -141,7 +138,7 @@ def _settle_cards(store: Store, known: Record, record: Record, action: str, acto
                 raise Conflict(f"card {card} was given to '{other.person}' at the same instant. Change one of the two.")
             if other.card_moved(card) < moved:
                 told = _save(store, other, merge(other, Record(uid=other.uid, cards={card: moved})), None)
-                if told.card != other.card:
+                if action and told.card != other.card:
                     AuditLog(store).admin(action, actor, told, changed=["card"])
         if (latest := max((other.card_moved(card) for other in others), default=NEVER)) > moved:
             cards[card] = latest
@@ -152,14 +149,17 @@ def _save(store: Store, held: Member | None, record: Record, crops: list[Crop] |
     if not (held or store.memo.get("in use")):
         store.memo["in use"] = True
         mark_in_use(store.site)
-    local = vars(held) if held else {"log_key": random_id()}
+    # By their uid the hub can name someone in a gate's log, even once the gate has dropped them.
+    local = vars(held) if held else {"log_key": record.uid if membership(store) else random_id()}
     member = Member(**local | vars(record) | {"seen_s": Timekeeper(store).running_s(), "warned_s": None})
     if crops is not None:
+        if held and not held.current_faces <= member.current_faces:
+            store.overwritten.add("salts")
         member = member if held else People(store).write(member)
         write_crops(store, member.key, member.uid, crops)
         member = replace(member, captures=len(crops), usable_captures=len(crops))
     member = People(store).write(member)
-    note_change(store, member.key)
+    store.note_change(member.key)
     return member
 
 
@@ -170,9 +170,11 @@ def _bury(store: Store, held: Member | None, tombstone: Record, actor: str, caus
         AuditLog(store).admin("remove", actor, held, cause=cause)
         store.db.execute("DELETE FROM people WHERE key = ?", [held.key])
         people.shred(held.key)
-        AuditLog(store).blank_notes_on(held)
+        store.overwritten.add("salts")
+        if cause != "hub":  # They have only lost this gate.
+            AuditLog(store).blank_notes_on(held)
         name = store.cipher.digest("person", normal_form(held.person))
-    people.write_tombstone(tombstone, note_change(store, held.key if held else 0), name)
+    people.write_tombstone(tombstone, store.note_change(held.key if held else 0), name)
 
 
 def _log_details(held: Member | None, member: Member) -> dict[str, Any]:

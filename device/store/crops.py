@@ -11,12 +11,6 @@ from device.store.store import Store
 
 log = logging.getLogger(__name__)
 
-# Two cameras of one make, or two calibrations of one camera, differ in focal length by less than this.
-_FOCAL_TOLERANCE = 0.05
-# Ranges can be read from the index, where NOT and != cannot. On most sites they are all empty.
-_UNLIKE = """portrait < :portrait OR portrait > :portrait
-    OR (portrait = :portrait AND focal_px < :least) OR (portrait = :portrait AND focal_px > :most)"""
-
 
 class Crop(NamedTuple):
     packed: bytes
@@ -50,22 +44,11 @@ def write_crops(store: Store, key: int, uid: str, crops: Iterable[Crop]) -> None
     salt = People(store).salt(key)
     for packed, digest, *sensor in crops:
         sealed = store.cipher.seal(_place(key, uid), json.dumps([digest, *sensor]).encode() + b"\n" + packed, salt)
-        store.db.execute("INSERT INTO crops VALUES (NULL, ?, ?, ?, ?)", [key, *sensor, sealed])
-        store.db.execute("INSERT OR IGNORE INTO templates VALUES (?, '', NULL, '')", [key])  # still to be derived
-
-
-def enrolled_on_other_sensors(store: Store, portrait: str, focal_px: float, key: int | None) -> int:
-    """How many people, of this one or of everyone, have captures, but none from this kind of sensor."""
-    whose = _UNLIKE if key is None else "person_key = :key"
-    least, most = focal_px * (1 - _FOCAL_TOLERANCE), focal_px * (1 + _FOCAL_TOLERANCE)
-    # The + keeps SQLite from scanning the whole index on person_key for the sake of DISTINCT.
-    [(count,)] = store.db.execute(
-        f"""SELECT count(*) FROM (SELECT DISTINCT +person_key AS whose FROM crops WHERE {whose}) WHERE NOT EXISTS (
-            SELECT 1 FROM crops WHERE person_key = whose AND portrait = :portrait AND focal_px BETWEEN :least AND :most
-        )""",
-        {"key": key, "portrait": portrait, "least": least, "most": most},
-    )
-    return count
+        store.db.execute(
+            "INSERT INTO crops SELECT coalesce(max(key), 0) + 1, ?, ?, ?, ? FROM crops", [key, *sensor, sealed]
+        )
+        # They are still to be derived.
+        store.db.execute("INSERT INTO templates VALUES (?, '', NULL, '') ON CONFLICT DO NOTHING", [key])
 
 
 def _place(key: int, uid: str) -> str:

@@ -2,8 +2,9 @@
 
 import sqlite3
 from contextlib import ExitStack, closing
+from typing import Any
 
-from device.site import Site, StoreFault, make_folder, write_private
+from device.site import BadInput, Site, StoreFault, make_folder, write_private
 from device.store.key import (
     KEY_CHECK,
     Cipher,
@@ -25,6 +26,7 @@ MIGRATIONS = (
     "note_the_sensor_of_each_crop",
     "seal_and_audit",
     "stamp_each_field",
+    "add_groups_and_gates",
 )
 
 
@@ -32,16 +34,33 @@ class NewerStore(StoreFault):
     """Written by a later release, and so not to be touched."""
 
 
-def create_store(site: Site) -> None:
+def create_store(site: Site, database_url: str | None = None) -> None:
+    """On the device, or else in PostgreSQL."""
     make_folder(site.store_file.parent)
     with closing(sqlite3.connect(":memory:", isolation_level=None)) as db:
-        _upgrade(Store(site, db, Cipher(ensure_key(site))), "init", no_progress)
-        write_private(site.store_file, db.serialize())  # SQLite would make it 0644. Its journal takes the same mode.
+        fill_new(Store(site, db, Cipher(ensure_key(site))))
+        if database_url is None:
+            write_private(
+                site.store_file, db.serialize()
+            )  # SQLite would make it 0644. Its journal takes the same mode.
+            return
+        with closing(_postgres(database_url)) as postgres:
+            postgres.execute("BEGIN")
+            postgres.create_tables()
+            postgres.fill_from(db)
+            postgres.execute("COMMIT")
+        write_private(site.database_url_file, database_url.encode())
+
+
+def fill_new(store: Store) -> None:
+    _upgrade(store, "init", no_progress)
 
 
 def open_store(site: Site, key: bytes | None = None, on_progress: OnProgress = no_progress) -> Store:
     """A store that is missing, emptied, newer than this program or sealed with another key is refused untouched."""
     file = site.store_file
+    if site.database_url_file.exists():
+        return _open_in_postgres(site, key)
     if not file.exists():
         raise StoreFault(
             f"the store {file} is missing. Restore it from a backup, or start an empty one by `facegate init`."
@@ -76,6 +95,27 @@ def open_store(site: Site, key: bytes | None = None, on_progress: OnProgress = n
             mark_in_use(site)
         on_failure.pop_all()
     return store
+
+
+def _open_in_postgres(site: Site, key: bytes | None) -> Store:
+    with ExitStack() as on_failure:
+        db = on_failure.enter_context(closing(_postgres(site.database_url_file.read_text().strip())))
+        store = Store(site, db, Cipher(key or read_key(site)))
+        if {name for (name,) in store.rows("SELECT name FROM _sqlite_migrations")} != set(MIGRATIONS):
+            raise NewerStore("the directory in PostgreSQL was written by a newer facegate. Upgrade this one.")
+        _check_key(store)
+        on_failure.pop_all()
+    return store
+
+
+def _postgres(url: str) -> Any:
+    try:
+        from device.store.postgres import Postgres
+    except ImportError:
+        raise BadInput("PostgreSQL needs the extra `postgres`. In a clone: pip install '.[postgres]'") from None
+    if not url.startswith(("postgresql://", "postgres://")):
+        raise BadInput("the database is named by a URL, such as postgresql://facegate@db.example.org/facegate.")
+    return Postgres(url)
 
 
 def _check_key(store: Store) -> None:

@@ -32,6 +32,7 @@ class Entry:
 class Selection:
     subject: str | None = None
     kinds: Sequence[str] = ()
+    gate: str | None = None  # one that has joined, or "" for the site's own entries
     since: str | None = None
     before: str | None = None
 
@@ -49,9 +50,12 @@ class Selection:
 
     def _condition(self) -> tuple[str, list[str]]:
         tests = {"subject = ?": self.subject, "time >= ?": self.since, "time < ?": self.before}
+        if self.gate is not None:
+            named = f'"gate": {json.dumps(self.gate)}' if self.gate else '"gate": "'
+            tests[f"replace(details, ?, '') {'!=' if self.gate else '='} details"] = named
         chosen = {test: value for test, value in tests.items() if value is not None}
-        # The + keeps SQLite off the index on kind, with which each page would sort all entries of that kind again.
-        kinds = f"+kind IN ({', '.join('?' * len(self.kinds))})" if self.kinds else "true"
+        # The || keeps SQLite off the index on kind, with which each page would sort all entries of that kind again.
+        kinds = f"kind || '' IN ({', '.join('?' * len(self.kinds))})" if self.kinds else "true"
         return " AND ".join([*chosen, kinds]), [*chosen.values(), *self.kinds]
 
 

@@ -1,7 +1,8 @@
 """Revocations, written down a second time outside the store: for when it is ruined, or an old copy comes back.
 
 Each line is a change to a record. Those that need only random ids are plain, and so outlast the key too:
-`erased UID request`, `suspended UID SUSPENSION` and `resumed UID SUSPENSION`. The rest are `limited UID SEALED`.
+`erased UID request`, `suspended UID SUSPENSION` and `resumed UID SUSPENSION`. The rest are `limited UID SEALED`, and
+`policy ZEROS SEALED` for a change to the site's groups, holidays or lockdowns.
 """
 
 import fcntl
@@ -14,11 +15,13 @@ from dataclasses import replace
 from pathlib import Path
 
 from device.directory import Record, edition_stamp, from_json, merge, to_json
+from device.directory.policy import Policy, merge_policies, policy_from_json, policy_to_json
 from device.site import lock_file, sync_folder, try_lock
 from device.store.key import Cipher, Tampered
 
 # The full stop tells a whole line from one that a power cut left unfinished.
-_LINE = re.compile(r"(erased|suspended|resumed|limited|faceless) ([0-9a-f]{32}) (\w+)\.", re.ASCII)
+_LINE = re.compile(r"(erased|suspended|resumed|limited|faceless|policy) ([0-9a-f]{32}) (\w+)\.", re.ASCII)
+_POLICY_PLACE = "change of policy"
 
 
 class Journal:
@@ -32,10 +35,23 @@ class Journal:
     def read(self) -> dict[str, Record]:
         """All that it holds on each uid. A line that is damaged, or sealed with another key, is passed over."""
         records: dict[str, Record] = {}
-        for kind, uid, detail in _LINE.findall(self._file.read_text("latin-1") if self.size() else ""):
+        for kind, uid, detail in self._read_lines():
             with suppress(Tampered, ValueError):
                 records[uid] = merge(records.get(uid, Record(uid=uid)), self._change(kind, uid, detail))
         return records
+
+    def read_policy(self) -> Policy:
+        policy = Policy()
+        for kind, _, detail in self._read_lines():
+            with suppress(Tampered, ValueError):
+                if kind == "policy":
+                    change = json.loads(self._cipher.unseal(_POLICY_PLACE, bytes.fromhex(detail)))
+                    policy = merge_policies(policy, policy_from_json(change))
+        return policy
+
+    def policy_line(self, change: Policy) -> bytes:
+        sealed = self._cipher.seal(_POLICY_PLACE, json.dumps(policy_to_json(change)).encode())
+        return f"policy {'0' * 32} {sealed.hex()}.\n".encode()
 
     def lines(self, journalled: Record, revoked: Record) -> list[bytes]:
         """Those that bring what is journalled on a person up to what is revoked now."""
@@ -66,6 +82,9 @@ class Journal:
     def is_being_written(self) -> bool:
         with lock_file(self._file) as file:
             return not try_lock(file)
+
+    def _read_lines(self) -> list[tuple[str, str, str]]:
+        return _LINE.findall(self._file.read_text("latin-1") if self.size() else "")
 
     def _change(self, kind: str, uid: str, detail: str) -> Record:
         match kind:

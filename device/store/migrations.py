@@ -152,3 +152,16 @@ def stamp_each_field(db: Database) -> None:
         "CREATE INDEX former_cards_of_person ON former_cards (person_key)",
     ):
         db.execute(statement)
+
+
+@migrations()
+def add_groups_and_gates(db: Database) -> None:
+    """postgres.py has the tables of a hub too."""
+    for statement in (
+        "ALTER TABLE people ADD COLUMN access TEXT",  # their groups, with commas between; NULL for `everyone`
+        "CREATE TABLE gates (name TEXT PRIMARY KEY, public_key TEXT UNIQUE, token_digest TEXT UNIQUE, sealed BLOB)",
+        "CREATE TABLE uploads (gate TEXT, kind TEXT, number INTEGER, sealed BLOB, PRIMARY KEY (gate, kind, number))",
+        # At a joined gate: what the hub has signed, to be handed back should the hub forget it.
+        "CREATE TABLE signed (kind TEXT, uid TEXT, sealed BLOB, PRIMARY KEY (kind, uid))",
+    ):
+        db.execute(statement)

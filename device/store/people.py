@@ -4,11 +4,12 @@ import json
 import os
 import unicodedata
 from collections import deque
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from dataclasses import replace
 
 from device.directory import Member, Record, from_json, normal_form, to_json
+from device.directory.record import EVERYONE
 from device.site import NotFound
 from device.store.key import Tampered
 from device.store.store import Store
@@ -60,6 +61,24 @@ class People:
             _check_index(member, normal_form(member.person) == normal_form(person))
         return sorted(found, key=lambda member: member.person != person)
 
+    def with_keys(self, keys: Sequence[int]) -> list[Member]:
+        return self.where(f"key IN ({', '.join('?' * len(keys))})", *keys) if keys else []
+
+    def with_uids(self, uids: Sequence[str | None]) -> list[Member]:
+        return self.where(f"uid IN ({', '.join('?' * len(uids))})", *uids) if uids else []
+
+    def changed_since(self, revision: int, up_to: int = 2**63 - 1) -> Iterator[tuple[int, int, list[str]]]:
+        """Each one's revision, key and groups, from the index alone."""
+        query = """SELECT revision, key, access FROM changes JOIN people ON key = person_key
+            WHERE revision <= ? AND revision > ? ORDER BY revision"""
+        for changed, key, access in self._store.paged(query, up_to, after=revision):
+            yield changed, key, [EVERYONE] if access is None else access.split(",")
+
+    def gone_since(self, revision: int, up_to: int = 2**63 - 1) -> Iterator[str]:
+        """The uid of each tombstone."""
+        query = "SELECT revision, uid FROM tombstones WHERE revision <= ? AND revision > ? ORDER BY revision"
+        return (uid for _, uid in self._store.paged(query, up_to, after=revision))
+
     def holder_of(self, card: int) -> Member | None:
         return self._one("card", card, "card_digest", self._digest("card", card))
 
@@ -100,9 +119,10 @@ class People:
         query = "SELECT 1 FROM tombstones WHERE person_digest = ?"
         return any(self._store.rows(query, digest) for digest in self._digests(person))
 
-    def note_seen(self, key: int) -> None:
+    def note_seen(self, member: Member) -> None:
+        """The member must have been read in this transaction."""
         now_s = Timekeeper(self._store).running_s()
-        if (member := self.with_key(key)) and (member.warned_s is not None or now_s - member.seen_s > _SEEN_STEP_S):
+        if member.warned_s is not None or now_s - member.seen_s > _SEEN_STEP_S:
             self.write(replace(member, seen_s=now_s, warned_s=None))
 
     def write(self, member: Member) -> Member:
@@ -110,20 +130,23 @@ class People:
         db = self._store.db
         card = None if member.card is None else self._digest("card", member.card)
         indexed = [card, member.waiting, member.seen_s, member.warned_s]
+        access = ",".join(member.access)
         if member.key:
             sealed = self._seal(member, self.salt(member.key))
-            update = "UPDATE people SET card_digest = ?, waiting = ?, seen_s = ?, warned_s = ?, sealed = ?"
-            db.execute(f"{update} WHERE key = ?", [*indexed, sealed, member.key])
+            update = "UPDATE people SET card_digest = ?, waiting = ?, seen_s = ?, warned_s = ?, sealed = ?, access = ?"
+            db.execute(f"{update} WHERE key = ?", [*indexed, sealed, access, member.key])
         else:
             salt, name = os.urandom(_SALT_BYTES), self._digest("person", member.person)
-            member = replace(member, key=db.execute("INSERT INTO salts VALUES (NULL, ?)", [salt]).lastrowid or 0)
-            row = [member.key, member.uid, member.log_key, name, *indexed, self._seal(member, salt)]
-            db.execute("INSERT INTO people VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)", row)
+            member = replace(member, key=self._store.value("SELECT coalesce(max(person_key), 0) + 1 FROM salts"))
+            db.execute("INSERT INTO salts VALUES (?, ?)", [member.key, salt])
+            row = [member.key, member.uid, member.log_key, name, *indexed, self._seal(member, salt), access]
+            db.execute("INSERT INTO people VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?)", row)
             db.execute("DELETE FROM tombstones WHERE uid = ?", [member.uid])
             for digest in self._digests(member.person):
                 db.execute("UPDATE tombstones SET person_digest = NULL WHERE person_digest = ?", [digest])
         for former in member.cards.keys() - {member.card}:
-            db.execute("INSERT OR IGNORE INTO former_cards VALUES (?, ?)", [self._digest("card", former), member.key])
+            row = [self._digest("card", former), member.key]
+            db.execute("INSERT INTO former_cards VALUES (?, ?) ON CONFLICT DO NOTHING", row)
         return member
 
     def write_tombstone(self, record: Record, revision: int, person_digest: str | None) -> None:

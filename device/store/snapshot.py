@@ -13,7 +13,8 @@ from contextlib import closing, contextmanager
 from pathlib import Path
 from typing import IO
 
-from device.store.database import LOCK_WAIT_S
+from device.store.database import LOCK_WAIT_S, fill_new
+from device.store.store import Store
 from pipeline.progress import OnProgress, track
 
 # The table `changes` names each person whose rows in these have changed.
@@ -22,8 +23,9 @@ _PEOPLE_A_STEP = 20  # A few megabytes.
 
 
 @contextmanager
-def snapshot(store_file: Path, on_progress: OnProgress) -> Iterator[IO[bytes]]:
-    """In a file without a name, beside the store, so that not even a kill leaves it behind."""
+def snapshot(store: Store, on_progress: OnProgress) -> Iterator[IO[bytes]]:
+    """As SQLite, in a file without a name, beside the store, so that not even a kill leaves it behind."""
+    store_file = store.site.store_file
     with tempfile.NamedTemporaryFile(dir=store_file.parent, prefix=".draft-", delete=False) as file:
         with closing(sqlite3.connect(file.name, timeout=LOCK_WAIT_S, isolation_level=None)) as db:
             try:
@@ -31,8 +33,13 @@ def snapshot(store_file: Path, on_progress: OnProgress) -> Iterator[IO[bytes]]:
                     db.execute(f"PRAGMA {pragma}")
             finally:
                 Path(file.name).unlink()
-            db.execute("ATTACH ? AS live", [str(store_file)])
-            _copy(db, on_progress)
+            if store.is_on_device:
+                db.execute("ATTACH ? AS live", [str(store_file)])
+                _copy(db, on_progress)
+            else:
+                fill_new(copy := Store(store.site, db, store.cipher))
+                with copy.writing():
+                    store.db.copy_to(db)
         yield file
 
 

@@ -28,8 +28,10 @@ _BULK_CACHE_KB = 32_000
 
 
 class Store:
-    def __init__(self, site: Site, db: sqlite3.Connection, cipher: Cipher) -> None:
+    def __init__(self, site: Site, db: Any, cipher: Cipher) -> None:
+        """`db` is an SQLite connection or, at a large hub, a `Postgres`."""
         self.site = site
+        self.is_on_device = isinstance(db, sqlite3.Connection)
         self.db = db
         self.cipher = cipher
         self.journal = Journal(site.journal_file, cipher)
@@ -37,6 +39,7 @@ class Store:
         # The rest lasts for one transaction.
         self.memo: dict[str, Any] = {}  # what need be worked out only once in it
         self.revocations: list[bytes] = []  # lines for the journal
+        self.overwritten: set[str] = set()  # tables whose old content must not linger
         self._changed_state: set[str] = set()
 
     def __enter__(self) -> Self:
@@ -70,7 +73,7 @@ class Store:
             raise
         finally:
             self.db.rollback()
-            for kept in self.memo, self.revocations, self._changed_state:
+            for kept in self.memo, self.revocations, self.overwritten, self._changed_state:
                 kept.clear()
 
     def in_turns(self, change: Callable[[Item], object], items: Iterable[Item]) -> None:
@@ -114,19 +117,37 @@ class Store:
         value = json.loads(self.cipher.unseal(name, rows[0][0] if rows else b""))
         return self.memo.setdefault(name, value) if self.db.in_transaction else value
 
+    def has_state(self, name: str) -> bool:
+        return name in self.memo or bool(self.rows("SELECT 1 FROM state WHERE name = ?", name))
+
     def remember(self, name: str, value: object) -> None:
         with self.writing():
             self.memo[name] = value
             self._changed_state.add(name)
 
+    def latest_revision(self) -> int:
+        return self.value("SELECT coalesce(max(revision), 0) FROM changes")
+
+    def note_change(self, key: int) -> int:
+        """Gives a person the next revision. It keeps up with the clock, so that an old copy does not use one again."""
+        latest = self.memo.get("revision") or max(self.latest_revision(), time.time_ns() // 1000)
+        revision = self.memo["revision"] = latest + 1
+        update = "ON CONFLICT (person_key) DO UPDATE SET revision = excluded.revision"
+        self.db.execute(f"INSERT INTO changes VALUES (?, ?) {update}", [revision, key])
+        return revision
+
     def _commit(self) -> None:
-        if lines := b"".join(self.revocations):
+        # Hubs on PostgreSQL share no folder, and so keep no journal. Their gates hand back what a restore forgets.
+        if lines := b"".join(self.revocations) if self.is_on_device else b"":
             self.remember(JOURNALLED, self.recall(JOURNALLED) + len(lines))
         for name in self._changed_state:
             sealed = self.cipher.seal(name, json.dumps(self.memo[name]).encode())
-            self.db.execute("INSERT OR REPLACE INTO state VALUES (?, ?)", [name, sealed])
+            update = "ON CONFLICT (name) DO UPDATE SET sealed = excluded.sealed"
+            self.db.execute(f"INSERT INTO state VALUES (?, ?) {update}", [name, sealed])
         with self.journal.appending(lines):
             self.db.execute("COMMIT")
+        if self.overwritten and not self.is_on_device:
+            self.db.scrub(sorted(self.overwritten))
 
     def _queue(self) -> AbstractContextManager[int]:
         """SQLite does not tell that someone waits for its lock, so whoever does holds a shared one on this folder."""

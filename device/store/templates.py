@@ -4,10 +4,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from typing import NamedTuple
 
-from sqlite_utils import Database
-
 from device.directory import Member
-from device.store.changes import note_change
 from device.store.key import Tampered
 from device.store.people import People
 from device.store.store import Store
@@ -27,22 +24,30 @@ class Templates:
         """Those of these models, or else of whichever made them."""
         self._store = store
         self._model_hash = model_hash
-        self._tables = Database(store.db, execute_plugins=False)
 
     def of(self, member: Member) -> list[Template]:
         """One for each usable crop."""
+        return [] if (packed := self.packed(member)) is None else from_bytes(packed)
+
+    def packed(self, member: Member) -> bytes | None:
         query = "SELECT model_hash, singles, salt FROM templates JOIN salts USING (person_key) WHERE person_key = ?"
-        for row in list(self._tables.query(query, [member.key])):
-            if row["model_hash"] and self._model_hash in (row["model_hash"], None):
-                place = _place("templates", member.key, row["model_hash"])
-                return from_bytes(self._store.cipher.unseal(place, row["singles"], row["salt"]))
-        return []
+        for made_by, singles, salt in self._store.rows(query, member.key):
+            if made_by and self._model_hash in (made_by, None):
+                return self._store.cipher.unseal(_place("templates", member.key, made_by), singles, salt)
+        return None
+
+    def drop_stale(self, key: int) -> None:
+        """For someone whose crops only the hub has. It sends templates by the new models."""
+        with self._store.writing():
+            self._store.db.execute(
+                "DELETE FROM templates WHERE person_key = ? AND model_hash != ?", [key, self._model_hash]
+            )
 
     def put(self, member: Member, templates: Sequence[Template]) -> Member:
         """Unless their faces have changed since the member was read."""
         store, people, key = self._store, People(self._store), member.key
         with store.writing():
-            note_change(store, key)
+            store.note_change(key)
             present = people.with_key(key)
             if not (present and present.captures and has_same_faces(present, member)):
                 return member
@@ -51,7 +56,8 @@ class Templates:
                 content = member.person.encode() + b"\n" + to_bytes(views(templates))
                 pooled = store.cipher.seal(_place("pooled template", key, self._model_hash), content, salt)
             singles = store.cipher.seal(_place("templates", key, self._model_hash), to_bytes(templates), salt)
-            store.db.execute("REPLACE INTO templates VALUES (?, ?, ?, ?)", [key, self._model_hash, pooled, singles])
+            store.db.execute("DELETE FROM templates WHERE person_key = ?", [key])
+            store.db.execute("INSERT INTO templates VALUES (?, ?, ?, ?)", [key, self._model_hash, pooled, singles])
             return people.write(replace(present, usable_captures=len(templates)))
 
     def changes_since(self, revision: int) -> Iterator[GalleryChange]:

@@ -12,13 +12,13 @@ from sqlite_utils import Database
 from device.directory import Member, Record, normal_form, random_id
 from device.directory.record import ACCESS_FIELDS, from_edition
 from device.site import current_user
-from device.store.audit import AuditLog
-from device.store.changes import note_change
+from device.store.audit import AuditLog, NewEntry
 from device.store.crops import Crop, read_crops, write_crops
 from device.store.entries import Selection
 from device.store.key import KEY_CHECK, Tampered
 from device.store.migrations import migrations
 from device.store.people import People, record_place
+from device.store.policy import begin_policy
 from device.store.store import JOURNALLED, Store
 from device.store.timekeeping import Timekeeper
 from pipeline.progress import OnProgress, track
@@ -37,6 +37,8 @@ def upgrade(store: Store, action: str, on_progress: OnProgress) -> None:
             return
         was_sealed = tables.table("state").exists()
         migrations.apply(tables)
+        begin_policy(store)
+        AuditLog(store).keep_after(None)
         if was_sealed:
             _stamp(store, on_progress)
         else:
@@ -53,7 +55,7 @@ def _stamp(store: Store, on_progress: OnProgress) -> None:
     people, (replaced, edited) = People(store), _read_log(store)
     rows = store.paged("SELECT key, sealed, salt FROM people JOIN salts ON person_key = key WHERE key > ? ORDER BY key")
     for key, sealed, salt in track(rows, on_progress, _TASK, people.count()):
-        note_change(store, key)
+        store.note_change(key)
         try:
             old = json.loads(store.cipher.unseal(record_place(key), sealed, salt))
         except Tampered:  # It stays as damaged as it was.
@@ -62,7 +64,7 @@ def _stamp(store: Store, on_progress: OnProgress) -> None:
         record = from_edition(old, faces, replaced_face=old["log_key"] in replaced, edited=edited[old["log_key"]])
         people.write(Member(**vars(record), **{name: old[name] for name in _LOCAL}))
     for uid, cause, digest in store.rows("SELECT uid, cause, person_digest FROM erasures"):
-        people.write_tombstone(Record(uid=uid, erased=cause == "request"), note_change(store, 0), digest)
+        people.write_tombstone(Record(uid=uid, erased=cause == "request"), store.note_change(0), digest)
 
 
 def _index_names_in_normal_form(store: Store) -> None:
@@ -99,7 +101,7 @@ def _seal(store: Store, tables: Database, on_progress: OnProgress) -> None:
     for row in tables.table("plain_decisions").rows_where(order_by="key"):
         details = {"mode": row["mode"], "score": row["score"], "channel_scores": json.loads(row["channel_scores"])}
         subject = members[row["person_key"]].log_key if row["person_key"] in members else None
-        AuditLog(store).append(row["decision"], row["reason"], subject, details, time=row["time"])
+        AuditLog(store).extend([NewEntry(row["decision"], row["reason"], subject, details, time=row["time"])])
     for name in _PLAIN_TABLES:
         tables.table(f"plain_{name}").drop()  # secure_delete zeroes its pages.
 
@@ -121,7 +123,7 @@ def _seal_person(store: Store, tables: Database, row: dict[str, Any]) -> Member:
     record, people = from_edition(old, [crop.id for crop in crops]), People(store)
     member = people.write(Member(**vars(record), log_key=random_id()))
     write_crops(store, member.key, member.uid, crops)
-    note_change(store, member.key)
+    store.note_change(member.key)
     # Their pages are free for the next person, so the file does not double.
     tables.table("plain_crops").delete_where("person_key = ?", [row["key"]])
     return people.write(replace(member, captures=len(crops), usable_captures=len(crops)))

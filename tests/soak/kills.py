@@ -4,9 +4,8 @@ import math
 import shutil
 from typing import NamedTuple
 
-from tests.device.store.test_upgrade import RELEASED
-
 from device.site.folder import Site
+from tests.device.store.test_plain_release import RELEASED
 from tests.end_to_end.rig import sample
 from tests.soak.command import facegate
 from tests.soak.sites import contents, copy_of, enrolment, first_site, sealed_with

@@ -19,12 +19,13 @@ from pipeline.progress import OnProgress, no_progress
 def back_up(store: Store, actor: str, path: Path, passphrase: str, on_progress: OnProgress = no_progress) -> int:
     """Returns how many people it holds."""
     site = store.site
-    _check_room(site, path)
+    if store.is_on_device:
+        _check_room(site, path)
     AuditLog(store).admin("backup", actor)
     People(store).check()  # A damaged record fails now, and not when the backup is needed.
     label = Label(kind="backup", made=utc_now())
-    with snapshot(site.store_file, on_progress) as copy:
-        write_archive(path, passphrase, label, _measured(_records(site, copy), site, on_progress))
+    with snapshot(store, on_progress) as copy:
+        write_archive(path, passphrase, label, _measured(_records(site, copy), site, copy, on_progress))
     note_backup(site, label.made)
     return People(store).count()
 
@@ -39,8 +40,10 @@ def _records(site: Site, store_copy: IO[bytes]) -> Iterator[bytes | FileEntry]:
     yield from file_records(site.store_file.relative_to(site.root), store_copy)
 
 
-def _measured(records: Iterator[bytes | FileEntry], site: Site, on_progress: OnProgress) -> Iterator[bytes | FileEntry]:
-    sealed, total = 0, sum(file.stat().st_size for file in [*files_of(site.root), site.store_file])
+def _measured(
+    records: Iterator[bytes | FileEntry], site: Site, copy: IO[bytes], on_progress: OnProgress
+) -> Iterator[bytes | FileEntry]:
+    sealed, total = 0, sum(file.stat().st_size for file in files_of(site.root)) + copy.seek(0, io.SEEK_END)
     for record in records:
         yield record
         sealed += len(record) if isinstance(record, bytes) else 0

@@ -51,6 +51,7 @@ class _Fields(BaseModel):
     until: tuple[Stamp, str | None] | None = None
     hours: tuple[Stamp, str | None] | None = None
     card_only: tuple[Stamp, bool] | None = None
+    access: tuple[Stamp, list[Annotated[str, Field(pattern=r"^[\w .-]{1,140}$")]] | None] | None = None
 
 
 class Exported(_Described):

@@ -10,6 +10,7 @@ from device.admin.archives.archive import Label, write_archive
 from device.directory import Record, merge, to_json
 from device.site import utc_now
 from device.store import AuditLog, People, Store, changes_since
+from device.store.policy import check_not_joined
 from pipeline.progress import OnProgress, no_progress
 
 
@@ -24,6 +25,8 @@ def export(
     """Everyone, if no person is named. Either way it holds what was taken from those who are gone."""
     people = People(store)
     named = [people.get(person) for person in persons]
+    if not named or any(member.from_hub for member in named):
+        check_not_joined(store)
     keys = {member.uid: member.key for member in named or people}
     AuditLog(store).admin("export", actor, named[0] if named and len(keys) == 1 else None, people=len(keys))
     written, erased = set[str](), set[str]()

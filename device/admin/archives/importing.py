@@ -1,6 +1,6 @@
 """Taking in another gate's export. People are told apart by their random uid, never by a name or a card."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field, replace
 
 from device.admin.archives.archive import Archive
@@ -10,6 +10,7 @@ from device.recognition import LiveGallery, on_every_core
 from device.recognition.faces import crop_of, template_of, unpacked
 from device.site import Conflict
 from device.store import AuditLog, Change, Crop, People, Store, apply, read_crops
+from device.store.policy import check_not_joined
 from device.store.templates import Templates, has_same_faces
 from pipeline.matching.enrolment import lookalike, resembles
 from pipeline.progress import OnProgress, no_progress, track
@@ -31,14 +32,23 @@ class Imported:
     clashes: dict[str, str] = field(default_factory=dict)
 
 
-def import_people(store: Store, actor: str, archive: Archive, on_progress: OnProgress = no_progress) -> Imported:
-    return _Import(store, actor, archive).run(on_progress)
+def import_people(
+    store: Store,
+    actor: str,
+    archive: Archive,
+    on_progress: OnProgress = no_progress,
+    taken: Callable[[Record], Record] = lambda record: record,
+) -> Imported:
+    """`taken` gives what is to be taken of each record."""
+    check_not_joined(store)
+    return _Import(store, actor, archive, taken).run(on_progress)
 
 
 class _Import:
     """Records come first and faces after, so that what shuts people out arrives even if the models are broken."""
 
-    def __init__(self, store: Store, actor: str, archive: Archive) -> None:
+    def __init__(self, store: Store, actor: str, archive: Archive, taken: Callable[[Record], Record]) -> None:
+        self._taken = taken
         self._store = store
         self._actor = actor
         self._archive = archive
@@ -62,7 +72,7 @@ class _Import:
             examined = on_every_core(self._store.site, live.setup, _examine, wanted, count)
             for theirs, faces in track(examined, on_progress, "Faces", count):
                 try:
-                    self._take_faces(live, theirs, faces)
+                    self._take_faces(live, self._taken(theirs), faces)
                 except Conflict as clash:
                     self._clash(theirs, clash)
         for member in filter(None, map(self._people.with_uid, self._may_lack_card)):
@@ -83,7 +93,7 @@ class _Import:
                 yield item.record(), packed
 
     def _take_record(self, item: tuple[Record, list[bytes]]) -> None:
-        theirs, packed = item
+        theirs, packed = self._taken(item[0]), item[1]
         held = self._people.with_uid(theirs.uid)
         merged = merge(held or self._people.tombstone(theirs.uid), theirs)
         if merged.erased and theirs.person:
@@ -91,7 +101,7 @@ class _Import:
             return
         offered = merged.current_faces & theirs.current_faces
         has_all = held and offered <= held.current_faces and held.captures == len(held.current_faces)
-        if packed and not has_all and (offered or not theirs.faces):
+        if packed and not has_all and (offered or (theirs.created and not theirs.faces)):
             self._to_examine.add(theirs.uid)
         # A newcomer is added with their face, or not at all.
         awaits_face = not held and theirs.uid in self._to_examine

@@ -12,11 +12,15 @@ from device.admin.archives.archive import Archive
 from device.admin.archives.last_backup import note_backup
 from device.admin.archives.salvage import DAMAGE, is_sound, merge_log, merge_people
 from device.admin.archives.site_files import files_of, unpack_files
+from device.directory import random_id
 from device.site import BadInput, Conflict, DiskFull, Site, gate_lock, is_running, rfc3339, set_permissions, switch
+from device.site.locks import hub_lock
 from device.site.private_files import drafting, make_folder, write_private
 from device.site.settings import is_blank, read_settings
 from device.store import AuditLog, NewerStore, People, Store, WrongKey, apply_revocations, open_store, read_key
+from device.store.gates import Gates
 from device.store.key import in_use_file, key_source
+from device.store.policy import EPOCH, check_not_joined, membership
 from device.store.snapshot import snapshot
 from pipeline.progress import OnProgress, no_progress
 
@@ -29,6 +33,7 @@ SET_ASIDE = ".from-backup"
 class Restored:
     made: str  # when the backup was
     people: int
+    gates: list[str]  # that the site feeds as a hub. One that was removed since may be among them.
     kept_store: bool  # the site's own was sound, and the backup's people were merged into it
     replaced: list[str]  # the site's files that differed from the backup's
     set_aside: list[str]  # the backup's settings, where the site has kept its own
@@ -50,14 +55,17 @@ def restore(
         draft = Site(folder)
         key = _unpack(archive, draft, on_progress)
         held.enter_context(gate_lock(site))
+        held.enter_context(hub_lock(site, alone=True))
         present, present_key, left_out = _open_present(site, key)
         if present:
             held.enter_context(present).db.execute("BEGIN IMMEDIATE")  # Or a write would be acknowledged, then lost.
         if site.journal_file.exists():
             write_private(draft.journal_file, site.journal_file.read_bytes())
         was_used = in_use_file(site).exists() or bool(present and _has_held_anyone(present))
-        if keep := bool(present and _has_held_anyone(present) and is_sound(present, on_progress)):
-            left_out, key = _merge_into_copy(site, present_key, draft, key, actor, on_progress), present_key
+        keep = bool(present and _has_held_anyone(present) and is_sound(present, on_progress))
+        if present and keep:
+            check_not_joined(present)
+            left_out, key = _merge_into_copy(present, present_key, draft, key, actor, on_progress), present_key
         with open_store(draft, key) as store:
             if present and not keep:
                 with store.writing():
@@ -66,15 +74,30 @@ def restore(
                 agree_to_lose(left_out)
             apply_revocations(store, actor, restoring=True)
             AuditLog(store).admin("restore", actor, made=made)
-            people = People(store).count()
+            people, gates = People(store).count(), sorted(Gates(store).names())
+            if not keep:
+                store.remember(EPOCH, random_id())
+            if present and not present.is_on_device:
+                present.db.fill_from(store.db)
+                present.db.execute("COMMIT")
+                draft.store_file.unlink()
         note_backup(draft, archive.label.made)
         _keep_present_keys(site, draft, key)
+        if keep and site.authority_file.exists():  # The gates of the store that stays trust this one.
+            for file in draft.authority_file, draft.authority_key_file:
+                file.unlink(missing_ok=True)
         set_aside = _keep_present_settings(site, draft) if was_used else []
         replaced = _differing(site, draft)
         switch.commit(site.root)
         _set_permissions(site)
     return Restored(
-        made=made, people=people, kept_store=keep, replaced=replaced, set_aside=set_aside, left_out=left_out
+        made=made,
+        people=people,
+        gates=gates,
+        kept_store=keep,
+        replaced=replaced,
+        set_aside=set_aside,
+        left_out=left_out,
     )
 
 
@@ -110,7 +133,7 @@ def _unpack(archive: Archive, draft: Site, on_progress: OnProgress) -> bytes:
 
 def _open_present(site: Site, backup_key: bytes) -> tuple[Store | None, bytes, list[str]]:
     """The site's store and the key that opened it, or else why one that is there cannot be opened."""
-    if not site.store_file.exists():
+    if not site.has_store:
         return None, b"", []
     try:
         try:
@@ -119,27 +142,28 @@ def _open_present(site: Site, backup_key: bytes) -> tuple[Store | None, bytes, l
             return open_store(site, backup_key), backup_key, []
     except (NewerStore, DiskFull):
         raise
-    except WrongKey:
-        return None, b"", ["neither the site's key nor the backup's opens the site's store."]
-    except DAMAGE:
-        return None, b"", ["the site's store cannot be read."]
+    except DAMAGE as damage:
+        if site.database_url_file.exists():  # Only an open database can be filled.
+            raise
+        no_key = "neither the site's key nor the backup's opens the site's store."
+        return None, b"", [no_key if isinstance(damage, WrongKey) else "the site's store cannot be read."]
 
 
 def _has_held_anyone(store: Store) -> bool:
     with suppress(*DAMAGE):
-        return bool(store.rows("SELECT 1 FROM salts LIMIT 1"))
+        return bool(store.rows("SELECT 1 FROM salts LIMIT 1") or Gates(store).names() or membership(store))
     return True
 
 
 def _merge_into_copy(
-    site: Site, site_key: bytes, draft: Site, backup_key: bytes, actor: str, on_progress: OnProgress
+    present: Store, site_key: bytes, draft: Site, backup_key: bytes, actor: str, on_progress: OnProgress
 ) -> list[str]:
     """The draft's store becomes a copy of the site's, with the backup's people merged in."""
     aside = Site(draft.root / "aside")
     make_folder(aside.root)
     draft.store_file.parent.rename(aside.store_file.parent)
     make_folder(draft.store_file.parent)
-    with snapshot(site.store_file, on_progress) as copy, drafting(draft.store_file) as file:
+    with snapshot(present, on_progress) as copy, drafting(draft.store_file) as file:
         shutil.copyfileobj(copy, file)
     with open_store(aside, backup_key) as backed_up, open_store(draft, site_key) as store, store.writing():
         left_out = merge_people(backed_up, store, actor)

@@ -8,6 +8,9 @@ from functools import partial
 from device.directory import Member
 from device.site import Conflict, Fault
 from device.store import JOURNALLED, AuditLog, Change, Crop, People, Store, Timekeeper, apply, changes_since, read_crops
+from device.store.audit import NewEntry
+from device.store.gates import LOG_END, Gates
+from device.store.policy import merge_policy, read_policy
 from device.store.templates import Templates
 from pipeline.progress import OnProgress, track
 
@@ -24,6 +27,8 @@ def is_sound(store: Store, on_progress: OnProgress) -> bool:
         Timekeeper(store).doubt()
         Timekeeper(store).running_s()
         store.recall(JOURNALLED)
+        read_policy(store)
+        Gates(store).all()
         templates = Templates(store)
         for member, _ in track(changes_since(store, 0), on_progress, "Checking the store", People(store).count()):
             if isinstance(member, Member):
@@ -38,6 +43,12 @@ def is_sound(store: Store, on_progress: OnProgress) -> bool:
 def merge_people(source: Store, target: Store, actor: str) -> list[str]:
     """Returns what had to be left out."""
     left_out: list[str] = []
+    try:
+        policy = read_policy(source)
+    except DAMAGE:
+        left_out.append("the groups, holidays and lockdowns cannot be read.")
+    else:
+        merge_policy(target, policy)
     for change in _readable(source, left_out):
         theirs = change.record
         try:
@@ -62,7 +73,9 @@ def merge_log(source: Store, target: Store) -> list[str]:
             if entry.hash not in known:
                 details = entry.details | ({} if entry.intact else {"altered": True})
                 subject = subjects.get(entry.subject or "") or entry.subject
-                log.append(entry.kind, entry.event, subject, details, entry.note, entry.time)
+                log.extend([NewEntry(entry.kind, entry.event, subject, details, entry.note, entry.time)])
+        for (name,) in source.rows("SELECT name FROM state WHERE name LIKE ?", f"{LOG_END}%"):
+            target.remember(name, source.recall(name))  # or the gates would send those entries again
     except (*DAMAGE, KeyError):  # A damaged entry can be of no known kind.
         return ["some of the log's entries cannot be read."]
     return []

@@ -14,7 +14,7 @@ from device.site import drafting, make_folder
 from pipeline.progress import OnProgress
 
 # Whatever else lies in the folder, such as recordings or other backups, is not the gate's, and stays out.
-_PATTERNS = ("*.yaml", "*.json", "spool/camera.yaml", "keys/*", "models/*", "portrait/*", "store/gate.db")
+_PATTERNS = ("*.yaml", "*.json", "hub.pem", "spool/camera.yaml", "keys/*", "models/*", "portrait/*", "store/gate.db")
 _PLAIN_PATH = re.compile(r"(\w+/)?[^./\x00][^/\x00]*")
 _LONGEST_PATH_BYTES = 200
 # A site with a bundle of its own has about 40.

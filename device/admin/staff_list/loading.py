@@ -9,13 +9,14 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from device.admin.enrolment import Request, checked_faces, save_faces
-from device.admin.people import checked_edit, newcomer, save
+from device.admin.people import checked_edit, newcomer, save, with_known_groups
 from device.admin.staff_list.reading import BadRow, Listed, read_staff_list
 from device.directory import Member, differences
 from device.directory.record import ACCESS_FIELDS
 from device.recognition import Face, LiveGallery, on_every_core, usable_sightings
 from device.site import BadInput, Conflict
 from device.store import Change, People, Store
+from device.store.policy import check_not_joined
 from pipeline.matching.enrolment import flaw
 from pipeline.progress import OnProgress, no_progress, track
 from pipeline.recognizer import Recognizer
@@ -41,6 +42,7 @@ class _Examined(NamedTuple):
 
 
 def load_staff_list(store: Store, actor: str, path: Path, on_progress: OnProgress = no_progress) -> Loaded:
+    check_not_joined(store)
     rows, bad_rows = read_staff_list(path)
     loader = _Loader(store, actor, Loaded(bad_rows=bad_rows))
     plain, with_faces = [row for row in rows if not row.captures], [row for row in rows if row.captures]
@@ -85,7 +87,8 @@ class _Loader:
 
     def _save(self, row: Listed, held: Member | None, faces: list[Face], model_hash: str) -> None:
         """The rest of an outdated row still loads, so that a lost card in it cannot keep a leaver's last day out."""
-        fields: Any = {name: value for name, value in row.fields.items() if not held or getattr(held, name) != value}
+        listed = with_known_groups(self._store, row.fields)
+        fields: Any = {name: value for name, value in listed.items() if not held or getattr(held, name) != value}
         outdated = [name for name in ACCESS_FIELDS if held and name in fields and held.may_have_had(name, fields[name])]
         fields = {name: value for name, value in fields.items() if name not in outdated}
         if faces and held and (held.faces_cleared or held.declines_face):

@@ -12,14 +12,14 @@ from typing import TypeVar, cast
 
 from device.directory import PersonFields, check_fields, check_person, normal_form
 from device.directory.dates import parse_date
-from device.directory.fields import LONGEST_PERSON, parse_card
+from device.directory.fields import LONGEST_PERSON, parse_card, parse_names
 from device.directory.hours import parse_hours
 from device.site import BadInput
 from pipeline.captures.tables import Row, read_rows
 
 log = logging.getLogger(__name__)
 
-COLUMNS = ("person", "name", "card", "consent", "from", "until", "hours", "captures")
+COLUMNS = ("person", "name", "card", "consent", "from", "until", "hours", "captures", "access")
 CARD_ONLY = "card-only"
 # Ten times the largest site.
 MOST_ROWS = 500_000
@@ -75,6 +75,9 @@ def read_staff_list(path: Path) -> tuple[list[Listed], list[BadRow]]:
 def _check_header(path: Path, header: list[str]) -> None:
     others = [heading for heading in header if heading and heading not in COLUMNS]
     missing = [column for column in COLUMNS if column not in header]
+    # A site with one door has no use for the column of groups, so its absence is in doubt only beside a near miss.
+    if "access" in missing and not any(difflib.get_close_matches(each[:7], ["access"], cutoff=0.8) for each in others):
+        missing.remove("access")
     if others and missing:
         meant = next((near[0] for each in others if (near := difflib.get_close_matches(each, missing))), None)
         raise BadInput(
@@ -111,6 +114,7 @@ def _fields(cells: dict[str, str]) -> PersonFields:
         "starts": _parsed(cells, "from", _date),
         "until": _parsed(cells, "until", _date),
         "hours": _parsed(cells, "hours", _hours),
+        "access": _parsed(cells, "access", parse_names),
         "card_only": cells["captures"].lower() == CARD_ONLY or None,
     }
     check_fields(fields)

@@ -6,7 +6,7 @@ import sys
 import pytest
 
 from device.directory.decision import Decision
-from device.store.audit import AuditLog
+from device.store.audit import AuditLog, NewEntry
 from device.store.timekeeping import Timekeeper
 
 
@@ -16,7 +16,7 @@ def log(store, people):
     made.record(Decision(accepted=True, reason="match", mode="identify", subject=people.get("ada"), score=7.5))
     made.record(Decision(reason="no_match", mode="verify", subject=people.get("ben"), score=-1.5))
     with store.writing():
-        made.append("admin", "backup", None, {}, time="2020-02-03T12:00:00.000Z")
+        made.extend([NewEntry("admin", "backup", None, {}, time="2020-02-03T12:00:00.000Z")])
     return made
 
 

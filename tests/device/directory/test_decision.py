@@ -4,10 +4,10 @@ from datetime import datetime
 
 import pytest
 
-from device.directory.decision import Decision
+from device.directory.decision import Decision, Rules
 from pipeline.errors import BadInput
 
-NOW = datetime(2030, 6, 3, 12)
+NOW = Rules(datetime(2030, 6, 3, 12))
 
 
 @pytest.mark.parametrize(

@@ -12,7 +12,7 @@ def test_it_equals_the_store_as_it_is_at_the_end_though_people_change_meanwhile(
 
     copy = Site(tmp_path / "copy")
     copy.store_file.parent.mkdir(parents=True)
-    with snapshot(site.store_file, meddle) as file:
+    with snapshot(enrolled.store, meddle) as file:
         assert [path.name for path in site.store_file.parent.iterdir()] == ["gate.db"]
         copy.store_file.write_bytes(file.read())
     with open_store(copy, read_key(site)) as store:

@@ -5,7 +5,7 @@ from dataclasses import replace
 import pytest
 
 from device.admin.retention import Retention
-from device.directory.decision import Decision, barred
+from device.directory.decision import Decision, Rules, barred
 from device.store.audit import AuditLog
 from device.store.timekeeping import Timekeeper
 
@@ -15,7 +15,7 @@ DAY_S = 24 * HOUR_S
 
 def refusals(people):
     now = Timekeeper(people.store).local_now(None)
-    return [barred(member, now) for member in people.everyone()]
+    return [barred(member, Rules(now)) for member in people.everyone()]
 
 
 @pytest.mark.parametrize("step_s", [-HOUR_S, HOUR_S, 4000 * DAY_S])

@@ -1,0 +1,205 @@
+"""At a hub: what a gate's requests come to. A gate can write nothing but its own state, log and uploads."""
+
+import hmac
+import json
+import time
+from collections.abc import Sequence
+from contextlib import suppress
+from itertools import islice
+from typing import NamedTuple
+
+from cryptography.exceptions import InvalidSignature
+from cryptography.hazmat.primitives.asymmetric.ed25519 import Ed25519PublicKey
+
+from device.directory.policy import Policy, policy_from_json, policy_to_json
+from device.directory.record import Record, from_json, merge, revocations, to_json
+from device.link import protocol
+from device.link.protocol import Cursor, Page, Signed
+from device.site.errors import Conflict, Forbidden
+from device.store.audit import AuditLog
+from device.store.changes import Change, apply
+from device.store.crops import read_crops
+from device.store.gates import GateRecord, Gates
+from device.store.people import People
+from device.store.policy import EPOCH, merge_policy, policy_revision, read_policy
+from device.store.store import Store
+from device.store.templates import Templates
+
+# A page is applied in one transaction, for which the gate's decisions wait.
+_WITHDRAWALS_A_PAGE, _PEOPLE_A_PAGE = 1000, 100
+_UNDERIVED_A_PAGE = 10  # The gate must fetch the crops of each, and hears of no withdrawal meanwhile.
+_LOOKED_AT_A_PAGE = 50_000
+
+
+class Sent(NamedTuple):
+    """A request, before anything in it is believed."""
+
+    request: protocol.Request
+    body: bytes
+    signature: str
+
+
+class Head(NamedTuple):
+    """The directory at one revision."""
+
+    revision: int
+    epoch: str
+    policy: Policy
+
+
+def read_head(store: Store) -> Head:
+    return Head(store.latest_revision(), store.recall(EPOCH), read_policy(store))
+
+
+def take_join(store: Store, sent: Sent) -> protocol.Joined:
+    request, gates = sent.request, Gates(store)
+    assert isinstance(request, protocol.Join)
+    public_key, _ = _signer(sent)
+    with store.writing():
+        gate = gates.with_token(store.cipher.digest("token", request.secret))
+        if not gate or time.time() > gate.token_expires_s or gates.by_key([public_key]):
+            raise protocol.Unknown("this token is used, expired or wrong. Get another with `facegate gates add`.")
+        gate.token_digest, gate.public_key, gate.log_id = None, public_key, request.log_id
+        gate.may_offer, gate.heard_s, gate.confirmed = request.has_people, time.time(), store.latest_revision()
+        gates.write([gate])
+        AuditLog(store).admin("gate join", f"gate {gate.name}", name=gate.name)
+        return protocol.Joined(gate=gate.name, epoch=store.recall(EPOCH), revision=gate.confirmed)
+
+
+def admit(store: Store, batch: Sequence[Sent]) -> tuple[Head, list[GateRecord | Forbidden]]:
+    """Who sent each request, or why it is refused. Many share one commit, in which each one's number is used up."""
+    signers: list[tuple[str, int] | Forbidden] = []
+    for sent in batch:
+        try:
+            signers.append(_signer(sent))
+        except Forbidden as refusal:
+            signers.append(refusal)
+    with store.writing():
+        head, keys = read_head(store), [each[0] for each in signers if isinstance(each, tuple)]
+        gates = Gates(store).by_key(keys) if keys else {}
+        found = [
+            _admitted(head, gates.get(signer[0]), *signer, sent.request) if isinstance(signer, tuple) else signer
+            for sent, signer in zip(batch, signers, strict=True)
+        ]
+        Gates(store).write({each.name: each for each in found if isinstance(each, GateRecord)}.values())
+    return head, found
+
+
+def was_restored(head: Head, cursor: Cursor) -> bool:
+    return cursor.epoch != head.epoch or cursor.withdrawn > head.revision
+
+
+def page(store: Store, revision: int, cursor: Cursor, groups: frozenset[str]) -> Page:
+    """What a gate in these groups lacks, up to a revision. No record or face is sent while withdrawals are left."""
+    people, fed = People(store), Page(cursor=cursor.model_copy())
+    if not cursor.filled or policy_revision(store) > cursor.withdrawn:
+        fed.policy = _signed(store, policy_to_json(read_policy(store)))
+    changed = list(islice(people.changed_since(cursor.withdrawn, revision), _WITHDRAWALS_A_PAGE))
+    fed.has_every_withdrawal = len(changed) < _WITHDRAWALS_A_PAGE
+    fed.cursor.withdrawn = max(revision, cursor.withdrawn) if fed.has_every_withdrawal else changed[-1][0]
+    gone = people.gone_since(cursor.withdrawn, fed.cursor.withdrawn)
+    fed.gone = [_signed(store, to_json(people.tombstone(uid))) for uid in gone]
+    whole = _fill(store, fed, revision, groups) if fed.has_every_withdrawal else set()
+    for member in people.with_keys([key for _, key, _ in changed if key not in whole]):
+        if (revoked := revocations(member)) != Record(uid=member.uid):
+            fed.withdrawals.append(_signed(store, to_json(revoked)))
+    return fed
+
+
+def take_hand_back(store: Store, gate: GateRecord, request: protocol.HandBack) -> protocol.Done:
+    """Only what the hub itself once signed. It merges like any other change."""
+    actor = f"gate {gate.name}"
+    for each in filter(None, [*request.records, request.policy]):
+        if not hmac.compare_digest(store.cipher.digest("signed", each.text), each.signature):
+            raise Forbidden("a gate may hand back only what the hub has signed.")
+
+    def take(signed: Signed) -> None:
+        with suppress(Conflict):  # Their name has been given to someone else since.
+            apply(store, Change(Record(**from_json(json.loads(signed.text)))), "hand back", actor)
+
+    with store.writing():
+        if request.policy and merge_policy(store, policy_from_json(json.loads(request.policy.text))):
+            AuditLog(store).admin("hand back", actor, changed=["policy"])
+    store.in_turns(take, request.records)
+    return protocol.Done()
+
+
+def crops_for(store: Store, gate: GateRecord, request: protocol.CropsOf) -> protocol.Crops:
+    member = People(store).with_uid(request.uid)
+    if not member or read_policy(store).groups_at(gate.name).isdisjoint(member.access):
+        raise Forbidden("that person is not one of this gate's.")
+    return protocol.Crops(crops=[crop.packed for crop in read_crops(store, member.key, member.uid)])
+
+
+def take_offer(store: Store, sender: GateRecord, request: protocol.OfferPiece) -> protocol.Done:
+    with store.writing():
+        if not (gate := Gates(store).get(sender.name)).may_offer:
+            raise Forbidden("a gate may offer people only as it joins.")
+        Gates(store).put_upload(gate.name, "offer", request.number, request.piece)
+        if request.passphrase:
+            gate.may_offer, gate.offer = False, request.model_dump(include={"passphrase", "people", "groups"})
+            Gates(store).write([gate])
+    return protocol.Done()
+
+
+def take_captures(store: Store, sender: GateRecord, request: protocol.Captures) -> protocol.Done:
+    with store.writing():
+        if asked_enrolment(gate := Gates(store).get(sender.name)) != request.enrolment:
+            raise Forbidden("no admin has asked this gate for captures.")
+        Gates(store).put_upload(gate.name, f"captures {request.enrolment}", 0, request.model_dump_json().encode())
+    return protocol.Done()
+
+
+def asked_enrolment(gate: GateRecord) -> str | None:
+    return gate.enrolment if gate.enrols and time.time() < gate.enrolment_expires_s else None
+
+
+def _signer(sent: Sent) -> tuple[str, int]:
+    """The public key that signed it, and its number."""
+    try:
+        public_key, number, signature = sent.signature.split()
+        key, signed = bytes.fromhex(public_key), protocol.signed_bytes(sent.request.kind, int(number[:19]), sent.body)
+        Ed25519PublicKey.from_public_bytes(key).verify(bytes.fromhex(signature), signed)
+    except (InvalidSignature, ValueError):
+        raise protocol.Unknown("the request's signature is missing or wrong.") from None
+    return key.hex(), int(number[:19])
+
+
+def _admitted(
+    head: Head, gate: GateRecord | None, public_key: str, number: int, request: protocol.Request
+) -> GateRecord | Forbidden:
+    if public_key in head.policy.removed_gates:
+        return protocol.Removed("this gate has been removed.")
+    if not gate:
+        return protocol.Unknown("it does not know this gate. Add it with `facegate gates add`, and join again.")
+    if number <= (latest := gate.counters.get(request.kind, 0)):
+        return protocol.Replayed("this request has been made before.", latest)
+    gate.counters[request.kind], gate.heard_s = number, time.time()
+    if isinstance(request, protocol.Sync):
+        gate.confirmed = 0 if was_restored(head, request.cursor) else request.cursor.withdrawn
+    elif isinstance(request, protocol.Report):
+        gate.report = request.state.model_dump()
+    return gate
+
+
+def _fill(store: Store, fed: Page, revision: int, groups: frozenset[str]) -> set[int]:
+    """Adds the next of the gate's people to the page. Returns their keys."""
+    people, templates = People(store), Templates(store, fed.cursor.model_hash)
+    keys, underived = set[int](), 0
+    for count, (changed, key, access) in enumerate(people.changed_since(fed.cursor.filled, revision), start=1):
+        if not groups.isdisjoint(access) and (member := people.with_key(key)) and not groups.isdisjoint(member.access):
+            record, packed = _signed(store, to_json(merge(member, member))), templates.packed(member)
+            fed.people.append(protocol.Person(record=record, captures=member.captures, templates=packed))
+            keys.add(key)
+            underived += bool(member.captures and packed is None)
+        if len(keys) == _PEOPLE_A_PAGE or underived == _UNDERIVED_A_PAGE or count == _LOOKED_AT_A_PAGE:
+            revision = changed
+            break
+    fed.cursor.filled = max(revision, fed.cursor.filled)
+    return keys
+
+
+def _signed(store: Store, content: object) -> Signed:
+    """Only the hub ever checks one, so a keyed hash serves."""
+    text = json.dumps(content)
+    return Signed(text=text, signature=store.cipher.digest("signed", text))

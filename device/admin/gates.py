@@ -1,0 +1,99 @@
+"""At a hub: adding, listing and removing gates."""
+
+import re
+import secrets
+import time
+from datetime import UTC, datetime
+from itertools import islice
+from typing import Any
+
+from device.admin import access
+from device.directory.policy import Policy
+from device.directory.record import Record, revocations
+from device.link.authority import authority_pem, fingerprint
+from device.link.protocol import AWAY_S
+from device.site.clock import rfc3339
+from device.site.errors import Conflict
+from device.site.time_zone import gate_name
+from device.store.audit import AuditLog
+from device.store.changes import changes_since
+from device.store.gates import GateRecord, Gates
+from device.store.policy import check_not_joined, merge_policy, policy_revision, read_policy
+from device.store.store import Store
+from pipeline.errors import BadInput
+
+TOKEN_S = 3600
+MOST_LISTED = 100  # of a gate's unconfirmed withdrawals
+
+
+def add_gate(store: Store, actor: str, name: str, *, enrols: bool) -> str:
+    """Returns the token to join with. A gate that has not joined yet gets a new one."""
+    if not re.fullmatch(r"\w[\w.-]{0,63}", name):
+        raise BadInput("a gate's name is up to 64 letters, digits, dots, dashes and underscores.")
+    check_not_joined(store)
+    gates, secret, pin = Gates(store), secrets.token_hex(16), fingerprint(authority_pem(store.site))
+    with store.writing():
+        if store.is_on_device and name == gate_name(store.site):
+            raise Conflict(f"'{name}' is this site's own gate. Choose another name.")
+        if gates.has(name) and gates.get(name).public_key:
+            raise Conflict(
+                f"the gate '{name}' has joined already. To replace it, first `facegate gates remove {name}`."
+            )
+        digest = store.cipher.digest("token", secret)
+        gates.write([GateRecord(name=name, enrols=enrols, token_digest=digest, token_expires_s=time.time() + TOKEN_S)])
+        AuditLog(store).bound_by_age()
+        AuditLog(store).admin("gate add", actor, name=name, enrols=enrols)
+    return secret + pin
+
+
+def remove_gate(store: Store, actor: str, name: str) -> None:
+    """It leaves every group, so that a later gate of that name starts with nobody."""
+    with store.writing():
+        check_not_joined(store)
+        gate = Gates(store).get(name)
+        for group, parts in read_policy(store).groups.items():
+            if name in parts.gates:
+                access.change_policy(store, actor, "access edit", "group", group, {"gates": set(parts.gates) - {name}})
+        if gate.public_key:
+            merge_policy(store, Policy(removed_gates=frozenset([gate.public_key])))
+        Gates(store).delete(name)
+        AuditLog(store).admin("gate remove", actor, name=name)
+
+
+def list_gates(store: Store) -> list[dict[str, Any]]:
+    check_not_joined(store)
+    policy, unconfirmed = read_policy(store), dict[int, list[str]]()
+    listed = []
+    for gate in Gates(store).all():
+        if gate.public_key and gate.confirmed not in unconfirmed:
+            unconfirmed[gate.confirmed] = _withdrawals_since(store, gate.confirmed)
+        state = gate.report.get("state") or "joined"
+        if not gate.public_key or gate.public_key in policy.removed_gates:
+            state = "removed" if gate.public_key else "not_joined"
+        elif time.time() - gate.heard_s > AWAY_S:
+            state = "away"
+        listed.append(
+            {
+                "gate": gate.name,
+                **{name: gate.report.get(name) for name in ("reason", "sensor", "controller", "release")},
+                "warnings": gate.report.get("warnings", []),
+                "state": state,
+                "heard": rfc3339(datetime.fromtimestamp(gate.heard_s, UTC)) if gate.heard_s else None,
+                "enrols": gate.enrols,
+                "lockdown": bool(policy.lockdowns_at(gate.name)),
+                "groups": sorted(policy.groups_at(gate.name)),
+                "offered": gate.offer["people"] if gate.offer else 0,
+                "unconfirmed": unconfirmed[gate.confirmed] if gate.public_key else [],
+            }
+        )
+    return listed
+
+
+def _withdrawals_since(store: Store, revision: int) -> list[str]:
+    changed = (
+        each
+        for each, _ in changes_since(store, revision)
+        if not each.person or revocations(each) != Record(uid=each.uid)
+    )
+    names = [each.person or "(erased)" for each in islice(changed, MOST_LISTED)]
+    return ["(groups, holidays or lockdown)"] * (policy_revision(store) > revision) + names

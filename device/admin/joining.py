@@ -1,0 +1,115 @@
+"""At a gate: joining a hub, and leaving it."""
+
+import logging
+import re
+import secrets
+import tempfile
+from contextlib import closing
+from pathlib import Path
+
+from device.admin.archives.exporting import export
+from device.admin.syncing import CURSOR, HAS_OFFERED, drop_all
+from device.directory.policy import OWN_GATE
+from device.directory.record import random_id
+from device.link import protocol
+from device.link.client import Client, fetch_authority
+from device.site.errors import Conflict, NotFound
+from device.site.permissions import set_permissions
+from device.site.private_files import write_private
+from device.site.settings import read_settings
+from device.store.audit import AuditLog
+from device.store.gates import Gates
+from device.store.people import People
+from device.store.policy import HUB_POLICY, MEMBERSHIP, Membership, membership, note_heard, read_policy
+from device.store.store import Store
+from pipeline.errors import BadInput, Fault
+from pipeline.progress import OnProgress, no_progress
+
+log = logging.getLogger(__name__)
+
+_TOKEN = re.compile(r"([0-9a-f]{32})([0-9a-f]{40})")
+_LOG_ID = "id of the log"
+_GATE_LINE = re.compile(r"""^["']?gate["']? *:.*$""", re.MULTILINE)
+
+
+def join(store: Store, actor: str, url: str, token: str, on_progress: OnProgress = no_progress) -> tuple[str, int]:
+    """Returns the gate's name, and how many people it has offered. They still pass here while the offer is open.
+
+    A gate that has joined may join the same hub again, as it must if a restore has made the hub forget it.
+    """
+    if not (parts := _TOKEN.fullmatch(token.strip().lower())):
+        raise BadInput("that is not a token. Copy the whole of what `facegate gates add` printed at the hub.")
+    if not store.is_on_device or Gates(store).names():
+        raise Conflict("this site is a hub, and cannot join another. Make the gate a site of its own.")
+    read_settings(store.site)
+    before, url = membership(store), url.strip().rstrip("/")
+    hub = Membership(url, "", fetch_authority(url, parts[2]), secrets.token_hex(32))
+    if before and before.authority != hub.authority:
+        raise Conflict(f"this gate has joined the hub at {before.url}. First run `facegate leave`.")
+    own = [member.person for member in People(store) if not member.from_hub]
+    log_id = store.recall(_LOG_ID) if store.has_state(_LOG_ID) else random_id()
+    with closing(Client(hub)) as client, tempfile.TemporaryDirectory(dir=store.site.store_file.parent) as folder:
+        file, passphrase = Path(folder, "offer"), secrets.token_hex(32)
+        if own:
+            export(store, actor, own, file, passphrase, on_progress)
+        joined = client.ask(protocol.Join(secret=parts[1], log_id=log_id, has_people=bool(own)), protocol.Joined)
+        if own:
+            _offer(store, client, file, passphrase, len(own), on_progress)
+    with store.writing():
+        # A gate that holds nobody of the hub's has nothing to be withdrawn, and one that does hands it all back.
+        cursor = protocol.Cursor() if before else protocol.Cursor(epoch=joined.epoch, withdrawn=joined.revision)
+        store.remember(MEMBERSHIP, hub._replace(gate=joined.gate))
+        store.remember(CURSOR, cursor.model_dump())
+        store.remember(_LOG_ID, log_id)
+        store.remember(HAS_OFFERED, bool(own))
+        note_heard(store)
+        AuditLog(store).keep_after(0)
+        AuditLog(store).admin("join", actor, note=url, name=joined.gate)
+    _take_name(store, joined.gate)
+    return joined.gate, len(own)
+
+
+def leave(store: Store, actor: str, action: str = "leave") -> int:
+    """Returns how many of the hub's people were wiped."""
+    if not membership(store):
+        raise NotFound("this gate has joined no hub.")
+    with store.writing():
+        wiped = drop_all(store, actor, lambda member: member.from_hub)
+        store.db.execute("DELETE FROM signed")
+        store.remember(MEMBERSHIP, None)
+        store.remember(HUB_POLICY, "{}")
+        AuditLog(store).keep_after(None)
+        AuditLog(store).admin(action, actor, people=wiped)
+    return wiped
+
+
+def _offer(store: Store, client: Client, file: Path, passphrase: str, people: int, on_progress: OnProgress) -> None:
+    policy = read_policy(store)
+    groups = {name: policy.groups[name][1:] for name in policy.groups_at(OWN_GATE)}
+    pieces = -(-file.stat().st_size // protocol.OFFER_PIECE_BYTES)
+    with file.open("rb") as content:
+        for number in range(pieces):
+            last = {"passphrase": passphrase, "people": people, "groups": groups} if number == pieces - 1 else {}
+            piece = {"number": number, "piece": content.read(protocol.OFFER_PIECE_BYTES)}
+            try:
+                client.ask(protocol.OfferPiece.model_validate(piece | last), protocol.Done)
+            except Fault as failure:
+                raise Fault(
+                    f"{failure} Nothing has changed here. Remove the gate at the hub, and add it again."
+                ) from None
+            on_progress("Offering people, in MB", number + 1, pieces)
+
+
+def _take_name(store: Store, name: str) -> None:
+    """Only the door's topics go by gate.yaml, so a file that cannot be changed with care is left alone."""
+    file = store.site.settings_file
+    before = file.read_bytes()
+    text, count = _GATE_LINE.subn(f'gate: "{name}"', before.decode("utf-8-sig", "replace"))
+    write_private(file, (text if count else f'{text.rstrip()}\ngate: "{name}"\n').encode())
+    try:
+        settings = read_settings(store.site)
+    except BadInput:
+        write_private(file, before)
+        log.warning("%s could not be changed. Write `gate: %s` in it.", file, name)
+        settings = read_settings(store.site)
+    set_permissions(store.site, settings)

@@ -1,0 +1,138 @@
+"""At a joined gate: applying the hub's pages, handing back what it has signed, and reading the log that it lacks."""
+
+import json
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import suppress
+from dataclasses import replace
+from itertools import islice
+
+from device.directory.member import Member
+from device.directory.policy import policy_from_json
+from device.directory.record import Record, from_json
+from device.link.protocol import Cursor, HandBack, LogEntry, Page, Person, Signed
+from device.store.changes import Change, apply, drop
+from device.store.crops import write_crops
+from device.store.entries import Selection
+from device.store.key import Tampered
+from device.store.people import People
+from device.store.policy import HUB_POLICY, merge_policy, note_heard, read_policy
+from device.store.store import Store
+from device.store.template_bytes import from_bytes
+from device.store.templates import Templates
+from pipeline.template import Template
+
+CURSOR, HAS_OFFERED = "place in the hub's feed", "whether people are on offer"
+ACTOR = "hub"
+_RECORDS_A_HAND_BACK, ENTRIES_A_REPORT = 500, 1000
+
+
+def read_cursor(store: Store, model_hash: str) -> Cursor:
+    """With other models, everyone's templates are wanted again."""
+    cursor = Cursor(**store.recall(CURSOR))
+    return (
+        cursor if cursor.model_hash == model_hash else cursor.model_copy(update={"filled": 0, "model_hash": model_hash})
+    )
+
+
+def take_page(store: Store, gate: str, page: Page, derived: Mapping[str, list[Template]]) -> None:
+    """The changes and the cursor, in one transaction. `derived` has, by uid, the templates that the page lacks."""
+    with store.writing():
+        cursor, before = page.cursor, read_policy(store, HUB_POLICY).groups_at(gate)
+        if page.policy:
+            merge_policy(store, policy_from_json(json.loads(page.policy.text)), HUB_POLICY)
+            _keep_signed(store, "policy", "", page.policy)
+        groups, people = read_policy(store, HUB_POLICY).groups_at(gate), People(store)
+        if before - groups:  # Someone who has also joined another group comes again below, or on a later page.
+            drop_all(store, ACTOR, lambda member: member.from_hub and groups.isdisjoint(member.access))
+        if groups - before and store.recall(CURSOR)["filled"]:  # The new group's people changed long ago.
+            cursor = cursor.model_copy(update={"filled": 0})
+        for signed, is_gone in [*((each, True) for each in page.gone), *((each, False) for each in page.withdrawals)]:
+            record = record_in(signed)
+            if record.erased or people.with_uid(record.uid):
+                member = apply(store, Change(record), None, ACTOR).after
+                _keep_signed(store, "withdrawal", record.uid, signed)
+                if member and member.from_hub and (is_gone or groups.isdisjoint(member.access)):
+                    _drop(store, member)
+        for person in page.people:
+            _take_person(store, person, cursor.model_hash, derived)
+        if page.is_offer_closed and cursor.filled and store.recall(HAS_OFFERED):
+            drop_all(store, ACTOR, lambda member: not member.from_hub)
+            store.remember(HAS_OFFERED, False)
+        if page.has_every_withdrawal:
+            note_heard(store)
+        store.remember(CURSOR, cursor.model_dump())
+
+
+def record_in(signed: Signed) -> Record:
+    return Record(**from_json(json.loads(signed.text)))
+
+
+def drop_all(store: Store, actor: str, is_unwanted: Callable[[Member], bool]) -> int:
+    unwanted = list(filter(is_unwanted, People(store).readable()))
+    for member in unwanted:
+        _drop(store, member, actor)
+    return len(unwanted)
+
+
+def hand_backs(store: Store) -> Iterator[HandBack]:
+    """The policy and the withdrawals first."""
+    yield HandBack(policy=next(_signed(store, "policy"), None))
+    for kind in "withdrawal", "record":
+        held = _signed(store, kind)
+        while records := list(islice(held, _RECORDS_A_HAND_BACK)):
+            yield HandBack(records=records)
+
+
+def entries_after(store: Store, key: int) -> list[LogEntry]:
+    """One that was altered is left out, and so shows at the hub as a gap in its chain."""
+    people, uids = People(store), dict[str | None, str | None]({None: None})
+    intact = (entry for entry in Selection().entries(store, key) if entry.intact)
+    entries = []
+    for entry in islice(intact, ENTRIES_A_REPORT):
+        if entry.subject and entry.subject not in uids:
+            member = people.with_log_key(entry.subject)
+            uids[entry.subject] = member.uid if member else entry.subject
+        told = {"subject": uids[entry.subject], "note": entry.note and entry.note[:1000]}
+        entries.append(LogEntry.model_validate({name: getattr(entry, name) for name in LogEntry.model_fields} | told))
+    return entries
+
+
+def _take_person(store: Store, person: Person, model_hash: str, derived: Mapping[str, list[Template]]) -> None:
+    people, record = People(store), record_in(person.record)
+    for namesake in people.named(record.person):
+        if (
+            namesake.uid != record.uid
+        ):  # The hub has had the offer of this one, and its word on who has the name stands.
+            _drop(store, namesake)
+    if not (member := apply(store, Change(record), None, ACTOR).after):
+        return
+    templates = derived.get(record.uid) if person.templates is None else from_bytes(person.templates)
+    # The hub may have forgotten a change of face that this gate has had, and is about to be told of it.
+    is_current = templates is not None and member.current_faces == record.current_faces
+    if not member.from_hub and member.captures:  # A gate keeps no pictures of the hub's people.
+        write_crops(store, member.key, member.uid, [])
+        member = replace(member, captures=0, usable_captures=0)
+    member = people.write(replace(member, from_hub=True, captures=person.captures if is_current else member.captures))
+    if is_current:
+        Templates(store, model_hash).put(member, templates or [])
+    _keep_signed(store, "record", member.uid, person.record, people.salt(member.key))
+
+
+def _drop(store: Store, member: Member, actor: str = ACTOR) -> None:
+    drop(store, member, actor, "hub")
+    store.db.execute("DELETE FROM signed WHERE kind = 'record' AND uid = ?", [member.uid])
+
+
+def _keep_signed(store: Store, kind: str, uid: str, signed: Signed, salt: bytes = b"") -> None:
+    """A record is sealed under its person's own key, and so goes with them."""
+    sealed = store.cipher.seal(f"signed {kind} {uid}", signed.model_dump_json().encode(), salt)
+    store.db.execute("REPLACE INTO signed VALUES (?, ?, ?)", [kind, uid, sealed])
+
+
+def _signed(store: Store, kind: str) -> Iterator[Signed]:
+    query = """SELECT signed.rowid, uid, signed.sealed, salt FROM signed LEFT JOIN people USING (uid)
+        LEFT JOIN salts ON person_key = key WHERE +kind = ? AND signed.rowid > ? ORDER BY 1"""
+    for _, uid, sealed, salt in store.paged(query, kind):
+        with suppress(Tampered):  # The person's key changes with their face, and a newer record follows.
+            content = store.cipher.unseal(f"signed {kind} {uid}", sealed, salt if kind == "record" else b"")
+            yield Signed.model_validate_json(content)

@@ -1,0 +1,166 @@
+"""A joined gate's two threads: one takes the hub's changes, and one sends the log. The gate decides without either."""
+
+import logging
+import random
+import sqlite3
+import threading
+import time
+from collections.abc import Callable, Iterator
+from contextlib import closing, contextmanager
+from dataclasses import replace
+from importlib.metadata import version
+from typing import Any
+
+from device.admin import syncing
+from device.admin.enrolment_session import enrolment_session
+from device.admin.joining import leave
+from device.link import protocol
+from device.link.client import Client
+from device.recognition.faces import crop_of, template_of, unpacked
+from device.recognition.setup import Setup
+from device.site.clock import DAY_S
+from device.site.errors import Forbidden, explained
+from device.site.folder import Site
+from device.site.settings import Settings
+from device.store.audit import AuditLog
+from device.store.database import open_store
+from device.store.entries import latest_key
+from device.store.policy import Membership, membership, unheard_s
+from device.store.store import Store
+from pipeline.errors import BadInput, Fault
+from pipeline.template import Template
+
+log = logging.getLogger(__name__)
+
+_FIRST_RETRY_S, _LONGEST_RETRY_S = 0.2, 5.0
+_REPORT_EVERY_S = 0.5
+# Each would be a write to a memory card, so news of no news is saved only this often.
+_NOTE_HEARD_EVERY_S = 600
+
+
+class HubLink:
+    def __init__(
+        self, site: Site, hub: Membership, setup: Setup, settings: Settings, report: Callable[[], dict[str, Any]]
+    ) -> None:
+        self.hub = hub
+        self.setup = setup
+        self.settings = settings
+        self.trouble = "the hub has not answered yet."
+        self._site = site
+        self._report = report
+        self._heard_s = time.monotonic()
+        self._stopped = threading.Event()
+        self._enrolment: str | None = None
+        self._logged: int | None = None
+        self._told: protocol.GateState | None = None
+        self._release = version("facegate")
+        for step in self._take_news, self._send_news:
+            threading.Thread(target=self._repeat, args=[step], daemon=True).start()
+
+    def away_s(self, now_s: float) -> float:
+        return now_s - self._heard_s
+
+    def stop(self) -> None:
+        self._stopped.set()
+
+    def _repeat(self, step: Callable[[Client], None]) -> None:
+        retry_s = _FIRST_RETRY_S
+        with closing(Client(self.hub)) as client:
+            while not self._stopped.is_set():
+                try:
+                    step(client)
+                    retry_s = _FIRST_RETRY_S
+                    continue
+                except (BadInput, Fault, OSError, sqlite3.Error) as error:
+                    self.trouble = str(explained(error) if isinstance(error, OSError | sqlite3.Error) else error)
+                except Exception:
+                    log.exception("the line to the hub has a fault")
+                self._told = None
+                # At random, so that a hub which comes back is not met by all its gates at once.
+                self._stopped.wait(retry_s * random.uniform(0.5, 1))
+                retry_s = min(2 * retry_s, _LONGEST_RETRY_S)
+
+    @contextmanager
+    def _store(self) -> Iterator[Store]:
+        with open_store(self._site) as store:
+            if membership(store) != self.hub or self._stopped.is_set():
+                raise Fault("this gate has left that hub.")
+            yield store
+
+    def _take_news(self, client: Client) -> None:
+        patience_s = min(_NOTE_HEARD_EVERY_S, (self.settings.offline_days or 1) * DAY_S / 4)
+        with self._store() as store:
+            cursor = syncing.read_cursor(store, self.setup.recognizer.model_hash)
+            is_due = not 0 <= unheard_s(store) < patience_s
+        wait_s = 0 if is_due or self.trouble else min(protocol.POLL_S, patience_s)
+        try:
+            page = client.ask(protocol.Sync(cursor=cursor, wait_s=wait_s, enrolment=self._enrolment), protocol.Page)
+        except protocol.Removed:
+            with self._store() as store:
+                log.warning("the hub has removed this gate. People wiped: %d.", leave(store, syncing.ACTOR, "removed"))
+            raise
+        if page.was_restored:
+            self._logged = None
+            with self._store() as store:
+                for hand_back in syncing.hand_backs(store):
+                    self._hand_back(client, hand_back)
+        if page.cursor != cursor or page.policy or is_due:
+            derived = self._derive(client, page)
+            with self._store() as store, store.writing():
+                if membership(store) == self.hub:
+                    syncing.take_page(store, self.hub.gate, page, derived)
+        self._heard_s, self.trouble = time.monotonic(), ""
+        if page.enrolment and page.enrolment != self._enrolment:
+            self._enrolment = page.enrolment
+            threading.Thread(target=self._enrol, args=[page.enrolment], daemon=True).start()
+
+    def _hand_back(self, client: Client, hand_back: protocol.HandBack) -> None:
+        try:
+            client.ask(hand_back, protocol.Done)
+        except (protocol.Unknown, protocol.Removed):
+            raise
+        except Forbidden as refusal:  # It was restored under another key, and that must not stop the feed.
+            log.warning("%s", refusal)
+
+    def _derive(self, client: Client, page: protocol.Page) -> dict[str, list[Template]]:
+        """Where the hub's models are not this gate's, as between upgrades. The crops are never written down."""
+        derived = {}
+        for person in page.people:
+            if person.captures and person.templates is None:
+                uid = syncing.record_in(person.record).uid
+                crops = unpacked(client.ask(protocol.CropsOf(uid=uid), protocol.Crops).crops)
+                derived[uid] = [each for crop in crops if (each := template_of(self.setup.recognizer, crop))]
+        return derived
+
+    def _send_news(self, client: Client) -> None:
+        status = self._report()
+        state = protocol.GateState(
+            **{name: status[name] for name in ("state", "reason", "controller") if status.get(name)},
+            sensor=self.settings.sensor.kind,
+            release=self._release,
+            warnings=sorted(status["warnings"]),
+        )
+        with self._store() as store:
+            has_news = self._logged is not None and latest_key(store) > self._logged
+            entries = syncing.entries_after(store, self._logged or 0) if has_news else []
+        if entries or state != self._told or self._logged is None:
+            report = protocol.Report(state=state, after=self._logged or 0, entries=entries)
+            self._logged, self._told = client.ask(report, protocol.Logged).key, state
+            with self._store() as store:
+                AuditLog(store).keep_after(self._logged, lazily=True)
+        if len(entries) < syncing.ENTRIES_A_REPORT:
+            self._stopped.wait(_REPORT_EVERY_S)
+
+    def _enrol(self, enrolment: str) -> None:
+        try:
+            with closing(Client(self.hub)) as client:
+                try:
+                    with enrolment_session(
+                        self._site, replace(self.setup, settings=self.settings), log.info
+                    ) as sightings:
+                        crops = [crop_of(each.crop).packed for each in sightings]
+                        client.ask(protocol.Captures(enrolment=enrolment, crops=crops), protocol.Done)
+                except (BadInput, Fault) as failure:
+                    client.ask(protocol.Captures(enrolment=enrolment, failure=str(failure)[:1000]), protocol.Done)
+        except (BadInput, Fault, OSError) as error:
+            log.warning("an enrolment for the hub failed: %s", error)

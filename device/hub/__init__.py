@@ -1,0 +1,1 @@
+"""Serving a site's directory to its gates."""

@@ -1,0 +1,186 @@
+"""The hub's HTTPS server. It keeps no state, so any number can serve one PostgreSQL directory."""
+
+import asyncio
+import logging
+import os
+import resource
+import socket
+import ssl
+from collections.abc import Awaitable, Callable
+from contextlib import suppress
+from functools import partial
+from http import HTTPStatus
+from itertools import pairwise
+from pathlib import Path
+from typing import Any
+
+import uvicorn
+from pydantic import ValidationError
+from starlette.applications import Starlette
+from starlette.requests import ClientDisconnect, Request
+from starlette.responses import JSONResponse, PlainTextResponse, Response
+from starlette.routing import Route
+
+from device.admin import feed
+from device.admin.retention import ROUND_S, keep_hub
+from device.admin.site_log import take_report
+from device.door.status_socket import notify_systemd
+from device.hub.worker import Worker
+from device.link import protocol
+from device.link.authority import authority_pem, load_certificate
+from device.site.errors import Conflict, Forbidden, NotFound
+from device.site.folder import Site
+from device.site.settings import read_settings
+from device.store.gates import GateRecord
+from pipeline.errors import BadInput, Fault
+
+log = logging.getLogger(__name__)
+
+_BODY_WAIT_S = 60
+_WORK: dict[type[protocol.Request], Callable[..., protocol.Answer]] = {
+    protocol.Report: take_report,
+    protocol.HandBack: feed.take_hand_back,
+    protocol.CropsOf: feed.crops_for,
+    protocol.OfferPiece: feed.take_offer,
+    protocol.Captures: feed.take_captures,
+}
+
+
+class TooLarge(BadInput):
+    pass
+
+
+# The first that fits.
+_STATUSES = {
+    protocol.Unknown: HTTPStatus.UNAUTHORIZED,
+    protocol.Removed: HTTPStatus.GONE,
+    protocol.Replayed: HTTPStatus.CONFLICT,
+    Forbidden: HTTPStatus.FORBIDDEN,
+    NotFound: HTTPStatus.NOT_FOUND,
+    Conflict: HTTPStatus.CONFLICT,
+    TooLarge: HTTPStatus.REQUEST_ENTITY_TOO_LARGE,
+    BadInput: HTTPStatus.BAD_REQUEST,
+    Fault: HTTPStatus.SERVICE_UNAVAILABLE,
+}
+
+
+class HubServer(uvicorn.Server):
+    """It listens from when it is made, and `serve_forever` answers until a signal."""
+
+    def __init__(self, site: Site, head: feed.Head, host: str, port: int) -> None:
+        self._site, self._worker = site, Worker(site, head)
+        try:
+            family = socket.AF_INET6 if ":" in host else socket.AF_INET
+            self._listener = socket.create_server((host, port), family=family, backlog=4096)
+        except OSError as error:
+            cause = os.strerror(error.errno) if error.errno and error.errno > 0 else "there is no such address"
+            raise BadInput(f"cannot listen on {host}:{port}: {cause}. Choose another with --listen.") from None
+        self.url = f"https://{f'[{host}]' if ':' in host else host}:{self._listener.getsockname()[1]}"
+        self._hosts = [host, socket.gethostname(), "localhost", "127.0.0.1", "::1", *_addresses()]
+        authority = PlainTextResponse(authority_pem(site))
+        routes = [Route(protocol.AUTHORITY_PATH, authority, methods=["GET"])]
+        kinds: list[type[protocol.Request]] = [protocol.Join, protocol.Sync, *_WORK]
+        for kind in kinds:
+            routes.append(Route(protocol.PREFIX + kind.kind, partial(self._answer, kind), methods=["POST"]))
+        app = Starlette(routes=routes, exception_handlers=dict.fromkeys([BadInput, Fault], _refusal))
+        options: dict[str, Any] = {"timeout_keep_alive": 2 * protocol.AWAY_S, "timeout_graceful_shutdown": 2}
+        super().__init__(
+            uvicorn.Config(app, ws="none", lifespan="off", log_config=None, access_log=False, backlog=4096, **options)
+        )
+        self.config.load()
+        self._tls = self.config.ssl = ssl.create_default_context(ssl.Purpose.CLIENT_AUTH)
+        self._tls.minimum_version = ssl.TLSVersion.TLSv1_2
+        load_certificate(self._tls, site, self._hosts)
+
+    def serve_forever(self) -> None:
+        resource.setrlimit(resource.RLIMIT_CORE, (0, 0))  # A core dump would hold faces, and the key.
+        _, most_files = resource.getrlimit(resource.RLIMIT_NOFILE)
+        resource.setrlimit(resource.RLIMIT_NOFILE, (most_files, most_files))  # Each gate keeps two connections.
+        self.run([self._listener])
+
+    async def main_loop(self) -> None:
+        notify_systemd("READY=1")
+        chores = [asyncio.create_task(self._worker.watch()), asyncio.create_task(self._keep_house())]
+        await super().main_loop()
+        self._worker.wake_all()
+        for chore in chores:
+            chore.cancel()
+
+    async def _keep_house(self) -> None:
+        while True:
+            await asyncio.sleep(ROUND_S)
+            try:
+                await self._worker.call(keep_hub, read_settings(self._site))
+                load_certificate(self._tls, self._site, self._hosts)
+            except (BadInput, Fault, OSError) as error:
+                log.error("%s", error)
+
+    async def _answer(self, kind: type[protocol.Request], http: Request) -> Response:
+        if not (signature := http.headers.get(protocol.SIGNATURE_HEADER)):
+            raise protocol.Unknown("the request's signature is missing or wrong.")
+        body = await _body(http, kind.most_bytes)
+        try:
+            sent = feed.Sent(kind.model_validate_json(body), body, signature)
+        except ValidationError as invalid:
+            error = invalid.errors()[0]
+            raise BadInput(f"this is no {kind.kind} request: {error['loc']}: {error['msg']}"[:300]) from None
+        answer: Awaitable[protocol.Answer]
+        if isinstance(sent.request, protocol.Join):
+            answer = self._worker.call(feed.take_join, sent)
+        elif isinstance(sent.request, protocol.Sync):
+            page = await self._news(await self._worker.admit(sent), sent.request)
+            return Response(page, media_type="application/json")
+        else:
+            answer = self._worker.call(_WORK[kind], await self._worker.admit(sent), sent.request)
+        return Response((await answer).model_dump_json(), media_type="application/json")
+
+    async def _news(self, gate: GateRecord, request: protocol.Sync) -> bytes | str:
+        worker, cursor = self._worker, request.cursor
+        if (enrolment := feed.asked_enrolment(gate)) not in (None, request.enrolment):
+            return protocol.Page(cursor=cursor, has_every_withdrawal=False, enrolment=enrolment).model_dump_json()
+        is_up_to_date = min(cursor.withdrawn, cursor.filled) >= worker.head.revision
+        if is_up_to_date and not feed.was_restored(worker.head, cursor) and not self.should_exit:
+            with suppress(TimeoutError):
+                async with asyncio.timeout(request.wait_s):
+                    await worker.news.wait()
+        head = worker.head
+        if gate.public_key in head.policy.removed_gates:
+            raise protocol.Removed("this gate has been removed.")
+        if feed.was_restored(head, cursor):
+            afresh = protocol.Cursor(epoch=head.epoch, model_hash=cursor.model_hash)
+            return protocol.Page(cursor=afresh, has_every_withdrawal=False, was_restored=True).model_dump_json()
+        page, as_json = await worker.page(cursor, head.policy.groups_at(gate.name))
+        if gate.offer_closed and page.cursor.filled >= head.revision:
+            return page.model_copy(update={"is_offer_closed": True}).model_dump_json()
+        return as_json
+
+
+async def _body(http: Request, most_bytes: int) -> bytes:
+    too_large = TooLarge(f"the request is over the limit of {most_bytes:,} bytes.")
+    if int(http.headers.get("Content-Length", 0)) > most_bytes:
+        raise too_large
+    body = bytearray()
+    try:
+        async with asyncio.timeout(_BODY_WAIT_S):
+            async for piece in http.stream():
+                body += piece
+                if len(body) > most_bytes:
+                    raise too_large
+    except (ClientDisconnect, TimeoutError):
+        raise BadInput("the request's body did not come.") from None
+    return bytes(body)
+
+
+async def _refusal(_: Request, error: Exception) -> Response:
+    status = next(status for kind, status in _STATUSES.items() if isinstance(error, kind))
+    # The cause of a fault names the hub's files, and is for its own log.
+    words = "it cannot use its directory just now. See its log." if isinstance(error, Fault) else str(error)
+    return JSONResponse(
+        {"error": words} | ({"latest": error.latest} if isinstance(error, protocol.Replayed) else {}), status
+    )
+
+
+def _addresses() -> list[str]:
+    """This machine's IPv4 addresses, from the kernel's table of them: looking up its name could wait on DNS."""
+    lines = Path("/proc/net/fib_trie").read_text().splitlines()
+    return [before.split()[-1] for before, line in pairwise(lines) if line.strip() == "/32 host LOCAL"]

@@ -1,0 +1,136 @@
+"""A hub's directory in PostgreSQL. The store's SQL is what both databases speak; all that differs is here."""
+
+import logging
+import sqlite3
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager
+from functools import cache
+from typing import Any
+
+import psycopg
+
+from device.site.errors import Conflict, DiskFull, StoreFault
+
+log = logging.getLogger(__name__)
+
+_WAIT_S = 10
+_OF_PERSON = "person_key bigint NOT NULL REFERENCES people ON DELETE CASCADE"
+# As migrations.py leaves them in SQLite, column for column, and in an order in which they can be filled.
+TABLES = {
+    "_sqlite_migrations": "id bigint, migration_set text, name text, applied_at text",
+    "state": "name text PRIMARY KEY, sealed bytea NOT NULL",
+    "people": """key bigint PRIMARY KEY, uid text NOT NULL UNIQUE, log_key text NOT NULL UNIQUE,
+        person_digest text NOT NULL UNIQUE, card_digest text UNIQUE, waiting boolean NOT NULL, seen_s float8 NOT NULL,
+        warned_s float8, sealed bytea NOT NULL, access text""",
+    "salts": "person_key bigint PRIMARY KEY, salt bytea NOT NULL",
+    "crops": f"key bigint PRIMARY KEY, {_OF_PERSON}, portrait text, focal_px float8, sealed bytea NOT NULL",
+    "templates": f"{_OF_PERSON} PRIMARY KEY, model_hash text NOT NULL, pooled bytea, singles bytea NOT NULL",
+    "changes": "revision bigint PRIMARY KEY, person_key bigint NOT NULL UNIQUE",
+    "tombstones": "uid text PRIMARY KEY, revision bigint NOT NULL, person_digest text, sealed bytea",
+    "former_cards": f"card_digest text NOT NULL, {_OF_PERSON}, PRIMARY KEY (card_digest, person_key)",
+    "audit": """key bigint PRIMARY KEY, time text NOT NULL, kind text NOT NULL, number bigint NOT NULL,
+        event text NOT NULL, subject text, details text NOT NULL, previous text NOT NULL, hash text NOT NULL,
+        note bytea""",
+    "gates": "name text PRIMARY KEY, public_key text UNIQUE, token_digest text UNIQUE, sealed bytea NOT NULL",
+    "uploads": "gate text, kind text, number bigint, sealed bytea NOT NULL, PRIMARY KEY (gate, kind, number)",
+}
+_INDEXES = (
+    *("people (key) WHERE waiting", "people (warned_s, seen_s)", "crops (person_key)", "former_cards (person_key)"),
+    *("tombstones (revision)", "tombstones (person_digest)", "audit (kind, number)"),
+    *("audit (subject) WHERE subject IS NOT NULL", "audit (key) WHERE note IS NOT NULL"),
+)
+
+
+class Postgres:
+    """As much of sqlite3.Connection as the store uses."""
+
+    def __init__(self, url: str) -> None:
+        # Without the keepalives, a server that has vanished would hang a hub for a quarter of an hour.
+        patience: dict[str, Any] = {"connect_timeout": _WAIT_S, "keepalives_idle": 5, "tcp_user_timeout": 15_000}
+        with _explained():
+            self._db = psycopg.connect(url, autocommit=True, **patience)
+            self._db.execute(f"SET lock_timeout = '{_WAIT_S}s'; SET synchronous_commit = on")
+
+    @property
+    def in_transaction(self) -> bool:
+        return self._db.info.transaction_status.name in ("INTRANS", "INERROR")
+
+    def execute(self, sql: str, values: Sequence[object] = ()) -> Any:
+        with _explained():
+            return self._db.execute(_translated(sql), values or None)
+
+    def executemany(self, sql: str, rows: Iterable[Sequence[object]]) -> None:
+        with _explained(), self._db.cursor() as cursor:
+            cursor.executemany(_translated(sql), rows)
+
+    def rollback(self) -> None:
+        if self.in_transaction:
+            self.execute("ROLLBACK")
+
+    def close(self) -> None:
+        self._db.close()
+
+    def create_tables(self) -> None:
+        """Within a transaction."""
+        if self.execute("SELECT to_regclass('head')").fetchone()[0]:
+            raise Conflict("that database holds a directory already. Name an empty one, or copy that site's folder.")
+        # Writers take turns by locking its one row, so revisions appear in the order of their numbers.
+        self.execute("CREATE TABLE head AS SELECT true AS is_head")
+        for table, columns in TABLES.items():
+            self.execute(f"CREATE TABLE {table} ({columns})")
+        for index in _INDEXES:
+            self.execute(f"CREATE INDEX ON {index}")
+        self.execute("ALTER TABLE salts ALTER salt SET STATISTICS 0")  # or pg_statistic would keep samples
+
+    def fill_from(self, source: sqlite3.Connection) -> None:
+        """In place of all that it holds. Within a transaction."""
+        with _explained(), self._db.cursor() as cursor:
+            cursor.execute(f"TRUNCATE {', '.join(TABLES)}")
+            for table in TABLES:
+                with cursor.copy(f"COPY {table} FROM STDIN") as copy:
+                    for row in source.execute(f"SELECT * FROM {table}"):
+                        copy.write_row(row)
+
+    def copy_to(self, target: sqlite3.Connection) -> None:
+        """As it is at one moment, in place of all that the target holds."""
+        with _explained(), self._db.cursor() as cursor:
+            if is_own := not self.in_transaction:  # Otherwise the caller holds the head, and nothing changes.
+                cursor.execute("BEGIN ISOLATION LEVEL REPEATABLE READ")
+            for table in TABLES:
+                target.execute(f"DELETE FROM {table}")
+                marks = ", ".join("?" * len(target.execute(f"PRAGMA table_info({table})").fetchall()))
+                rows = cursor.stream(f"SELECT * FROM {table}", binary=True)
+                target.executemany(f"INSERT INTO {table} VALUES ({marks})", rows)
+            if is_own:
+                cursor.execute("COMMIT")
+
+    def scrub(self, tables: Iterable[str]) -> None:
+        """PostgreSQL keeps what was overwritten in the table's file and in its write-ahead log."""
+        try:
+            self.execute(f"VACUUM FULL {', '.join(tables)}")
+            for _ in range(2):
+                self.execute("SELECT pg_logical_emit_message(false, 'facegate', ''), pg_switch_wal()")
+                self.execute("CHECKPOINT")
+            if self.execute("SHOW wal_recycle").fetchone()[0] != "off":
+                raise StoreFault("wal_recycle is on.")
+        except StoreFault as failure:
+            log.warning("PostgreSQL's files may still hold the key to what was erased: %s See docs/hub.md.", failure)
+
+
+@cache
+def _translated(sql: str) -> Any:
+    if sql.startswith("PRAGMA"):  # Those that tune do nothing, and those that check find nothing wrong.
+        return "SELECT 'ok'"
+    if sql in ("BEGIN IMMEDIATE", "BEGIN EXCLUSIVE"):
+        return "BEGIN; SELECT FROM head FOR UPDATE"
+    return sql.replace("?", "%s")
+
+
+@contextmanager
+def _explained() -> Iterator[None]:
+    try:
+        yield
+    except psycopg.errors.DiskFull:
+        raise DiskFull("the disk of the PostgreSQL server is full. Free some space.") from None
+    except psycopg.Error as error:
+        raise StoreFault(f"PostgreSQL failed: {str(error).splitlines()[0].rstrip('.')}.") from None
