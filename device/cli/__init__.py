@@ -1,5 +1,7 @@
 """The command line. Start at `app`. A module imports late only what its quick commands do not need."""
 
+import atexit
+import gc
 import logging
 import sqlite3
 import sys
@@ -16,6 +18,7 @@ FAULT = 3
 
 
 def main() -> None:
+    atexit.register(gc.freeze)  # Or a quick command spends a tenth of its time collecting garbage as it exits.
     print_logs()
     try:
         app.app(prog_name="facegate")
