@@ -28,26 +28,30 @@ matching:
   # Real strangers, from one capture each: their mean cosine, the deviation of their centred scores, and a member's
   # mean score. Measured on 17 people before a Kinect, in infrared. In colour, the portrait network's mean is that
   # within the most alike ethnic group of 102 Londoners, and the shape's is that of two colour depth sensors.
+  # `light` is the share by which the mean grows where one half of both faces is e times as bright as the other.
   priors:
-    shape: {infrared_mean: 0.33, colour_mean: 0.27, std: 0.155, separation: 4.5}
-    appearance: {infrared_mean: 0.41, colour_mean: 0.41, std: 0.145, separation: 4.0}
-    range-gabor: {infrared_mean: 0.40, colour_mean: 0.40, std: 0.157, separation: 3.0}
-    portrait-gabor: {infrared_mean: 0.41, colour_mean: 0.41, std: 0.136, separation: 3.3}
-    distances: {infrared_mean: 0.34, colour_mean: 0.34, std: 0.187, separation: 2.7}
-    path-curvature: {infrared_mean: 0.36, colour_mean: 0.36, std: 0.156, separation: 2.5}
-    wavelets: {infrared_mean: 0.42, colour_mean: 0.42, std: 0.181, separation: 3.6}
-    wavelets-nose: {infrared_mean: 0.4, colour_mean: 0.4, std: 0.17, separation: 3.2}
-    wavelets-left-eye: {infrared_mean: 0.4, colour_mean: 0.4, std: 0.169, separation: 3.5}
-    wavelets-right-eye: {infrared_mean: 0.39, colour_mean: 0.39, std: 0.171, separation: 3.4}
-    contours: {infrared_mean: 0.39, colour_mean: 0.39, std: 0.18, separation: 2.8}
-    eigenfaces: {infrared_mean: 0.23, colour_mean: 0.23, std: 0.174, separation: 3.0}
-    eigensurfaces: {infrared_mean: 0.18, colour_mean: 0.18, std: 0.165, separation: 2.2}
-    fisherfaces: {infrared_mean: 0.27, colour_mean: 0.27, std: 0.19, separation: 3.4}
-    fishersurfaces: {infrared_mean: 0.4, colour_mean: 0.4, std: 0.172, separation: 3.0}
-    portrait-network: {infrared_mean: 0.22, colour_mean: 0.17, std: 0.12, separation: 7.0}
+    shape: {infrared_mean: 0.36, colour_mean: 0.28, std: 0.155, separation: 4.5}
+    appearance: {infrared_mean: 0.45, colour_mean: 0.45, std: 0.145, separation: 4.0, light: 0.2}
+    range-gabor: {infrared_mean: 0.44, colour_mean: 0.44, std: 0.157, separation: 3.0}
+    portrait-gabor: {infrared_mean: 0.49, colour_mean: 0.49, std: 0.136, separation: 3.3, light: 0.45}
+    distances: {infrared_mean: 0.39, colour_mean: 0.39, std: 0.187, separation: 2.7}
+    path-curvature: {infrared_mean: 0.43, colour_mean: 0.43, std: 0.156, separation: 2.5}
+    wavelets: {infrared_mean: 0.47, colour_mean: 0.47, std: 0.181, separation: 3.6}
+    wavelets-nose: {infrared_mean: 0.47, colour_mean: 0.47, std: 0.17, separation: 3.2}
+    wavelets-left-eye: {infrared_mean: 0.44, colour_mean: 0.44, std: 0.169, separation: 3.5}
+    wavelets-right-eye: {infrared_mean: 0.44, colour_mean: 0.44, std: 0.171, separation: 3.4}
+    contours: {infrared_mean: 0.41, colour_mean: 0.41, std: 0.18, separation: 2.8}
+    eigenfaces: {infrared_mean: 0.28, colour_mean: 0.28, std: 0.174, separation: 3.0, light: 3}
+    eigensurfaces: {infrared_mean: 0.23, colour_mean: 0.23, std: 0.165, separation: 2.2}
+    fisherfaces: {infrared_mean: 0.35, colour_mean: 0.35, std: 0.19, separation: 3.4, light: 1.6}
+    fishersurfaces: {infrared_mean: 0.43, colour_mean: 0.43, std: 0.172, separation: 3.0}
+    portrait-network: {infrared_mean: 0.28, colour_mean: 0.19, std: 0.12, separation: 7.0, light: 0.65}
   # For channels that never run at a door.
   other_channels: {infrared_mean: 0.45, colour_mean: 0.45, std: 0.0, separation: 4.5}
   portrait_network_correlations: {shape: 0.3, appearance: 0.45, range-gabor: 0.3}
+  # The means are for two faces in one pose. They fall by up to this share, as the poses part by these degrees.
+  turned_less_alike: 0.2
+  turned_degrees: 28
   # Members who are this much as alike to the site as its people are to each other count as of its kind. Most are.
   typical_share: 0.8
   # The prior deviation is trusted as much as a probe's scores against this many people. Faces differ by about a tenth.

@@ -37,6 +37,7 @@ class ChannelPrior(_Section):
     colour_mean: float
     std: float
     separation: float
+    light: float = 0
 
 
 class Tail(_Section):
@@ -49,6 +50,8 @@ class MatchingLimits(_Section):
     priors: dict[str, ChannelPrior]
     other_channels: ChannelPrior
     portrait_network_correlations: dict[str, float]
+    turned_less_alike: float
+    turned_degrees: float
     typical_share: float
     prior_people: int
     tails: dict[Literal["portrait_network", "both_kinds", "one_kind"], Tail]

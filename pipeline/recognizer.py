@@ -16,6 +16,7 @@ from pipeline.channels.channel import extract_all
 from pipeline.cues import Cues
 from pipeline.errors import Fault
 from pipeline.face import Face, FaceFinder
+from pipeline.frontal import INNER_FACE, X_MM, Y_MM
 from pipeline.matching.calibration import CALIBRATION_FILE, Calibration
 from pipeline.matching.gallery import Gallery
 from pipeline.methods import METHODS, PORTRAIT_NETWORK, gate_method
@@ -24,9 +25,12 @@ from pipeline.sighting import LANDMARK_NAMES, NOSE_TIP, Landmarks, Sighting
 from pipeline.template import Conditions, Template
 
 # Raise this with any change to the code that makes stored templates stale.
-_EXTRACTION_VERSION = 4
+_EXTRACTION_VERSION = 5
 # A bundle's files, less their endings, that judge a template and leave no trace in it.
 _JUDGING_FILES = {"calibration", "limits", "liveness"}
+# Weights that give the mean of the right, left, lower and upper halves of a frontal face.
+_HALVES = np.array([(INNER_FACE & half).ravel() for half in (X_MM > 0, X_MM < 0, Y_MM > 0, Y_MM < 0)], np.float32)
+_HALVES /= _HALVES.sum(axis=1, keepdims=True)
 # Points on the cheeks and the nose, in the face's axes.
 _SKIN_MM = np.array([(x, y, 10 + abs(x) / 2) for x in range(-40, 41, 10) for y in (-15, -5)], np.float32)
 # Face detectors put their five points higher than the eyes' and the mouth's corners, by this share of the way from
@@ -140,7 +144,14 @@ def _sources(bundle: Bundle, channels: Sequence[str]) -> dict[str, str]:
 def _conditions(face: Face) -> Conditions:
     across, down, _ = face.capture.camera.line_of_sight(face.pose.origin_mm) @ face.pose.rotation
     yaw, pitch = np.degrees(np.arcsin(np.clip([across, -down], -1, 1))).tolist()
-    return Conditions(yaw_degrees=yaw, pitch_degrees=pitch, colour=float(_is_colour(face)))
+    right, left, below, above = np.log(_HALVES @ face.frontal.portrait.ravel() + 1e-3).tolist()
+    return Conditions(
+        yaw_degrees=yaw,
+        pitch_degrees=pitch,
+        colour=float(_is_colour(face)),
+        light_across=right - left,
+        light_down=below - above,
+    )
 
 
 def _is_colour(face: Face) -> bool:

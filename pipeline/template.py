@@ -33,6 +33,9 @@ class Conditions(NamedTuple):
     colour: float = 0.0  # 1 in colour, 0 in grey or infrared; a share, where templates are pooled
     # The length of the mean of the captures' embeddings. Pooling sheds noise, so every cosine grows by its inverse.
     agreement: float = 1.0
+    # The logarithms of how much brighter the face is on the right than the left, and below than above.
+    light_across: float = 0.0
+    light_down: float = 0.0
 
     @property
     def in_colour(self) -> bool:

@@ -10,8 +10,9 @@ from pipeline.limits import MatchingLimits
 from pipeline.matching.calibration import Calibration
 from pipeline.matching.fusion import Fuser
 from pipeline.matching.normalisation import Cohort
+from pipeline.matching.priors import Priors
 from pipeline.methods import PORTRAIT_NETWORK, Fusion, comparer_of, reads_shape
-from pipeline.template import Template, pool, views
+from pipeline.template import Conditions, Template, pool, views
 
 _NOBODY_ELSE = Cohort(np.ones(1))
 
@@ -32,7 +33,7 @@ class _Group:
 
     in_colour: bool
     rows: Array | slice
-    agreement: Array
+    conditions: Array  # a row for each field of Conditions
     cohort: Cohort  # a row a channel
 
 
@@ -48,14 +49,11 @@ class Gallery:
         self._fuser = Fuser(channels, calibration, fusion)
         shape = np.array([reads_shape(name) for name in channels])
         self._kinds = [kind for kind in (shape, ~shape) if kind.any()]
-        # No calibration may take strangers to be less alike, or less varied, than real ones were found to be.
-        known = [(each.impostor_mean, each.impostor_mean, each.impostor_std) for each in self._fuser.channels]
-        real = [(each.infrared_mean, each.colour_mean, each.std) for each in map(limits.prior, channels)]
-        self._infrared_mean, self._colour_mean, self._std = np.maximum(known, real).astype(np.float32).T[..., None]
+        self._priors = Priors(channels, calibration, limits)
         self._rows: dict[str, int] = {}
         # Each has a row a person, and spare rows at the end.
         self._embeddings: dict[str, Array] = {}
-        self._conditions = np.zeros(0, [("in_colour", bool), ("agreement", np.float32)])
+        self._conditions = np.zeros((0, len(Conditions())), np.float32)
         self._groups: list[_Group] | None = None  # worked out when first needed after a change
 
     def __len__(self) -> int:
@@ -80,7 +78,7 @@ class Gallery:
         self.people[row : row + 1] = [person]
         if row == len(self._conditions):
             spare = row // 4 + 16
-            self._conditions = np.pad(self._conditions, (0, spare))
+            self._conditions = np.pad(self._conditions, ((0, spare), (0, 0)))
             for name in self.channels:
                 matrix = self._embeddings.get(name, np.zeros((0, len(whole.embeddings[name])), np.float32))
                 # By columns, a search takes a seventh less time.
@@ -88,7 +86,7 @@ class Gallery:
                 self._embeddings[name][:row] = matrix
         for name, matrix in self._embeddings.items():
             matrix[row] = whole.embeddings[name]
-        self._conditions[row] = whole.conditions.in_colour, whole.conditions.agreement
+        self._conditions[row] = whole.conditions
         self._groups = None
 
     def remove(self, person: str) -> None:
@@ -135,28 +133,24 @@ class Gallery:
 
     def between(self, first: Template, second: Template) -> float:
         """How alike two faces are, neither of which need be enrolled: as if the first were alone on the site."""
-        alone = _Group(
-            in_colour=first.conditions.in_colour,
-            rows=slice(None),
-            agreement=np.array([first.conditions.agreement]),
-            cohort=_NOBODY_ELSE,
-        )
+        conditions = np.array(first.conditions)[:, None]
+        alone = _Group(in_colour=first.conditions.in_colour, rows=slice(1), conditions=conditions, cohort=_NOBODY_ELSE)
         cosines = self._cosines({name: first.embeddings[name][None] for name in self.channels}, second)
         quality = np.sqrt([first.quality[name] * second.quality[name] for name in self.channels])
         return float(self._fuser.weights(quality) @ self._normalise(alone, cosines, second)[0][:, 0])
 
     def _grouped(self) -> list[_Group]:
         if self._groups is None:
-            in_colour = self._conditions["in_colour"][: len(self)]
+            in_colour = np.asarray(Conditions(*self._conditions[: len(self)].T).in_colour)
             self._groups = [self._group(kind, in_colour == kind) for kind in (False, True) if kind in in_colour]
         return self._groups
 
     def _group(self, in_colour: bool, members: Array) -> _Group:
         rows = slice(len(self)) if members.all() else np.flatnonzero(members)  # A slice copies no embedding.
         overlaps = np.array([comparer_of(name).overlaps(matrix[rows]) for name, matrix in self._embeddings.items()])
-        agreement = self._conditions["agreement"][rows].copy()
+        conditions = self._conditions[rows].T.copy()
         return _Group(
-            in_colour=in_colour, rows=rows, agreement=agreement, cohort=Cohort(overlaps, self.limits.typical_share)
+            in_colour=in_colour, rows=rows, conditions=conditions, cohort=Cohort(overlaps, self.limits.typical_share)
         )
 
     @staticmethod
@@ -165,10 +159,9 @@ class Gallery:
 
     def _normalise(self, group: _Group, cosines: Array, probe: Template) -> tuple[Array, Array]:
         """Centred z-scores, and how much of them is unexplained. Where either side saw nothing, both are 0."""
-        agreement = group.agreement * probe.conditions.agreement
-        mean = self._colour_mean if group.in_colour and probe.conditions.in_colour else self._infrared_mean
-        centred, unexplained = group.cohort.normalise(cosines, mean / agreement)
-        scale = np.sqrt(agreement) / self._std * (cosines != 0)
+        mean, gain = self._priors.between(group.conditions, group.in_colour, probe.conditions)
+        centred, unexplained = group.cohort.normalise(cosines, mean)
+        scale = gain / self._priors.std * (cosines != 0)
         return centred * scale, unexplained * scale
 
     def _widths(self, scores: Array) -> Array:

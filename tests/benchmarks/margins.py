@@ -43,9 +43,14 @@ def usable(dataset, examined):
 
 
 def priors(people):
+    """The mean is between the enrolled captures, which share a pose. The rest is from the probes."""
     rng = np.random.default_rng(0)
     sites = min(PROBES, max(len(probes) for _, probes in people.values()))
-    return measure([{name: [one, rng.choice(probes)] for name, (one, probes) in people.items()} for _ in range(sites)])
+    posed = measure([{name: [one, one] for name, (one, _) in people.items()}]).channels
+    found = measure([{name: [one, rng.choice(probes)] for name, (one, probes) in people.items()} for _ in range(sites)])
+    means = {name: {"impostor_mean": each.impostor_mean} for name, each in posed.items()}
+    channels = {name: each.model_copy(update=means[name]) for name, each in found.channels.items()}
+    return found.model_copy(update={"channels": channels})
 
 
 def strangers(gallery, people):

@@ -12,7 +12,7 @@ from pipeline.matching.fusion import Fuser
 from pipeline.matching.gallery import Gallery
 from pipeline.matching.refit import refit
 from pipeline.template import Conditions, views
-from tests.pipeline.matching.faces import CALIBRATION, CHANNELS, LIMITS, SIZE, site, someone, template
+from tests.pipeline.matching.faces import CALIBRATION, CHANNELS, LIMITS, SHIPPED, SIZE, site, someone, template
 
 
 @pytest.fixture
@@ -114,3 +114,12 @@ def test_many_captures_of_one_view_do_not_drown_out_another(rng):
     gallery = site(rng, [])
     gallery.enrol("ada", [front] * 9 + [left])
     assert gallery.compare(left).fused == pytest.approx(gallery.compare(front).fused, rel=1e-3)
+
+
+@pytest.mark.parametrize("other", [Conditions(light_across=-0.8), Conditions(light_across=0.8, yaw_degrees=25)])
+def test_likeness_counts_for_less_where_a_shared_light_and_pose_would_give_it(rng, other):
+    ada, lit = someone(rng), Conditions(light_across=0.8)
+    gallery, probe = site(rng, [], SHIPPED), template(rng, ada)
+    gallery.enrol("ada", [replace(template(rng, ada), conditions=lit)])
+    alike, unlike = (gallery.compare(replace(probe, conditions=each)).fused[0] for each in (lit, other))
+    assert alike < unlike - 0.3
