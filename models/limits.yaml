@@ -29,6 +29,8 @@ matching:
   # mean score. Measured on 17 people before a Kinect, in infrared. In colour, the portrait network's mean is that
   # within the most alike ethnic group of 102 Londoners, and the shape's is that of two colour depth sensors.
   # `light` is the share by which the mean grows where one half of both faces is e times as bright as the other.
+  # `doubt`, 0.3 unless given, is the share by which it may be higher on a site too small to show that: for a face
+  # near the sensor's mean face, or with a mild fault.
   priors:
     shape: {infrared_mean: 0.36, colour_mean: 0.28, std: 0.155, separation: 4.5}
     appearance: {infrared_mean: 0.45, colour_mean: 0.45, std: 0.145, separation: 4.0, light: 0.2}
@@ -45,7 +47,7 @@ matching:
     eigensurfaces: {infrared_mean: 0.23, colour_mean: 0.23, std: 0.165, separation: 2.2}
     fisherfaces: {infrared_mean: 0.35, colour_mean: 0.35, std: 0.19, separation: 3.4, light: 1.6}
     fishersurfaces: {infrared_mean: 0.43, colour_mean: 0.43, std: 0.172, separation: 3.0}
-    portrait-network: {infrared_mean: 0.28, colour_mean: 0.19, std: 0.12, separation: 7.0, light: 0.65}
+    portrait-network: {infrared_mean: 0.28, colour_mean: 0.19, std: 0.12, separation: 7.0, light: 0.65, doubt: 0.1}
   # For channels that never run at a door.
   other_channels: {infrared_mean: 0.45, colour_mean: 0.45, std: 0.0, separation: 4.5}
   portrait_network_correlations: {shape: 0.3, appearance: 0.45, range-gabor: 0.3}

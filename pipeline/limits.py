@@ -38,6 +38,7 @@ class ChannelPrior(_Section):
     std: float
     separation: float
     light: float = 0
+    doubt: float = 0.3
 
 
 class Tail(_Section):

@@ -150,7 +150,10 @@ class Gallery:
         overlaps = np.array([comparer_of(name).overlaps(matrix[rows]) for name, matrix in self._embeddings.items()])
         conditions = self._conditions[rows].T.copy()
         return _Group(
-            in_colour=in_colour, rows=rows, conditions=conditions, cohort=Cohort(overlaps, self.limits.typical_share)
+            in_colour=in_colour,
+            rows=rows,
+            conditions=conditions,
+            cohort=Cohort(overlaps, self.limits.typical_share, self._priors.doubt),
         )
 
     @staticmethod

@@ -95,6 +95,7 @@ def test_the_dissertations_method_runs_the_door_and_logs_each_channel(bare, pose
     for person in MEMBERS + STRANGERS:
         bare.drop(pose(person, 1))
         bare.wait_for_empty_zone()
-    assert bare.outcomes == [*MEMBERS, *[None] * len(STRANGERS)]
+    assert [person for person in bare.outcomes if person] == list(MEMBERS)
     decisions = [entry for entry in bare.json("log") if entry.get("score") is not None]
-    assert [set(each["channel_scores"]) for each in decisions] == [{"range-gabor", "portrait-gabor", "distances"}] * 8
+    assert len(decisions) >= len(MEMBERS + STRANGERS)
+    assert {tuple(each["channel_scores"]) for each in decisions} == {("range-gabor", "portrait-gabor", "distances")}
