@@ -73,6 +73,7 @@ COMMANDS = {
     "door": ("controller.door", "Open the door on the gate's word, or pair a controller."),
     "door pair": ("pairing.pair", "Issue, revoke or list the keys of remote controllers."),
     "door forget": ("pairing.forget", "Stop missing a controller that is gone for good."),
+    "door install-mode": ("osdp_install.install_mode", "Let an OSDP panel set this reader's key."),
     "service": (
         _GROUP,
         "Install the gate as a systemd service, or remove it.\n\nExample: facegate service install",

@@ -20,6 +20,9 @@ from device.site import BadInput, rfc3339, utc_now
 LONGEST_HOLD_S = 60
 LONGEST_HELD_OPEN_S = 3600
 
+AddressOption = Annotated[int, typer.Option(min=0, max=126, metavar="NUMBER", help="The reader's address.")]
+BaudOption = Annotated[int, typer.Option(min=9600, max=230400, metavar="RATE", help="The speed of the bus.")]
+
 
 def door(
     context: typer.Context,
@@ -43,8 +46,8 @@ def door(
     ] = None,
     osdp: Annotated[Path | None, typer.Option(metavar="PORT", help="Or be a card reader on this serial port.")] = None,
     osdp_key: Annotated[Path | None, typer.Option(metavar="FILE", help="The secure channel's key, in hex.")] = None,
-    osdp_address: Annotated[int, typer.Option(min=0, max=126, metavar="NUMBER", help="The reader's address.")] = 0,
-    baud: Annotated[int, typer.Option(min=9600, max=230400, metavar="RATE", help="The speed of the bus.")] = 9600,
+    osdp_address: AddressOption = 0,
+    baud: BaudOption = 9600,
     wiegand: Annotated[int, typer.Option(metavar="BITS", help="The card format: 26, 34, 37 or 58.")] = 26,
     manual_card: Annotated[
         int | None, typer.Option(metavar="NUMBER", help="The card that the panel is sent for `facegate open`.")

@@ -22,6 +22,10 @@ GRACE_S = 1.0
 # More than a queue of people starts, unless the program hangs.
 MOST_RUNNING = 16
 STANDARD_ERROR = 2
+_IN_SANDBOX = (
+    " As a service it runs as facegate-door, with no sudo, no home, few devices and a read-only disk: "
+    "see docs/door.md, under A command."
+)
 
 
 class Command:
@@ -31,7 +35,9 @@ class Command:
         except ValueError as error:
             raise BadInput(f"--command cannot be split into words: {error}. Check its quotes.") from None
         if not (self._words and shutil.which(self._words[0])):
-            raise BadInput(f"--command '{written}' names no program that can be run. Check its path and its mode.")
+            raise BadInput(
+                f"--command '{written}' names no program that can be run. Check its path and its mode.{_sandbox()}"
+            )
         self._hold_s = hold_s
         self._clock = clock
         self._deadlines_s: dict[subprocess.Popen, float] = {}
@@ -46,7 +52,7 @@ class Command:
         try:
             run = subprocess.Popen(arguments, stdin=subprocess.DEVNULL, stdout=STANDARD_ERROR, start_new_session=True)
         except OSError as error:
-            log.warning("the command cannot be run: %s", error)
+            log.warning("the command cannot be run: %s.%s", error, _sandbox())
             return Refusal.COMMAND_FAILED
         self._deadlines_s[run] = self._clock() + self._hold_s + PATIENCE_S
         return None
@@ -57,7 +63,7 @@ class Command:
                 del self._deadlines_s[run]
                 self._warned.discard(run)
                 if run.returncode:
-                    log.warning("the command ended with status %d", run.returncode)
+                    log.warning("the command ended with status %d.%s", run.returncode, _sandbox())
             elif self._clock() >= deadline_s:
                 _signal_group(run, signal.SIGKILL if run in self._warned else signal.SIGTERM)
                 self._warned.add(run)
@@ -71,6 +77,10 @@ class Command:
             with suppress(subprocess.TimeoutExpired):
                 for run in running:
                     run.wait(GRACE_S)
+
+
+def _sandbox() -> str:
+    return _IN_SANDBOX if "INVOCATION_ID" in os.environ else ""
 
 
 def _signal_group(run: subprocess.Popen, number: signal.Signals) -> None:

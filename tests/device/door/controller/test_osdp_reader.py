@@ -1,6 +1,8 @@
 """Against libosdp's own panel, across a pseudo-terminal."""
 
 import os
+import select
+import threading
 from contextlib import closing, suppress
 from pathlib import Path
 
@@ -10,7 +12,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from device.door.controller import wiegand
-from device.door.controller.osdp_reader import OsdpReader, read_key
+from device.door.controller.osdp_reader import OsdpReader, read_key, receive_key
 from pipeline.errors import BadInput, Fault
 from tests.device.door.controller.stamps import accept_of
 from tests.device.waiting import until
@@ -159,3 +161,33 @@ def test_every_format_carries_the_whole_number_and_both_parities(form, data):
     assert (sent[:covered].count("1") % 2, int(sent[1:-1], 2), sent[-covered:].count("1") % 2) == (0, card, 1)
     with pytest.raises(ValueError, match="does not fit"):
         wiegand.encode(card + 2 ** (bits - 2), bits)
+
+
+def test_it_keeps_up_on_a_bus_with_seven_busy_readers(bus):
+    def poll_of(address):
+        packet = bytes([0x53, address, 7, 0, 0, 0x60])
+        return b"\xff" + packet + bytes([-sum(packet) % 256])
+
+    others = b"".join(poll_of(address) for address in range(10, 17)) * 8  # 20 ms of a bus at 230,400 baud
+    plain_write = bus.cable.write
+    bus.cable.write = lambda packet: plain_write(others + packet) - len(others)
+    assert bus.reader.open(accept_of(card=4711)) is None
+    until(lambda: bus.panel.ctx.refresh() or select.select([bus.reader._channel.port], [], [], 0)[0])
+    bus.reader.poll()
+    assert select.select([bus.cable.descriptor], [], [], 5)[0]  # It has answered in one turn.
+    assert bus.next_card() == 4711
+
+
+def test_a_panel_keys_the_reader_in_install_mode_which_ends_by_itself(tmp_path):
+    cable, file = Cable(), tmp_path / "osdp.key"
+    held_open = os.open(cable.port, os.O_RDWR | os.O_NOCTTY)
+    with pytest.raises(Fault, match="no panel set a key"):
+        receive_key(cable.port, file, address=ADDRESS, baud=9600, wait_s=0.05)
+    reader = threading.Thread(target=receive_key, args=(cable.port, file), kwargs={"address": ADDRESS, "baud": 9600})
+    reader.start()
+    panel = osdp.ControlPanel([osdp.PDInfo(ADDRESS, cable, scbk=KEY)], osdp.LogLevel.Emergency)
+    until(lambda: panel.ctx.refresh() or not reader.is_alive())
+    assert (read_key(file), file.stat().st_mode & 0o777) == (KEY, 0o600)
+    with pytest.raises(BadInput, match="exists already"):
+        receive_key(cable.port, file, address=ADDRESS, baud=9600)
+    os.close(held_open), os.close(cable.descriptor)
