@@ -14,6 +14,7 @@ PATCH_REACH_MM = 90.0
 _STANDS_OUT_MM = 100.0
 _LEAST_OUTLINE_MM = 200.0
 _SEARCH_MM = 30.0
+_DOT_CONTRAST = 0.06
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -26,6 +27,7 @@ class Wall:
     holes: float = 1.0  # as a share of the patch
     brightness: float  # from 0 to 1, with a display's gamma
     clipped: float  # the share that is white
+    speckled: float = 0.0  # the share that is in small bright dots, as a projector makes
     misalignment_mm: float | None = None  # of the portrait from the range
 
 
@@ -47,8 +49,16 @@ def measure_wall(capture: Capture) -> Wall:
         holes=1 - len(x) / patch.range_mm.size,
         brightness=brightness,
         clipped=clipped,
+        speckled=_speckled(levels, patch.portrait_scale.max()),
         misalignment_mm=_misalignment_mm(capture, z_mm),
     )
+
+
+def _speckled(levels: Array, portrait_scale: float) -> float:
+    """Noise and print have as many dark specks as bright ones."""
+    side = 2 * round(2 * portrait_scale) + 1
+    around = cv2.medianBlur(np.rint(levels * 255).astype(np.uint8), side) / 255
+    return max(float(np.mean(levels > around + _DOT_CONTRAST) - np.mean(levels < around - _DOT_CONTRAST)), 0.0)
 
 
 def _roughness_mm(points_mm: Array) -> float:

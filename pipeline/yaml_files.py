@@ -44,7 +44,7 @@ def _explain(error: ErrorDetails, model: type[BaseModel]) -> str:
     key = ".".join(map(str, error["loc"]))
     if error["type"] == "extra_forbidden":
         valid = _keys_under(model, error["loc"][:-1])
-        nearest = difflib.get_close_matches(str(error["loc"][-1]).lower(), valid, n=1, cutoff=0.5)
+        nearest = difflib.get_close_matches(str(error["loc"][-1]).lower(), valid, n=1, cutoff=0.7)
         advice = f"Did you mean {nearest[0]!r}?" if nearest else f"The keys here are: {', '.join(valid)}."
         return f"unknown key {key!r}. {advice}"
     if error["type"] == "missing":

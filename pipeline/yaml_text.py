@@ -53,7 +53,9 @@ def parse(path: Path) -> tuple[yaml.Node | None, Any]:
     try:
         if path.stat().st_size > MAX_BYTES:
             raise BadInput(f"{path} is over {MAX_BYTES // 1000} kB, too large for settings. Is it the right file?")
-        loader = _TextLoader(path.read_bytes())
+        content = path.read_bytes()
+        # JSON is YAML, but for the tabs that it may be indented by.
+        loader = _TextLoader(content.replace(b"\t", b" ") if content.lstrip().startswith(b"{") else content)
         root = loader.get_single_node()
         return root, root and loader.construct_document(root)
     except OSError as error:

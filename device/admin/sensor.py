@@ -8,7 +8,7 @@ from contextlib import closing, suppress
 from dataclasses import dataclass
 from pathlib import Path
 
-from device.recognition import enrolled_elsewhere
+from device.recognition import Setup, enrolled_elsewhere
 from device.sensors import appraisal, replay
 from device.sensors.appraisal import Figure
 from device.sensors.choice import open_raw_pairs, open_sensor, stereo_cameras
@@ -18,6 +18,7 @@ from device.site import BadInput, Conflict, Site, adopt, write_private
 from device.site.settings import SensorSettings, read_settings
 from device.store import open_store
 from pipeline.captures.capture import Capture
+from pipeline.mounting import mounting_fault
 from pipeline.progress import OnProgress, no_progress
 from pipeline.stereo.board import find_board
 from pipeline.stereo.rectifier import Rectifier, row_error_px, size_of
@@ -36,11 +37,12 @@ Guide = Callable[[str], None]  # tells whoever stands at the sensor what to do
 class SensorCheck:
     figures: list[Figure]
     view: Capture
+    mounting: str | None  # what is wrong with how the sensor is described
     enrolled_elsewhere: int  # people who have no capture from this kind of sensor
 
     @property
     def failed(self) -> list[str]:
-        return [figure.key for figure in self.figures if not figure.passes]
+        return [figure.key for figure in self.figures if not figure.passes] + ["mounting"] * bool(self.mounting)
 
 
 def check_sensor(site: Site, guide: Guide) -> SensorCheck:
@@ -49,6 +51,7 @@ def check_sensor(site: Site, guide: Guide) -> SensorCheck:
     captures: deque[Capture] = deque(maxlen=CHECKED_FRAMES)
     with sensor_lease(site, open_sensor(site, settings), "maintenance", CHECK_S + SPARE_S) as sensor:
         guide("Measuring. The middle of the view must be a flat, matt wall, as far away as faces will be.")
+        guide("To have it tell a picture that is turned, stand beside that wall and face the sensor.")
         for frame in watch(sensor, CHECK_S):
             times_s.append(frame.arrived_s)
             captures.append(frame.content)  # By the last, the exposure has settled.
@@ -56,8 +59,11 @@ def check_sensor(site: Site, guide: Guide) -> SensorCheck:
         walls = [measure_wall(capture) for capture in captures]
         alignment = _rows_figure(site, settings) if settings.kind == "stereo" else appraisal.alignment_figure(walls)
     figures = [appraisal.rate_figure(times_s, settings.kind != "spool"), *appraisal.wall_figures(walls), alignment]
+    recognizer = Setup.of(site, read_settings(site)).recognizer
+    sighting = recognizer.examine(captures[-1])
+    mounting = None if sighting and not sighting.problem else mounting_fault(recognizer, captures[-1])
     with open_store(site) as store:
-        return SensorCheck(figures, captures[-1], enrolled_elsewhere(store, captures[-1]))
+        return SensorCheck(figures, captures[-1], mounting, enrolled_elsewhere(store, captures[-1]))
 
 
 def record_sensor(site: Site, folder: Path, seconds: float, guide: Guide, on_progress: OnProgress = no_progress) -> int:

@@ -14,6 +14,7 @@ from pipeline.captures.files import find_captures, read_capture
 from pipeline.captures.images import encode_png
 from pipeline.drawing import describe, draw_sighting
 from pipeline.matching.enrolment import flaw
+from pipeline.mounting import mounting_fault
 from pipeline.sighting import LANDMARK_NAMES, Sighting
 
 
@@ -35,12 +36,14 @@ def inspect(
     out = out or Path(f"{stem.name}.inspect.png")
     check_destination(out)
     frame = read_capture(stem)
-    sighting = Setup.load(site).recognizer.examine(frame)
+    recognizer = Setup.load(site).recognizer
+    sighting = recognizer.examine(frame)
+    fault = mounting_fault(recognizer, frame) if not sighting or sighting.problem else None
     with result_file(out) as file:
         file.buffer.write(encode_png(draw_sighting(frame, sighting)))
     if sighting is None:
-        raise BadInput(f"{stem} shows no face. Its images are drawn in {out}: check them, and the camera's figures.")
-    objection = flaw(sighting)
+        raise BadInput(f"{stem} shows no face: {fault or 'check the images and the camera'}. They are drawn in {out}")
+    objection = fault or flaw(sighting)
     result = {"capture": str(stem), "picture": str(out), "enrolment_flaw": objection} | _facts(sighting)
     enrolment = f"Too poor to enrol from: {objection}." if objection else "Good enough to enrol from."
     output.report(result, f"{stem}: {describe(sighting)}.\n{enrolment}\nDrawn in {out}", as_json)

@@ -7,12 +7,10 @@ from collections.abc import Iterable
 from datetime import datetime, tzinfo
 
 from device.admin.log import Row
-from device.cli.output import printable
+from device.cli.output import printable, spreadsheet_cell
 
 COLUMNS = "entry", "time", "kind", "event", "person", "subject", "mode", "score", "user", "note", "intact", "hash"
 _ONLY_IN_EXPORTS = "channel_scores", "gate_entry", "gate_hash", "received"
-# A spreadsheet takes a cell that begins with one of these for a formula.
-_FORMULA_SIGNS = "=+-@"
 
 
 def print_text(zone: tzinfo | None, rows: Iterable[Row], live: bool) -> None:
@@ -38,7 +36,7 @@ def print_csv(rows: Iterable[Row], live: bool) -> None:
     writer = csv.writer(sys.stdout)
     writer.writerow([*COLUMNS, "details"])
     for row in rows:
-        writer.writerow([*(_cell(row.get(column)) for column in COLUMNS), json.dumps(_others(row))])
+        writer.writerow([*(spreadsheet_cell(row.get(column)) for column in COLUMNS), json.dumps(_others(row))])
         if live:
             sys.stdout.flush()
 
@@ -57,10 +55,3 @@ def print_json(rows: Iterable[Row], live: bool) -> None:
 
 def _others(row: Row) -> Row:
     return {name: value for name, value in row.items() if name not in COLUMNS}
-
-
-def _cell(value: object) -> object:
-    if not isinstance(value, str):
-        return value
-    text = printable(value)
-    return f"'{text}" if text.lstrip().startswith(tuple(_FORMULA_SIGNS)) else text

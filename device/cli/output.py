@@ -27,6 +27,14 @@ def printable(text: str) -> str:
     return "".join(each if each.isprintable() or each == "\n" else ascii(each)[1:-1] for each in text)
 
 
+def spreadsheet_cell(value: object) -> object:
+    """A spreadsheet takes a cell that begins with one of these signs for a formula."""
+    if not isinstance(value, str):
+        return value
+    text = printable(value)
+    return f"'{text}" if text.lstrip().startswith(tuple("=+-@")) else text
+
+
 def say(text: str) -> None:
     end_bars()
     print(printable(text), flush=True)

@@ -1,5 +1,7 @@
 """facegate people."""
 
+import csv
+import sys
 from dataclasses import asdict
 from pathlib import Path
 from typing import Annotated
@@ -8,24 +10,35 @@ import typer
 
 from device.admin import people
 from device.admin.history import history
+from device.admin.staff_list.columns import CardFormat, Layout
 from device.cli import person as words
 from device.cli.acting import acting_on
 from device.cli.asking import confirm
 from device.cli.options import JsonOption, PersonArgument, SiteOption
-from device.cli.output import report, say, say_json, table, tell, warn
+from device.cli.output import report, say, say_json, spreadsheet_cell, table, tell, warn
 from device.directory import Member
 from device.site import BadInput
 from device.store import People
 from device.store.policy import check_not_joined
 
 YesOption = Annotated[bool, typer.Option("--yes", help="Ask no question.")]
-_COLUMNS = "A CSV file with the columns person,name,card,consent,from,until,hours,captures,access."
+_COLUMNS = "A CSV or .xlsx file with the columns person,name,card,consent,from,until,hours,captures,access."
 
 
-def list_people(site_folder: SiteOption = None, as_json: JsonOption = False) -> None:
+def list_people(
+    as_csv: Annotated[bool, typer.Option("--csv", help="Print them as CSV.")] = False,
+    site_folder: SiteOption = None,
+    as_json: JsonOption = False,
+) -> None:
     """Example: facegate people list"""
+    if as_csv and as_json:
+        raise BadInput("choose --csv or --json, not both.")
     with acting_on(site_folder) as (store, _, _):
         members, today = People(store), words.today_at(store.site)
+        if as_csv:
+            listed = (words.as_row(each, today).values() for each in members.everyone())
+            csv.writer(sys.stdout).writerows([words.CSV_COLUMNS, *(map(spreadsheet_cell, row) for row in listed)])
+            return
         if as_json:
             say_json(sorted((words.as_json(each, today) for each in members), key=lambda each: each["person"]))
             return
@@ -141,6 +154,12 @@ def remove(
 
 def import_staff_list(
     file: Annotated[Path, typer.Argument(metavar="FILE", help=_COLUMNS)],
+    headings: Annotated[
+        list[str] | None, typer.Option("--map", metavar="COLUMN=HEADING", help="The list's own heading for a column.")
+    ] = None,
+    consent: Annotated[str | None, typer.Option(metavar="REFERENCE", help="For a list without that column.")] = None,
+    cards: Annotated[CardFormat, typer.Option(help="How its cards are written.")] = CardFormat.DECIMAL,
+    dry_run: Annotated[bool, typer.Option("--dry-run", help="Say what would change, and change nothing.")] = False,
     site_folder: SiteOption = None,
     as_json: JsonOption = False,
 ) -> None:
@@ -150,14 +169,21 @@ def import_staff_list(
     """
     from device.admin.staff_list.loading import load_staff_list
 
+    pairs = [each.partition("=") for each in headings or []]
+    mapped = {column.strip().lower(): heading for column, is_pair, heading in pairs if is_pair}
+    if len(mapped) < len(pairs):
+        raise BadInput("write --map COLUMN=HEADING, once for each column, as in --map until='End date'.")
+    layout = Layout(headings=mapped, consent=consent, cards=cards)
     with acting_on(site_folder) as (store, actor, bars):
-        loaded = load_staff_list(store, actor, file, bars)
+        loaded = load_staff_list(store, actor, file, bars, layout, dry_run=dry_run)
     for row in loaded.bad_rows:
         tell(f"{file}, line {row.line}{f' ({row.person!r})' if row.person else ''}: {row.cause}")
     lines = [f"Updated {person}: {', '.join(changed)}." for person, changed in loaded.updated.items()]
     lines.append(f"Added: {loaded.added:,}. Updated: {len(loaded.updated):,}. Unchanged: {loaded.unchanged:,}.")
     if loaded.waiting:
         lines.append(f"Waiting for `facegate enroll --next`: {loaded.waiting:,}.")
+    if dry_run:
+        lines.append("That is what would happen. Nothing was changed.")
     report(asdict(loaded), "\n".join(lines), as_json)
     if loaded.bad_rows:
         raise BadInput(f"rows that did not load whole: {len(loaded.bad_rows):,}. Mend them, and run the command again.")

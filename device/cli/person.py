@@ -33,6 +33,8 @@ _IN_JSON = (
     *("person", "name", "card", "consent", "consent_time", "suspended", "captures", "usable_captures"),
     *("starts", "until", "hours", "card_only", "access", "waiting", "exported"),
 )
+# Those of a staff list first, so that the file loads as one.
+CSV_COLUMNS = "person", "name", "card", "consent", "from", "until", "hours", "captures", "access", "state"
 
 
 def today_at(site: Site) -> Callable[[], date]:
@@ -60,6 +62,16 @@ def read_fields(site: Site, **typed: str | None) -> Any:
 def as_json(member: Member, today: Callable[[], date]) -> dict[str, Any]:
     record = {field: getattr(member, field) for field in _IN_JSON}
     return record | {"marked_for_erasure": member.warned_s is not None, "state": member.state(today)}
+
+
+def as_row(member: Member, today: Callable[[], date]) -> dict[str, object]:
+    own = {
+        "from": member.starts,
+        "captures": "card-only" * member.card_only,
+        "access": ";".join(member.access) or "none",
+    }
+    record = as_json(member, today) | own
+    return {column: record[column] for column in CSV_COLUMNS}
 
 
 def has_limits(member: Member) -> bool:

@@ -33,13 +33,15 @@ def check(
     verdict = "This sensor is not good enough as it is." if found.failed else "This sensor is good enough."
     with result_file(out) as file:
         file.buffer.write(encode_png(draw_capture(found.view, verdict, good=not found.failed)))
+    if found.mounting:
+        warn(f"{found.mounting}.")
     if found.enrolled_elsewhere:
         warn(needs_recalibrating(found.enrolled_elsewhere))
     figures = table(("Measure", "Found", "Needed", ""), map(_row, found.figures))
     report(
         {"good_enough": not found.failed, "failed": found.failed}
         | {figure.key: figure.value for figure in found.figures}
-        | {"enrolled_on_other_sensors": found.enrolled_elsewhere, "picture": str(out)},
+        | {"mounting": found.mounting, "enrolled_on_other_sensors": found.enrolled_elsewhere, "picture": str(out)},
         f"{figures}\n\n{verdict} Its view is drawn in {out}",
         as_json,
     )

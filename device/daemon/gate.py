@@ -71,6 +71,14 @@ class Gate:
             self._publish("hint", {"hint": hint, "visit": visit and visit.id})
         return hint
 
+    def ask_to_step_back(self, now_s: float) -> Hint | None:
+        """For someone in the camera's blind zone. Whoever was just let in may be walking past it."""
+        if (visit := self._queue.visit) and visit.state is State.ADMITTED:
+            return None
+        if self._hints.is_due(Hint.BACK, now_s):
+            self._publish("hint", {"hint": Hint.BACK, "visit": visit and visit.id})
+        return Hint.BACK
+
     def has_visitor(self, now_s: float) -> bool:
         return self._queue.visit is not None and now_s - self._queue.visit.seen_s < GLANCE_AWAY_S
 

@@ -23,6 +23,7 @@ from device.daemon.status import Status
 from device.daemon.supervisor import Supervisor, changed_keys
 from device.door.messages import HEARTBEAT_S, ClaimRequest, ControllerReport, Notice, OpenRequest, Request
 from device.door.status_socket import answering
+from device.sensors.blind_zone import BlindZone
 from device.sensors.sensor import Frame
 from device.site import BadInput, Site, current_user, gate_lock, ipc
 from device.site.settings import read_settings
@@ -75,6 +76,7 @@ class Loop:
         ipc.checked(site.status_socket)
         held.enter_context(gate_lock(site))
         self._site = site
+        self._blind_zone = BlindZone()
         self._exit_if_asked = exit_if_asked
         self._turned_s = time.monotonic()
         self._metrics = metrics = Metrics()
@@ -163,6 +165,9 @@ class Loop:
             sighting = tracker.examine(frame.content, frame.arrived_s)
         if gate := self._supervisor.check_health(now_s) if sighting else self._supervisor.gate:
             hint = gate.see(sighting, frame.arrived_s)
+            has_blind_zone = self._connections.settings.sensor.kind == "realsense"
+            if has_blind_zone and self._blind_zone.is_entered(frame.content, frame.arrived_s) and not sighting:
+                hint = gate.ask_to_step_back(frame.arrived_s)
             self._metrics.latency_s.observe(time.monotonic() - frame.arrived_s)
             # Last, so that the screen never holds up a decision.
             self._connections.feed.show(frame.content, hint, has_visitor=gate.has_visitor(frame.arrived_s))

@@ -14,6 +14,7 @@ from pipeline.captures.camera import Pinhole
 from pipeline.captures.capture import Capture
 from pipeline.captures.files import find_captures, read_capture
 from pipeline.captures.packing import pack, unpack
+from pipeline.mounting import mounting_fault
 from pipeline.recognizer import Recognizer
 from pipeline.sighting import Sighting
 from pipeline.template import Template
@@ -44,12 +45,13 @@ def usable_sightings(
     """At least one. One with no face, or objected to, is skipped with a warning; a damaged one is an error."""
     usable = []
     for stem in find_captures(paths):
-        sighting = recognizer.examine(replace(read_capture(stem), name=str(stem)))
+        sighting = recognizer.examine(capture := replace(read_capture(stem), name=str(stem)))
         why = objection(sighting) if sighting else "no face was found"
         if sighting and not why:
             usable.append(sighting)
         else:
-            warn(f"skipped {stem}: {why}.")
+            is_suspect = not usable and (not sighting or sighting.problem)
+            warn(f"skipped {stem}: {(is_suspect and mounting_fault(recognizer, capture)) or why}.")
     if not usable:
         raise BadInput("no capture shows a usable face. See what the gate saw with `facegate inspect CAPTURE`.")
     return usable

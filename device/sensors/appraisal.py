@@ -46,12 +46,20 @@ def wall_figures(walls: Sequence[Wall]) -> list[Figure]:
 
     texture = "A stereo pair needs a pattern projector, or a wall with newspaper on it."
     return [
-        figure("distance_mm", "Distance", "mm", "Put the wall where faces will be.", least=250, most=1300),
+        figure(
+            "distance_mm",
+            "Distance",
+            "mm",
+            "Put the wall where faces will be. If it is, check range_unit_mm.",
+            least=250,
+            most=1300,
+        ),
         figure("pixel_mm", "Range pixel", "mm", "Use a higher resolution, or a shorter distance.", most=3.2),
         figure("noise_mm", "Range noise", "mm", f"Is the middle of the view a flat wall? {texture}", most=3),
         figure("holes", "Holes", "%", f"Keep sunlight and glossy surfaces out of view. {texture}", most=10),
         figure("brightness", "Exposure", "%", "Change the light, or the camera's exposure.", least=15, most=92),
         figure("clipped", "Burnt out", "%", "Dim the light, or shorten the camera's exposure.", most=5),
+        figure("speckled", "Projector's dots", "%", "Take the portrait in colour, or add an infrared lamp.", most=1),
     ]
 
 

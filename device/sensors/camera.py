@@ -72,6 +72,10 @@ STARTING = Trouble("sensor_starting", "the camera is starting.")
 LOADING_S = 30.0
 # At worst a camera returns just as a driver hangs in opening it. This and one start must then fit in 10 s.
 OPENING_S = 5.0
+# Some webcams take longer, so from the second hang in a row each start gets as long again, up to this.
+LONGEST_OPENING_S = 20.0
+# A new process mends most hangs. After this many in a row, the camera itself is reset.
+HANGS_BEFORE_RESET = 2
 SILENCE_S = 2.0
 # From one start to the next, so that a missing camera does not keep a core busy.
 RETRY_S = 3.0
@@ -84,7 +88,10 @@ _DRIVER_PROGRAM = "from device.sensors.camera import drive; drive()"
 class Camera(Source[Content]):
     """Gives the newest frame only: the socket from the driver holds one message, and each replaces the last."""
 
-    def __init__(self, driver: Driver[Content]) -> None:
+    def __init__(self, driver: Driver[Content], reset: Driver[Content] | None = None) -> None:
+        """`reset` is run as a driver is, since it too can hang."""
+        self._reset = reset
+        self._hangs = 0  # since the last new frame
         self.trouble: Trouble | None = STARTING
         self._driver = driver
         self._process: _DriverProcess | None = None
@@ -103,8 +110,9 @@ class Camera(Source[Content]):
         if isinstance(message, Trouble):
             self._fail(message)
         elif message:
-            self._deadline_s = now_s + OPENING_S
+            self._deadline_s = now_s + min(OPENING_S * max(self._hangs, 1), LONGEST_OPENING_S)
         elif now_s > self._deadline_s:
+            self._hangs += 1
             self._fail(Trouble("sensor_fault", "the camera gives no frames. Check its cable."))
         return None
 
@@ -118,8 +126,11 @@ class Camera(Source[Content]):
     def _start(self, now_s: float) -> None:
         self._retry_s, self._deadline_s = now_s + RETRY_S, now_s + LOADING_S
         self._freezing, self._has_compared = FreezeWatch(), False
+        driver = self._driver
+        if self._reset and self._hangs >= HANGS_BEFORE_RESET:
+            driver, self._hangs = self._reset, 0
         try:
-            self._process = _DriverProcess(self._driver)
+            self._process = _DriverProcess(driver)
         except (OSError, zmq.ZMQError) as error:
             self._fail(Trouble("sensor_fault", f"the camera's driver cannot be started: {error}."))
 
@@ -129,10 +140,11 @@ class Camera(Source[Content]):
         is_first, self._has_compared = not self._has_compared, True
         self._deadline_s = now_s + SILENCE_S
         if self._freezing.is_frozen:
+            self._hangs += 1
             self._fail(FROZEN)
         elif is_new and not is_first and exposure.taken_s > self._discarded_s:
             if now_s - exposure.taken_s < STALE_S:
-                self.trouble = None
+                self.trouble, self._hangs = None, 0
                 return Frame(content=exposure.content, arrived_s=exposure.taken_s)
             self.trouble = Trouble("sensor_fault", "frames come over a second late. Is the machine overloaded?")
         return None

@@ -3,6 +3,7 @@
 import sys
 import time
 from collections.abc import Iterator
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
@@ -19,6 +20,8 @@ from pipeline.captures.capture import Capture
 _USB_ONLY = {"dds": False}
 _LEFT_IMAGER = 1  # The range is measured from it.
 _WAIT_MS = 200
+# Where visitors stand. A D400 searches this many pixels of disparity, so a smaller image measures nearer.
+NEAREST_MM, _MOST_DISPARITY_PX = 300, 126
 
 
 def captures(settings: SensorSettings, recording: Path | None) -> Iterator[Exposure[Capture]]:
@@ -39,12 +42,13 @@ def stream(context: Any, device: Any, settings: SensorSettings) -> Iterator[Expo
     rs = _sdk()
     colour = settings.portrait == "colour"
     size = (0, 0) if device.is_playback() else (settings.width, settings.height)  # 0: whatever there is
+    depth_size = size if device.is_playback() else depth_mode(rs, device, size)
     config, pipeline = rs.config(), rs.pipeline(context)
-    config.enable_stream(rs.stream.depth, -1, *size, rs.format.z16, 0)
+    config.enable_stream(rs.stream.depth, -1, *depth_size, rs.format.z16, 0)
     if colour:
         config.enable_stream(rs.stream.color, -1, *size, rs.format.rgb8, 0)
     else:
-        config.enable_stream(rs.stream.infrared, _LEFT_IMAGER, *size, rs.format.y8, 0)
+        config.enable_stream(rs.stream.infrared, _LEFT_IMAGER, *depth_size, rs.format.y8, 0)
     pipeline.set_device(device)
     pipeline.start(config)
     to_colour = rs.align(rs.stream.color)
@@ -59,6 +63,28 @@ def stream(context: Any, device: Any, settings: SensorSettings) -> Iterator[Expo
         depth = (to_colour.process(frames) if colour else frames).get_depth_frame()
         seen = fingerprint(np.asarray(frame.data) for frame in (frames.get_depth_frame(), portrait))
         yield Exposure(content=_capture(depth, portrait), taken_s=taken_s, fingerprint=seen)
+
+
+def reset(settings: SensorSettings) -> Iterator[Exposure[Capture]]:
+    """The camera leaves the bus, and comes back as if plugged in again."""
+    rs = _sdk()
+    _plugged_in(rs, rs.context(_USB_ONLY), settings.serial).hardware_reset()
+    raise Fault("the camera had hung, and has been reset.")
+
+
+def depth_mode(rs: Any, device: Any, largest: tuple[int, int]) -> tuple[int, int]:
+    """The finest size that measures from NEAREST_MM, or else the one that measures nearest."""
+    nearest_mm = {}
+    for sensor in device.query_sensors():
+        for profile in sensor.get_stream_profiles() if sensor.supports(rs.option.stereo_baseline) else []:
+            if profile.stream_type() == rs.stream.depth:
+                with suppress(RuntimeError):  # A mode for calibrating has no lens.
+                    lens = profile.as_video_stream_profile().intrinsics
+                    baseline_mm = abs(sensor.get_option(rs.option.stereo_baseline))
+                    # One much wider than high is only a strip of the view.
+                    if lens.width <= min(largest[0], 2 * lens.height) and lens.height <= largest[1]:
+                        nearest_mm[lens.width, lens.height] = lens.fx * baseline_mm / _MOST_DISPARITY_PX
+    return min(nearest_mm, key=lambda size: (max(nearest_mm[size], NEAREST_MM), -size[0] * size[1]), default=largest)
 
 
 def _capture(depth: Any, portrait: Any) -> Capture:

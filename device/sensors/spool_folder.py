@@ -11,7 +11,7 @@ from functools import lru_cache
 from pathlib import Path, PosixPath
 from typing import IO, Any, NamedTuple
 
-from pipeline.captures.files import stem_of
+from pipeline.captures.files import SHARED_CAMERA_FILES, stem_of
 from pipeline.captures.obj_file import is_obj
 
 log = logging.getLogger(__name__)
@@ -48,7 +48,7 @@ def list_files(folder: Path) -> tuple[dict[str, Files], Files]:
 
 
 def is_kept(name: str) -> bool:
-    return name.lower() == "camera.yaml"
+    return name.lower() in SHARED_CAMERA_FILES
 
 
 def delete(folder: Path, names: Iterable[str]) -> None:

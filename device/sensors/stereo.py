@@ -24,6 +24,7 @@ from pipeline.stereo.rig import read_rig
 
 # Less than the silence for which a driver is killed, so that the cause is told.
 LONGEST_UNSYNCHRONISED_S = 1.5
+MOST_CORRUPT_FRAMES = 10
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -40,6 +41,7 @@ class Cameras:
 class _Video:
     def __init__(self, path: Path, size: tuple[int, int]) -> None:
         self._path = path
+        self._corrupt = 0  # frames in a row
         self._is_file = path.is_file()
         if not (self._is_file or path.is_char_device()):
             raise Fault(f"there is no camera or video file at {path}. Check the cable, and the sensor in gate.yaml.")
@@ -58,11 +60,17 @@ class _Video:
             return self._video.get(cv2.CAP_PROP_POS_MSEC) / 1000
         raise EOFError if self._is_file else Fault(f"{self._path} has stopped giving frames. Check its cable.")
 
-    def image(self) -> Array:
-        decoded, image = self._video.retrieve()
-        if not decoded:
-            raise Fault(f"{self._path} gave a frame that cannot be decoded.")
-        return cv2.cvtColor(image, cv2.COLOR_BGR2RGB)
+    def image(self) -> Array | None:
+        """None for a corrupt frame, which a webcam gives now and then."""
+        with suppress(cv2.error):
+            decoded, image = self._video.retrieve()
+            if decoded:
+                self._corrupt = 0
+                return cv2.cvtColor(image, cv2.COLOR_BGR2RGB)
+        self._corrupt += 1
+        if self._corrupt > MOST_CORRUPT_FRAMES:
+            raise Fault(f"{self._path} gives frames that cannot be decoded. Check its cable, or use a smaller size.")
+        return None
 
 
 def pairs(cameras: Cameras) -> Iterator[tuple[float, Pair]]:
@@ -72,7 +80,9 @@ def pairs(cameras: Cameras) -> Iterator[tuple[float, Pair]]:
     try:
         while True:
             exposed_s = _grab_together(videos, cameras.max_skew_ms / 1000)
-            yield exposed_s, _pair([video.image() for video in videos])
+            images = [image for video in videos if (image := video.image()) is not None]
+            if len(images) == len(videos):
+                yield exposed_s, _pair(images)
     except EOFError:
         return
 
@@ -81,7 +91,7 @@ def _grab_together(videos: list[_Video], max_skew_s: float) -> float:
     """Drops the older frame until the two are of one moment. A head that moves between them gets a false range."""
     times_s = [video.grab() for video in videos]
     dropped = 0
-    first_s = min(times_s)
+    first_s = max(times_s)  # One camera may have started seconds before the other.
     while (skew_s := max(times_s) - min(times_s)) > max_skew_s:
         older = int(np.argmin(times_s))
         times_s[older], dropped = videos[older].grab(), dropped + 1

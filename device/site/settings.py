@@ -35,9 +35,9 @@ _TCP = re.compile(r"tcp://(?:\*|\[(?P<v6>[0-9a-fA-F:.]+)\]|(?P<v4>[0-9.]+)):(?P<
 # Claims take the port after the endpoint's.
 LAST_PORT = 65534
 _SENSOR_KEYS = {
-    "spool": (),
-    "stereo": ("left", "right", "side_by_side", "max_skew_ms", "width", "height"),
-    "realsense": ("serial", "portrait", "recording", "width", "height"),
+    "spool": ("rotate",),
+    "stereo": ("left", "right", "side_by_side", "max_skew_ms", "width", "height", "rotate"),
+    "realsense": ("serial", "portrait", "recording", "width", "height", "rotate"),
     "replay": ("folder",),
 }
 
@@ -119,6 +119,7 @@ class SensorSettings(_Section):
     """A relative path starts at the site."""
 
     kind: Literal["spool", "stereo", "realsense", "replay"] = "spool"
+    rotate: int = Field(default=0, multiple_of=90, ge=-270, le=270)
     left: Path | None = None
     right: Path | None = None
     side_by_side: Path | None = None

@@ -96,7 +96,7 @@ class AuditLog:
                 rows.append([*row, digest, None if note is None else self._seal_note(digest, note)])
                 chain |= {"last": chain["last"] + 1, "hash": digest}
             store.db.executemany("INSERT INTO audit VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?)", rows)
-            for kind in {row[2] for row in rows}:
+            for kind in {str(row[2]) for row in rows}:
                 chain = chains[kind]
                 if bound != _BY_AGE and (first := chain["last"] + 1 - self._kept[kind]) > chain["first"]:
                     chain["first"] = first

@@ -146,7 +146,7 @@ def _settle_cards(store: Store, known: Record, record: Record, action: str | Non
 
 
 def _save(store: Store, held: Member | None, record: Record, crops: list[Crop] | None) -> Member:
-    if not (held or store.memo.get("in use")):
+    if not (held or store.memo.get("in use") or store.is_rolling_back):
         store.memo["in use"] = True
         mark_in_use(store.site)
     # By their uid the hub can name someone in a gate's log, even once the gate has dropped them.

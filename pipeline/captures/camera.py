@@ -42,6 +42,10 @@ class Pinhole:
         cx, cy = (self.cx + 0.5) * across - 0.5, (self.cy + 0.5) * down - 0.5
         return replace(self, fx=self.fx * across, fy=self.fy * down, cx=cx, cy=cy)
 
+    def turned(self, height: int) -> Self:
+        """For an image of this height, once it is turned a quarter clockwise."""
+        return replace(self, fx=self.fy, fy=self.fx, cx=height - 1 - self.cy, cy=self.cx)
+
     def narrowed(self, times: float) -> Self:
         """For the same pixels, if what they show is this many times smaller."""
         return replace(self, fx=self.fx * times, fy=self.fy * times)
@@ -75,6 +79,9 @@ class Orthographic:
         """Its pixels are square, so the two factors must be the same."""
         cx, cy = (self.cx + 0.5) * across - 0.5, (self.cy + 0.5) * down - 0.5
         return replace(self, pixel_mm=self.pixel_mm / across, cx=cx, cy=cy)
+
+    def turned(self, height: int) -> Self:
+        return replace(self, cx=height - 1 - self.cy, cy=self.cx)
 
     def narrowed(self, times: float) -> Self:
         return replace(self, pixel_mm=self.pixel_mm / times)

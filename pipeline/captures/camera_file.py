@@ -3,10 +3,11 @@
 from typing import Annotated, Self
 
 import numpy as np
-from pydantic import BaseModel, Field, model_validator
+from pydantic import AfterValidator, BaseModel, Field, model_validator
 
 from pipeline.arrays import Array
 from pipeline.captures.camera import Camera, Orthographic, Pinhole
+from pipeline.captures.intrinsics import in_own_keys
 
 # A scanner's z has no origin. Its nearest point is put here, so that every measured z is well above zero.
 SCANNER_NEAREST_MM = 500.0
@@ -14,7 +15,19 @@ SCANNER_NEAREST_MM = 500.0
 # Wide of any real sensor, yet narrow enough that the geometry cannot overflow.
 FocalLength = Annotated[float, Field(ge=10, le=100_000)]
 Position = Annotated[float, Field(ge=-100_000, le=100_000)]
-Step = Annotated[float, Field(ge=0.0001, le=100)]
+Step = Annotated[float, Field(ge=0.0001, le=1000)]
+Side = Annotated[int, Field(ge=1, le=100_000)]
+# Allows for sizes rounded to whole pixels; the closest common formats, 4:3 and 5:4, differ by 6%.
+ASPECT_TOLERANCE = 0.015
+
+
+def _quarter_turns(degrees: int) -> int:
+    if degrees % 90:
+        raise ValueError("write 0, 90, 180 or 270: the degrees by which the picture is to be turned clockwise")
+    return degrees % 360
+
+
+Rotation = Annotated[int, AfterValidator(_quarter_turns)]
 
 
 class CameraFile(BaseModel, frozen=True):
@@ -25,6 +38,15 @@ class CameraFile(BaseModel, frozen=True):
     cy: Position | None = None
     range_unit_mm: Step = 1.0
     nearer_is_larger: bool = False
+    rotate: Rotation = 0
+    # Of the image that the lens was measured on, if that may be another than the range image.
+    width: Side | None = None
+    height: Side | None = None
+
+    @model_validator(mode="before")
+    @classmethod
+    def _from_any_program(cls, written: object) -> object:
+        return in_own_keys(written) if isinstance(written, dict) else written
 
     @model_validator(mode="after")
     def _describes_one_camera(self) -> Self:
@@ -34,7 +56,15 @@ class CameraFile(BaseModel, frozen=True):
             raise ValueError("nearer_is_larger is for a scanner's image: remove it, or set pixel_mm for fx and fy")
         return self
 
+    def fits(self, width: int, height: int) -> bool:
+        return abs(np.log(width / (self.width or width) / height * (self.height or height))) <= ASPECT_TOLERANCE
+
     def camera(self, width: int, height: int) -> Camera:
+        across, down = self.width or width, self.height or height
+        camera = self._camera(across, down)
+        return camera if (across, down) == (width, height) else camera.resampled(width / across, height / down)
+
+    def _camera(self, width: int, height: int) -> Camera:
         cx = (width - 1) / 2 if self.cx is None else self.cx
         cy = (height - 1) / 2 if self.cy is None else self.cy
         if self.pixel_mm is not None:

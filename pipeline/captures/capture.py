@@ -25,6 +25,17 @@ class Capture:
         """Where (x, y) positions of the range image lie in the portrait."""
         return (range_pixels + 0.5) * self.portrait_scale - 0.5
 
+    def turned(self, clockwise_degrees: int) -> Self:
+        if not (quarters := clockwise_degrees // 90 % 4):
+            return self
+        camera = self.camera
+        for quarter in range(quarters):
+            camera = camera.turned(self.range_mm.shape[quarter % 2])
+        range_mm, portrait = (
+            np.ascontiguousarray(np.rot90(each, -quarters)) for each in (self.range_mm, self.portrait)
+        )
+        return replace(self, range_mm=range_mm, portrait=portrait, camera=camera)
+
     def around(self, centre_mm: Array, reach_mm: float) -> Self:
         """The part of the frame within reach of a point, as a view on the same pixels."""
         centre = self.camera.project(centre_mm)

@@ -13,21 +13,22 @@ from pipeline import yaml_files
 from pipeline.arrays import Array
 from pipeline.captures import frgc, texas
 from pipeline.captures.camera import Orthographic
-from pipeline.captures.camera_file import CameraFile
+from pipeline.captures.camera_file import ASPECT_TOLERANCE, CameraFile
 from pipeline.captures.capture import Capture
 from pipeline.captures.images import encode_png, read_image
 from pipeline.captures.obj_file import is_obj, read_obj
+from pipeline.captures.range_files import read_range
 from pipeline.errors import BadInput
 
-# Above the finest face scanners (2448 x 2048) and a system camera's photograph (6000 x 4000).
-MAX_RANGE_MEGAPIXELS = 6
+# Above a system camera's photograph (6000 x 4000).
 MAX_PORTRAIT_MEGAPIXELS = 25
-# Allows for sizes rounded to whole pixels; the closest common formats, 4:3 and 5:4, differ by 6%.
-ASPECT_TOLERANCE = 0.015
 # Across the view, a metre away: a lens of 143 degrees. The search for a face takes time and memory by this area.
 WIDEST_VIEW_MM = 6000
 
-_FILE_NAME = re.compile(r"(.+)\.(?:range\.png|portrait\.(?:png|jpe?g)|camera\.yaml)", re.IGNORECASE | re.DOTALL)
+_FILE_NAME = re.compile(
+    r"(.+)\.(?:range\.(?:png|npy|tiff?)|portrait\.(?:png|jpe?g)|camera\.(?:yaml|json))", re.I | re.DOTALL
+)
+SHARED_CAMERA_FILES = "camera.yaml", "camera.json"
 
 
 def stem_of(path: Path) -> Path | None:
@@ -82,13 +83,23 @@ def read_listed(stem: Path, files: list[Path]) -> Capture:
     range_file, portrait_file = _only(files, stem, "range"), _only(files, stem, "portrait")
     camera_file = _camera_file(files, stem)
     described = yaml_files.load(camera_file, CameraFile)
-    stored = _read_range(range_file)
-    if stored.dtype != np.uint16 and described.pixel_mm is None:
+    stored = read_range(range_file)
+    if stored.dtype.kind == "f" and "range_unit_mm" not in described.model_fields_set:
+        raise BadInput(
+            f"{range_file} holds fractions, in a unit that {camera_file.name} does not state. "
+            "Add range_unit_mm: 1000 for metres, or 1 for millimetres."
+        )
+    if stored.itemsize == 1 and described.pixel_mm is None:
         raise BadInput(
             f"{range_file} has 8 bits a pixel, but {camera_file.name} describes a pinhole camera, which needs 16. "
             "For a scanner's image, set pixel_mm instead of fx and fy."
         )
     height, width = stored.shape
+    if not described.fits(width, height):
+        raise BadInput(
+            f"{camera_file} is for an image of {described.width} x {described.height}, and {range_file.name} is "
+            f"{width} x {height}. Use the intrinsics of the range image itself."
+        )
     across_mm, down_mm = described.camera(width, height).pixel_mm_at(1000)
     if max(width * across_mm, height * down_mm) > WIDEST_VIEW_MM:
         raise BadInput(
@@ -128,7 +139,7 @@ def _read_research_file(path: Path) -> Capture:
     spelled = {name.lower(): name for name in neighbours}
     usual = (f"{named['name']}_{kind}.png" for kind in ("Range", "Portrait"))
     range_file, portrait_file = (path.with_name(spelled.get(name.lower(), name)) for name in usual)
-    stored = _read_range(range_file)
+    stored = read_range(range_file)
     if stored.dtype != np.uint8:
         raise BadInput(f"{range_file} has 16 bits a pixel, but a Texas range image has 8. Use the original file.")
     return _with_portrait(named["name"], stored, texas.CAMERA, range_file, portrait_file)
@@ -136,7 +147,7 @@ def _read_research_file(path: Path) -> Capture:
 
 def _with_portrait(name: str, stored: Array, described: CameraFile, range_file: Path, portrait_file: Path) -> Capture:
     height, width = stored.shape
-    portrait = read_image(portrait_file, MAX_PORTRAIT_MEGAPIXELS, ("PNG", "JPEG"), upright=True)
+    portrait = read_image(portrait_file, MAX_PORTRAIT_MEGAPIXELS, ("PNG", "JPEG"), upright=not described.rotate)
     if (portrait.shape[1] - portrait.shape[0]) * (width - height) < 0:  # The range was left as the sensor lay.
         portrait = read_image(portrait_file, MAX_PORTRAIT_MEGAPIXELS, ("PNG", "JPEG"))
     capture = Capture(
@@ -148,7 +159,7 @@ def _with_portrait(name: str, stored: Array, described: CameraFile, range_file: 
             f"{portrait_file} is {portrait.shape[1]} x {portrait.shape[0]}, but {range_file.name} is {width} x "
             f"{height}. The portrait must show the same view, in the same proportions, at that resolution or higher."
         )
-    return capture
+    return capture.turned(described.rotate)
 
 
 def _names_in(folder: Path) -> list[str]:
@@ -178,20 +189,14 @@ def _camera_file(files: list[Path], stem: Path) -> Path:
     if _of_kind(files, "camera"):
         return _only(files, stem, "camera")
     for folder in stem.parent, Path(os.path.normpath(stem.parent / "..")):
-        if os.path.isfile(shared := folder / "camera.yaml"):  # noqa: PTH113 (Path.is_file raises if not permitted)
-            return shared
-        if folder == stem.parent and (spelled := [name for name in _names_in(folder) if name.lower() == shared.name]):
+        for name in SHARED_CAMERA_FILES:
+            if os.path.isfile(folder / name):  # noqa: PTH113 (Path.is_file raises if not permitted)
+                return folder / name
+        if folder == stem.parent and (
+            spelled := [each for each in _names_in(folder) if each.lower() in SHARED_CAMERA_FILES]
+        ):
             return folder / spelled[0]
     raise BadInput(
         f"{stem} has no camera. Give fx, fy and range_unit_mm in {stem.name}.camera.yaml, "
         "or in camera.yaml in its folder or the one above."
     )
-
-
-def _read_range(path: Path) -> Array:
-    stored = read_image(path, MAX_RANGE_MEGAPIXELS, ("PNG",))
-    if stored.ndim == 2:
-        return stored
-    if (stored != stored[..., :1]).any():
-        raise BadInput(f"{path} is in colour. Save the distances themselves, as a grey image of 16 bits.")
-    return stored[..., 0]

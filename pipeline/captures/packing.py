@@ -8,7 +8,8 @@ import numpy as np
 
 from pipeline.captures.camera import Orthographic, Pinhole
 from pipeline.captures.capture import Capture
-from pipeline.captures.files import MAX_PORTRAIT_MEGAPIXELS, MAX_RANGE_MEGAPIXELS, WIDEST_VIEW_MM
+from pipeline.captures.files import MAX_PORTRAIT_MEGAPIXELS, WIDEST_VIEW_MM
+from pipeline.captures.range_files import MAX_RANGE_MEGAPIXELS
 from pipeline.errors import Fault
 
 # Range in float32, and a colour portrait of 16 bits.

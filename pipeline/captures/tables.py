@@ -40,11 +40,24 @@ def read_text(path: Path) -> str:
         raise BadInput(f'{path} is not UTF-8 text. Save it as UTF-8, which Excel calls "CSV UTF-8".') from None
 
 
+class NoHeader(BadInput):
+    def __init__(self, message: str, found: list[str]) -> None:
+        super().__init__(message)
+        self.found = found  # the cells of the row that looks most like a header
+
+
 def read_rows(path: Path, needed: tuple[str, ...]) -> tuple[list[str], Iterator[Row]]:
     """The header, in lower case, and the rows under it that hold something. The header may follow a title."""
-    lines = _lines(path)
-    line, separator, header = _find_header(path, lines, needed)
-    rows = _rows(path, lines, separator, line)
+    if path.suffix.lower() in (".xlsx", ".xlsm"):
+        from pipeline.captures.workbook import sheet_rows  # openpyxl is slow to load, and seldom wanted.
+
+        numbered = enumerate(sheet_rows(path), start=1)
+        _, _, header = _find_header(path, ((line, "", cells) for line, cells in numbered), needed)
+        rows: Iterator[Row] = (Row(line, cells + [""] * (len(header) - len(cells))) for line, cells in numbered)
+    else:
+        lines = _lines(path)
+        line, separator, header = _find_header(path, _split_every_way(lines), needed)
+        rows = _rows(path, lines, separator, line)
     named = [heading for heading in header if heading]
     if len(set(named)) < len(named):
         raise BadInput(f"{path} has two columns named {Counter(named).most_common(1)[0][0]}. Keep one.")
@@ -79,16 +92,23 @@ def _lines(path: Path) -> Iterator[str]:
         yield line
 
 
-def _find_header(path: Path, lines: Iterator[str], needed: tuple[str, ...]) -> tuple[int, str, list[str]]:
-    """Its line, its separator and its headings."""
-    for number, line in enumerate(itertools.islice(lines, MAX_TITLE_LINES), start=1):
+def _split_every_way(lines: Iterator[str]) -> Iterator[tuple[int, str, list[str]]]:
+    for number, line in enumerate(lines, start=1):
         for separator in ",;\t|":
-            header = _headings(next(csv.reader([line], delimiter=separator, skipinitialspace=True)))
-            if set(needed) <= set(header):
-                return number, separator, header
-    raise BadInput(
-        f"{path} lacks its header. Begin it with a CSV line that names its columns, with {','.join(needed)}."
-    )
+            yield number, separator, next(csv.reader([line], delimiter=separator, skipinitialspace=True))
+
+
+def _find_header(
+    path: Path, candidates: Iterator[tuple[int, str, list[str]]], needed: tuple[str, ...]
+) -> tuple[int, str, list[str]]:
+    """Its line, its separator and its headings."""
+    widest: list[str] = []
+    for number, separator, cells in itertools.takewhile(lambda each: each[0] <= MAX_TITLE_LINES, candidates):
+        if set(needed) <= set(header := _headings(cells)):
+            return number, separator, header
+        widest = max(widest, list(filter(None, cells)), key=len)
+    words = f"{path} lacks its header. Begin it with a CSV line that names its columns, with {','.join(needed)}."
+    raise NoHeader(words, widest)
 
 
 def _rows(path: Path, lines: Iterator[str], separator: str, header_line: int) -> Iterator[Row]:

@@ -1,5 +1,6 @@
-"""The geometry of two cameras, kept in OpenCV's own calibration YAML."""
+"""The geometry of two cameras, kept in OpenCV's own calibration YAML, and also read from ROS's."""
 
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -9,8 +10,9 @@ import cv2
 import numpy as np
 
 from pipeline.arrays import Array
+from pipeline.captures.intrinsics import is_camera_matrix, matrix_in
 from pipeline.errors import BadInput
-from pipeline.yaml_text import MAX_BYTES
+from pipeline.yaml_text import MAX_BYTES, parse
 
 # Closer together, a face's relief is under a pixel; further apart, the two see different sides of the nose.
 BASELINES_MM = 20.0, 300.0
@@ -82,8 +84,19 @@ def read_rig(paths: Sequence[Path], baseline_mm: float | None = None) -> Rig:
     """From one file, or from OpenCV's intrinsics and extrinsics. T is in millimetres or metres, or is rescaled."""
     found = {name: values for path in paths for name, values in _read(path).items()}
     files = " and ".join(map(str, paths))
+    if {"P1", "P2"} <= found.keys():
+        found |= _between_ros_cameras(found)
+    elif found.keys() & {"P1", "P2"}:
+        raise BadInput(
+            f"{files}: ROS keeps a stereo pair in two files. Name the left's and the right's, each by --from."
+        )
     if missing := [name for name in _NAMES if name not in found]:
         raise BadInput(f"{files}: {', '.join(missing)} not found. A stereo calibration has {', '.join(_NAMES)}.")
+    matrices = [name for name in ("M1", "M2") if found[name].shape == (3, 3) and not is_camera_matrix(found[name])]
+    if matrices:
+        raise BadInput(
+            f"{files}: {' and '.join(matrices)} must have the form [fx, 0, cx; 0, fy, cy; 0, 0, 1]. Transposed?"
+        )
     if damaged := [name for name in _NAMES if not _is_sound(name, found[name])]:
         raise BadInput(f"{files}: {', '.join(damaged)} cannot be right, by shape or value. Calibrate again.")
     length = float(np.linalg.norm(found["T"]))
@@ -108,13 +121,16 @@ def _read(path: Path) -> dict[str, Array]:
     try:
         if path.stat().st_size > MAX_BYTES:
             raise BadInput(f"{path} is over {MAX_BYTES // 1000} kB, too large for a calibration. Is it the right file?")
+        text = path.read_text(encoding="utf-8-sig")
+        if re.search(r"^projection_matrix *:", text, re.MULTILINE):
+            return _read_ros(path)
         storage = cv2.FileStorage()
-        storage.open(path.read_text(encoding="utf-8-sig"), cv2.FILE_STORAGE_READ | cv2.FILE_STORAGE_MEMORY)
+        storage.open(text, cv2.FILE_STORAGE_READ | cv2.FILE_STORAGE_MEMORY)
         nodes = {
             name: storage.getNode(spelling) for name in _NAMES for spelling in _NAMES[name] if _has(storage, spelling)
         }
         sides = {name: storage.getNode(name) for name in ("image_width", "image_height")}
-        return {name: np.asarray(node.mat(), float) for name, node in nodes.items()} | {
+        return {name: _numbers(node, name) for name, node in nodes.items()} | {
             name: np.array(node.real()) for name, node in sides.items() if node.isInt()
         }
     except OSError as error:
@@ -124,7 +140,45 @@ def _read(path: Path) -> dict[str, Array]:
 
 
 def _has(storage: cv2.FileStorage, name: str) -> bool:
-    return storage.getNode(name).isMap()
+    return storage.getNode(name).isMap() or storage.getNode(name).isSeq()
+
+
+def _numbers(node: cv2.FileNode, name: str) -> Array:
+    """OpenCV writes a Mat as a section, and a Vec or a Matx as a plain list."""
+
+    def listed(node: cv2.FileNode) -> list[float]:
+        if node.isSeq():
+            return [number for index in range(node.size()) for number in listed(node.at(index))]
+        return [node.real() if node.isReal() or node.isInt() else np.nan]
+
+    values = np.asarray(node.mat() if node.isMap() else listed(node), float)
+    return values.reshape(3, 3) if values.size == 9 and name != "T" else values
+
+
+def _read_ros(path: Path) -> dict[str, Array]:
+    """One camera's camera_info. The right camera's projection holds the baseline, and the left's none."""
+    written = parse(path)[1]
+    try:
+        if written.get("distortion_model") not in (None, "plumb_bob", "rational_polynomial"):
+            raise ValueError("only the distortion models plumb_bob and rational_polynomial are read")
+        projection = matrix_in(written, "projection_matrix", (3, 4))
+        side = 2 if projection[:2, 3].any() else 1
+        return {
+            f"M{side}": matrix_in(written, "camera_matrix", (3, 3)),
+            f"D{side}": matrix_in(written, "distortion_coefficients", (-1,)),
+            f"R{side}": matrix_in(written, "rectification_matrix", (3, 3)),
+            f"P{side}": projection,
+            **{name: matrix_in(written, name, ()) for name in ("image_width", "image_height")},
+        }
+    except ValueError as error:
+        raise BadInput(f"{path}: {error}.") from None
+
+
+def _between_ros_cameras(found: dict[str, Array]) -> dict[str, Array]:
+    """Each camera's rectification turns it into axes that both share, in which they differ only by the baseline."""
+    projection, back = found["P2"], found["R2"].T
+    with np.errstate(all="ignore"):
+        return {"R": back @ found["R1"], "T": back @ [*projection[:2, 3] / projection[:2, :2].diagonal(), 0]}
 
 
 def _is_sound(name: str, values: Array) -> bool:
@@ -136,8 +190,4 @@ def _is_sound(name: str, values: Array) -> bool:
         return values.size in (4, 5, 8, 12, 14)
     if values.shape != (3, 3):
         return False
-    return (
-        np.allclose(values @ values.T, np.eye(3), atol=1e-3)
-        if name == "R"
-        else bool((values[:2, :2].diagonal() > 10).all())
-    )
+    return name != "R" or (np.allclose(values @ values.T, np.eye(3), atol=1e-3) and bool(np.linalg.det(values) > 0))

@@ -184,7 +184,11 @@ def _keep_present_keys(site: Site, draft: Site, key: bytes) -> None:
 
 def _keep_present_settings(site: Site, draft: Site) -> list[str]:
     """The backup's may be laxer, or describe a sensor that has been changed since."""
-    kept = [name for name in _differing(site, draft) if name.endswith(".yaml") and not is_blank(site.root / name)]
+    kept = [
+        name
+        for name in _differing(site, draft)
+        if name.endswith((".yaml", "camera.json")) and not is_blank(site.root / name)
+    ]
     # Beside gate.yaml, all of them: the gate clears what it does not know out of its spool.
     return [(draft.root / name).rename(draft.root / (Path(name).name + SET_ASIDE)).name for name in kept]
 

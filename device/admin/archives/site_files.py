@@ -14,7 +14,17 @@ from device.site import drafting, make_folder
 from pipeline.progress import OnProgress
 
 # Whatever else lies in the folder, such as recordings or other backups, is not the gate's, and stays out.
-_PATTERNS = ("*.yaml", "*.json", "hub.pem", "spool/camera.yaml", "keys/*", "models/*", "portrait/*", "store/gate.db")
+_PATTERNS = (
+    "*.yaml",
+    "*.json",
+    "hub.pem",
+    "spool/camera.yaml",
+    "spool/camera.json",
+    "keys/*",
+    "models/*",
+    "portrait/*",
+    "store/gate.db",
+)
 _PLAIN_PATH = re.compile(r"(\w+/)?[^./\x00][^/\x00]*")
 _LONGEST_PATH_BYTES = 200
 # A site with a bundle of its own has about 40.
@@ -31,7 +41,11 @@ def files_of(root: Path) -> list[Path]:
     """All but the store."""
     # Unlike glob, iterdir does not pass over a folder that may not be read.
     folders = [root, *(root / name for name in ("keys", "models", "portrait") if (root / name).exists())]
-    found = [root / "spool" / "camera.yaml", *(path for folder in folders for path in folder.iterdir())]
+    found = [
+        root / "spool/camera.yaml",
+        root / "spool/camera.json",
+        *(path for folder in folders for path in folder.iterdir()),
+    ]
     return sorted(path for path in found if _is_backed_up(str(path.relative_to(root))) and path.is_file())
 
 

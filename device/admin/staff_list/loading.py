@@ -10,6 +10,7 @@ from typing import Any, NamedTuple
 
 from device.admin.enrolment import Request, checked_faces, save_faces
 from device.admin.people import checked_edit, newcomer, save, with_known_groups
+from device.admin.staff_list.columns import Layout
 from device.admin.staff_list.reading import BadRow, Listed, read_staff_list
 from device.directory import Member, differences
 from device.directory.record import ACCESS_FIELDS
@@ -41,18 +42,29 @@ class _Examined(NamedTuple):
     failure: str | None = None
 
 
-def load_staff_list(store: Store, actor: str, path: Path, on_progress: OnProgress = no_progress) -> Loaded:
+def load_staff_list(
+    store: Store,
+    actor: str,
+    path: Path,
+    on_progress: OnProgress = no_progress,
+    layout: Layout | None = None,
+    *,
+    dry_run: bool = False,
+) -> Loaded:
+    """A dry run checks each row against the store as it is, and so not always against the rows before it."""
     check_not_joined(store)
-    rows, bad_rows = read_staff_list(path)
+    rows, bad_rows = read_staff_list(path, layout)
     loader = _Loader(store, actor, Loaded(bad_rows=bad_rows))
     plain, with_faces = [row for row in rows if not row.captures], [row for row in rows if row.captures]
     if plain:
-        store.in_turns(loader.load, track(plain, on_progress, "Rows", len(plain)))
+        with store.rolling_back(dry_run):
+            store.in_turns(loader.load, track(plain, on_progress, "Rows", len(plain)))
     if with_faces:
         live = LiveGallery.of(store, on_progress)
         examined = on_every_core(store.site, live.setup, _examine, with_faces, len(with_faces))
-        for row, found in zip(with_faces, track(examined, on_progress, "Faces", len(with_faces)), strict=True):
-            loader.load(row, live, found)
+        with store.rolling_back(dry_run):
+            for row, found in zip(with_faces, track(examined, on_progress, "Faces", len(with_faces)), strict=True):
+                loader.load(row, live, found)
     loader.loaded.bad_rows.sort()
     return loader.loaded
 

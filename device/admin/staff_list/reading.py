@@ -1,7 +1,5 @@
 """The rows of a staff list. An empty cell means no limit, so whatever could hide a limit is refused, never skipped."""
 
-import difflib
-import logging
 import re
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -10,23 +8,18 @@ from itertools import zip_longest
 from pathlib import Path
 from typing import TypeVar, cast
 
+from device.admin.staff_list.columns import COLUMNS, CardFormat, Layout, find_columns, quoted, read_card
 from device.directory import PersonFields, check_fields, check_person, normal_form
 from device.directory.dates import parse_date
-from device.directory.fields import LONGEST_PERSON, parse_card, parse_names
+from device.directory.fields import LONGEST_PERSON, parse_names
 from device.directory.hours import parse_hours
 from device.site import BadInput
-from pipeline.captures.tables import Row, read_rows
+from pipeline.captures.tables import NoHeader, Row, read_rows
 
-log = logging.getLogger(__name__)
-
-COLUMNS = ("person", "name", "card", "consent", "from", "until", "hours", "captures", "access")
 CARD_ONLY = "card-only"
 # Ten times the largest site.
 MOST_ROWS = 500_000
 
-# '004711 and ="004711" are how a spreadsheet is told to keep the zeros. Three decimals could be a group of thousands.
-_CARD = re.compile(r"""'?(?:="(?P<quoted>\d+)"|(?P<bare>\d+)(?:[.,]00?)?)""", re.ASCII)
-_SCIENTIFIC = re.compile(r"(?P<first>\d)[.,]?(?P<decimals>\d*)[Ee]\+(?P<power>\d\d?)", re.ASCII)
 _SPREADSHEET_ERROR = re.compile(r"#(?:N/A|REF!|VALUE!|NAME\?|NULL!|NUM!|DIV/0!|##+)")
 _NO_CONSENT = {"no", "n", "false", "0", "none", "null", "nan", "n/a", "na", "-", "pending", "refused", "withdrawn"}
 
@@ -50,20 +43,32 @@ class BadRow:
     cause: str
 
 
-def read_staff_list(path: Path) -> tuple[list[Listed], list[BadRow]]:
-    header, rows = read_rows(path, ("person",))
-    _check_header(path, header)
+def read_staff_list(path: Path, layout: Layout | None = None) -> tuple[list[Listed], list[BadRow]]:
+    layout = layout or Layout()
+    try:
+        header, rows = read_rows(path, tuple(layout.headings_of("person")) or ("person",))
+    except NoHeader as missing:
+        wanted, found = layout.headings.get("person", "person"), quoted(missing.found) or "none"
+        raise BadInput(
+            f"{path} has no heading '{wanted}'. It has: {found}. Say which is which, as in --map person='Employee ID' "
+            f"--map name='First name+Last name' --map until='End date'. The columns are: {', '.join(COLUMNS)}."
+        ) from None
+    places = find_columns(path, header, layout)
+    blank = dict.fromkeys(COLUMNS, "") | {"consent": layout.consent or ""}
     listed, bad = [], []
     first_lines: dict[tuple[str, object], int] = {}
     for count, row in enumerate(rows, start=1):
         if count > MOST_ROWS:
             raise BadInput(f"{path} has more than the limit of {MOST_ROWS:,} rows. Split it.")
-        cells = dict.fromkeys(COLUMNS, "") | dict(zip(header, map(_spaced, row.cells), strict=False))
+        written = [*map(_spaced, row.cells), *[""] * len(header)]
+        cells = blank | {
+            column: " ".join([written[at] for at in each]).strip() for column, each in places.items() if each
+        }
         cells |= {column: normal_form(cells[column]) for column in ("person", "name")}
         try:
             _refuse_repeat(first_lines, "person", cells["person"] or None, row.line)
             _check_shape(header, row, cells)
-            fields = _fields(cells)
+            fields = _fields(cells, layout.cards)
             _refuse_repeat(first_lines, "card", fields.get("card"), row.line)
             captures = _captures(cells, path.parent)
             listed.append(Listed(line=row.line, person=cells["person"], fields=fields, captures=captures))
@@ -72,36 +77,17 @@ def read_staff_list(path: Path) -> tuple[list[Listed], list[BadRow]]:
     return listed, bad
 
 
-def _check_header(path: Path, header: list[str]) -> None:
-    others = [heading for heading in header if heading and heading not in COLUMNS]
-    missing = [column for column in COLUMNS if column not in header]
-    # A site with one door has no use for the column of groups, so its absence is in doubt only beside a near miss.
-    if "access" in missing and not any(difflib.get_close_matches(each[:7], ["access"], cutoff=0.8) for each in others):
-        missing.remove("access")
-    if others and missing:
-        meant = next((near[0] for each in others if (near := difflib.get_close_matches(each, missing))), None)
-        raise BadInput(
-            f"{path} has columns that are not known ({', '.join(others)[:200]}) and lacks {', '.join(missing)}. "
-            + (f"Is one meant to be '{meant}'? " if meant else "")
-            + "Rename or delete the former, or add the latter."
-        )
-    if "consent" in missing:
-        raise BadInput(f"{path} has no column 'consent'. Add one that says where each person's consent is on record.")
-    if others:
-        log.warning("these columns are not read: %s.", ", ".join(others)[:200])
-
-
 def _check_shape(header: list[str], row: Row, cells: dict[str, str]) -> None:
     if any(cell and not heading for heading, cell in zip_longest(header, row.cells)):
         raise BadInput("a cell has no heading. Name its column, or quote a value that holds the separator.")
     if len(row.cells) < len(header) and cells["from"] and not cells["until"] and any(header[len(row.cells) :]):
         raise BadInput("the row is short of cells, so its one date may be meant for until. Write every separator.")
     for column in COLUMNS:
-        if _SPREADSHEET_ERROR.fullmatch(cells[column]):
+        if "#" in cells[column] and _SPREADSHEET_ERROR.search(cells[column]):
             raise BadInput(f"{column}: {cells[column][:20]} is a spreadsheet's error. Mend it there, and save again.")
 
 
-def _fields(cells: dict[str, str]) -> PersonFields:
+def _fields(cells: dict[str, str], cards: CardFormat) -> PersonFields:
     if not cells["person"]:
         raise BadInput("person is empty. Give the short name that the door is to hear.")
     if not cells["consent"] or cells["consent"].lower() in _NO_CONSENT:
@@ -110,7 +96,7 @@ def _fields(cells: dict[str, str]) -> PersonFields:
     fields = {
         "consent": cells["consent"],
         "name": cells["name"] or None,
-        "card": _parsed(cells, "card", _card),
+        "card": _parsed(cells, "card", lambda cell: read_card(cell, cards)),
         "starts": _parsed(cells, "from", _date),
         "until": _parsed(cells, "until", _date),
         "hours": _parsed(cells, "hours", _hours),
@@ -126,15 +112,6 @@ def _parsed(cells: dict[str, str], column: str, parse: Callable[[str], Value]) -
         return parse(cells[column]) if cells[column] else None
     except BadInput as cause:
         raise BadInput(f"{column}: {cause}") from None
-
-
-def _card(cell: str) -> int:
-    if scientific := _SCIENTIFIC.fullmatch(cell):
-        if len(scientific["decimals"]) != int(scientific["power"]):
-            raise BadInput(f"a spreadsheet has rounded it to {cell[:30]}. Format the column as text, and retype it.")
-        return parse_card(scientific["first"] + scientific["decimals"])
-    written = _CARD.fullmatch(cell)
-    return parse_card((written["quoted"] or written["bare"]) if written else cell)
 
 
 def _captures(cells: dict[str, str], folder: Path) -> tuple[Path, ...]:

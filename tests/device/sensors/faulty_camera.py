@@ -9,7 +9,14 @@ from device.sensors.camera import Exposure
 from pipeline.errors import Fault
 
 
+def reset(orders):
+    orders.write_text("live")
+    raise Fault("it has been reset.")
+
+
 def frames(orders):
+    if orders.read_text() == "slow":
+        time.sleep(1.5)
     for number in itertools.count():
         match order := orders.read_text():
             case "unplugged":

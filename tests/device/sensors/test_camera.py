@@ -70,6 +70,51 @@ def test_fault_is_told_the_driver_killed_and_the_camera_used_again_once_it_is_ba
     assert after.content != before.content
 
 
+def test_camera_that_stays_hung_through_a_new_driver_is_reset(bench, tmp_path):
+    bench.order("frozen")
+    orders = tmp_path / "orders"
+    bench.camera = Camera(partial(faulty_camera.frames, orders), partial(faulty_camera.reset, orders))
+    with closing(bench.camera):
+        assert bench.until()
+
+
+def test_camera_that_starts_slowly_is_given_longer(bench, monkeypatch):
+    monkeypatch.setattr(camera, "OPENING_S", 1)
+    bench.order("slow")
+    assert bench.until()
+
+
+class Webcam:
+    """In place of cv2.VideoCapture. The right one starts 3 s after the left, and some frames are corrupt."""
+
+    def __init__(self, path, _backend):
+        self._number, self._corrupt = (90, Webcam.corrupt) if "right" in path else (0, ())
+        self.isOpened = lambda: True
+
+    def grab(self):
+        self._number += 1
+        return self._number <= 120
+
+    def get(self, _time):
+        return self._number * 1000 / 30
+
+    def retrieve(self):
+        return (False, None) if self._number in self._corrupt else (True, np.zeros((4, 4, 3), np.uint8))
+
+
+def test_late_start_and_a_corrupt_frame_cost_only_those_frames(tmp_path, monkeypatch):
+    monkeypatch.setattr(stereo.cv2, "VideoCapture", Webcam)
+    paths = tmp_path / "left", tmp_path / "right"
+    for path in paths:
+        path.touch()
+    cameras = Cameras(paths=paths, size=(4, 4), max_skew_ms=10)
+    Webcam.corrupt = {95, 101}
+    assert len(list(pairs(cameras))) == 28
+    Webcam.corrupt = range(95, 120)
+    with pytest.raises(Fault, match="cannot be decoded"):
+        list(pairs(cameras))
+
+
 def test_camera_that_is_frozen_from_the_start_never_gives_a_frame(bench):
     bench.order("frozen")
     assert bench.until("sensor_frozen") == []

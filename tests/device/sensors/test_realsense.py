@@ -151,3 +151,18 @@ def test_file_that_is_no_recording_is_explained(tmp_path):
     (tmp_path / "junk.db3").write_text("junk")
     with pytest.raises(Fault, match=r"junk\.db3"):
         next(realsense.captures(SensorSettings(kind="realsense"), tmp_path / "junk.db3"))
+
+
+@pytest.mark.parametrize(("baseline_mm", "chosen"), [(50, (1280, 720)), (95, (640, 360)), (200, (640, 360))])
+def test_depth_is_taken_at_the_finest_size_that_measures_from_where_visitors_stand(baseline_mm, chosen):
+    """A D435 measures from 0.28 m at 1280 x 720. A D455 from 0.52 m, 0.35 m at 848 x 480, and 0.26 m at 640 x 360."""
+    device = rs.software_device()
+    imager = device.add_sensor("Stereo Module")
+    imager.add_read_only_option(rs.option.stereo_baseline, baseline_mm)
+    for number, (width, height) in enumerate([(1280, 800), (1280, 720), (848, 480), (848, 100), (640, 360)]):
+        lens, stream = rs.intrinsics(), rs.video_stream()
+        lens.width, lens.height, lens.fx, lens.fy = width, height, width / 2, width / 2
+        stream.type, stream.uid, stream.fmt, stream.bpp = rs.stream.depth, number, rs.format.z16, 2
+        stream.width, stream.height, stream.fps, stream.intrinsics = width, height, 30, lens
+        imager.add_video_stream(stream)
+    assert realsense.depth_mode(rs, device, (1280, 720)) == chosen

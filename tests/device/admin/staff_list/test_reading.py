@@ -78,8 +78,8 @@ def test_a_bad_row_is_named_and_its_neighbours_are_read(read, row, cause):
 @pytest.mark.parametrize(
     ("text", "message"),
     [
-        ("person,consent,untill\nada,f,2020-01-31", "meant to be 'until'"),
-        ("person,consent,leaves\nada,f,2020-01-31", "not known"),
+        ("person,consent,untill\nada,f,2020-01-31", "Is it 'untill'"),
+        ("person,consent,leaves\nada,f,2020-01-31", "Is it 'leaves'"),
         ("person,consent,until,Until\nada,f,2020-01-31,", "two columns named until"),
         ("person,name\nada,Ada", "no column 'consent'"),
         ('person,consent\nada,"f\nben,f\n', "line 2 is not CSV"),
