@@ -1,5 +1,6 @@
 """facegate train and facegate simulate."""
 
+from functools import partial
 from pathlib import Path
 from typing import Annotated
 
@@ -54,17 +55,31 @@ def train(
 
 def simulate(
     out: Annotated[Path, typer.Argument(metavar="OUT", file_okay=False, help="The folder to write the dataset to.")],
-    preset: Annotated[str, typer.Option(metavar="NAME", help="The sensor and protocol: scanner or kiosk.")],
     head_model: Annotated[Path, _HEAD_MODEL],
     skin_textures: Annotated[Path, _SKIN_TEXTURES],
+    preset: Annotated[
+        str | None, typer.Option(metavar="NAME", help="The sensor and protocol: scanner or kiosk.")
+    ] = None,
+    portraits: Annotated[
+        Path | None,
+        typer.Option(metavar="FOLDER", exists=True, help="In place of a preset: the London Set, to fit heads to."),
+    ] = None,
+    yunet: Annotated[
+        Path | None, typer.Option(metavar="FILE", exists=True, help="OpenCV's face detector, which --portraits needs.")
+    ] = None,
     seed: Seed = 0,
     as_json: JsonOption = False,
 ) -> None:
     """Example: facegate simulate faces --preset kiosk --head-model FaceXModel --skin-textures skins"""
     from pipeline.simulation.datasets import write_dataset
+    from pipeline.simulation.photo_dataset import write_photo_dataset
 
+    if preset and not portraits:
+        write = partial(write_dataset, preset=preset)
+    elif portraits and yunet and not preset:
+        write = partial(write_photo_dataset, portraits=portraits, yunet=yunet)
+    else:
+        raise typer.BadParameter("give either --preset, or both --portraits and --yunet.")
     with progress_bars() as bars:
-        write_dataset(
-            out, head_model=head_model, skin_textures=skin_textures, preset=preset, seed=seed, on_progress=bars
-        )
+        write(out, head_model=head_model, skin_textures=skin_textures, seed=seed, on_progress=bars)
     report({"dataset": str(out)}, f"Wrote the dataset {out}.", as_json)

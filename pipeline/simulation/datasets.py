@@ -1,6 +1,7 @@
 """Simulated datasets to evaluate on. Their people come from a stream of seeds that training never draws on."""
 
 import csv
+from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
@@ -67,19 +68,39 @@ PRESETS = {
 }
 
 
+@dataclass(frozen=True)
+class Written:
+    name: str
+    enrolled: bool
+    expression: str
+    landmarks_px: list[list[float]]
+
+
 def write_dataset(
     out: Path, *, head_model: Path, skin_textures: Path, preset: str, seed: int, on_progress: OnProgress
 ) -> None:
     if preset not in PRESETS:
         raise BadInput(f"there is no preset {preset!r}. Choose from: {', '.join(PRESETS)}.")
-    if out.exists() and (out.is_file() or any(out.iterdir())):
-        raise BadInput(f"{out} is not an empty folder. Name a new one, so that nothing is overwritten.")
+    require_empty(out)
     plan = PRESETS[preset]
     job = partial(_write_person, Studio(head_model, skin_textures), plan, out)
-    rng = np.random.default_rng([seed, _EVALUATION_STREAM])
-    people = run_jobs(job, range(plan.members + plan.strangers), rng, on_progress, "Simulating people")
+    people = range(plan.members + plan.strangers)
+    write_lists(out, run_jobs(job, people, evaluation_rng(seed), on_progress, "Simulating people"))
+
+
+def evaluation_rng(seed: int) -> Generator:
+    return np.random.default_rng([seed, _EVALUATION_STREAM])
+
+
+def require_empty(out: Path) -> None:
+    if out.exists() and (out.is_file() or any(out.iterdir())):
+        raise BadInput(f"{out} is not an empty folder. Name a new one, so that nothing is overwritten.")
+
+
+def write_lists(out: Path, people: Iterable[list[Written]]) -> None:
     captures = [capture for person in people for capture in person]
     (out / "gallery.txt").write_text("".join(f"{each.name}\n" for each in captures if each.enrolled))
+    (out / "probes.txt").write_text("".join(f"{each.name}\n" for each in captures if not each.enrolled))
     with (out / "expressions.csv").open("w", newline="") as file:
         csv.writer(file).writerows([("capture", "expression"), *((each.name, each.expression) for each in captures)])
     with (out / "landmarks.csv").open("w", newline="") as file:
@@ -87,15 +108,7 @@ def write_dataset(
         csv.writer(file).writerows([("capture", "landmark", "x", "y"), *rows])
 
 
-@dataclass(frozen=True)
-class _Written:
-    name: str
-    enrolled: bool
-    expression: str
-    landmarks_px: list[list[float]]
-
-
-def _write_person(studio: Studio, plan: Preset, out: Path, number: int, rng: Generator) -> list[_Written]:
+def _write_person(studio: Studio, plan: Preset, out: Path, number: int, rng: Generator) -> list[Written]:
     person = studio.population.person(rng)
     person = replace(person, wears_glasses=person.wears_glasses and plan.glasses)
     member = number < plan.members
@@ -110,5 +123,5 @@ def _write_person(studio: Studio, plan: Preset, out: Path, number: int, rng: Gen
         shot, name = studio.shoot(rng, person, plan.sensor, sitting), f"s{number:03}/{index:02}"
         write_capture(out / name, shot.capture, range_unit_mm=plan.sensor.step_mm or 0.05)
         expression = "expressive" if expressive else "neutral"
-        written.append(_Written(name, index < enrolled, expression, shot.landmarks_px.round(2).tolist()))
+        written.append(Written(name, index < enrolled, expression, shot.landmarks_px.round(2).tolist()))
     return written

@@ -18,7 +18,10 @@ _EXPRESSIONS: dict[str, dict[str, float]] = {
     "smile": {"mouthSmile": 0.8, "cheekSquint": 0.4, "eyeSquint": 0.3, "cheekRaiser": 0.3},
     "laugh": {"mouthSmile": 0.9, "jawOpen": 0.25, "mouthUpperUp": 0.4, "mouthLowerDown": 0.4, "cheekRaiser": 0.5},
     "talk": {"jawOpen": 0.35, "mouthFunnel": 0.3, "mouthLowerDown": 0.3},
-    "gape": {"jawOpen": 0.9, "mouthFunnel": 0.25, "browInnerUp": 0.5, "browOuterUp": 0.5, "eyeWide": 0.4},
+    "shout": {"jawOpen": 0.8, "mouthUpperUp": 0.5, "mouthLowerDown": 0.4, "noseSneer": 0.3, "eyeSquint": 0.3},
+    "smirk-left": {"mouthLeft": 0.7, "jawLeft": 0.3, "mouthPress": 0.3},
+    "smirk-right": {"mouthRight": 0.7, "jawRight": 0.3, "mouthPress": 0.3},
+    "gape": {"jawOpen": 1.0, "mouthFunnel": 0.25, "browInnerUp": 0.5, "browOuterUp": 0.5, "eyeWide": 0.4},
     "frown": {"browDown": 0.8, "mouthFrown": 0.6, "mouthShrugLower": 0.5, "noseSneer": 0.3, "eyeSquint": 0.4},
     "pout": {"mouthPucker": 0.6, "cheekPuff": 0.25, "mouthPress": 0.3},
     "blink": {"eyeBlink": 1.0, "browDown": 0.2},
@@ -41,20 +44,23 @@ class Population:
         self.head = load_head_model(head_model)
         self._skins = load_skins(skin_textures, self.head)
         self._flattening_mm = _flattening(self.head)
+        self._summed_modes: dict[str, Array] = {}
 
     def kin(self, rng: Generator) -> Array:
         """What a group of people have in common. The faces at one site are often more alike than the world's."""
-        return rng.standard_normal(len(self.head.identities) + 3)
+        return rng.standard_normal(len(self.head.identities) + 5)
 
     def person(self, rng: Generator, kin: Array | None = None) -> Person:
         traits = self.kin(rng) if kin is None else 0.75 * self.kin(rng) + 0.7 * kin
-        *weights, flatness, size, brow_height = traits.tolist()
+        *weights, flatness, breadth, size, brow_height, eyelids = traits.tolist()
         shape_mm = self.head.mean_mm + np.tensordot(np.array(weights, np.float32), self.head.identities, 1)
-        shape_mm[:, 2] += self._flattening_mm * (0.2 + 0.22 * flatness)
+        shape_mm[:, 2] += self._flattening_mm * (0.25 + 0.25 * flatness)
+        shape_mm *= 1 + np.array([0.025, 0, -0.05], np.float32) * np.float32(0.6 + breadth)
+        shape_mm += self._modes("eyeBlink") * np.float32(0.1 + 0.1 * eyelids)
         for prefix, spread in _AT_REST.items():
             shape_mm += self._modes(prefix) * np.float32(rng.normal(0, spread))
-        shape_mm += self._swelling(rng, grain_mm=40, height_mm=0.6)
-        shape_mm += self._swelling(rng, grain_mm=20, height_mm=0.3)
+        shape_mm += self._swelling(rng, grain_mm=40, height_mm=0.9)
+        shape_mm += self._swelling(rng, grain_mm=20, height_mm=0.4)
         darkness = rng.uniform(0, 2.2)
         return Person(
             shape_mm=shape_mm * (1 + 0.025 * size),
@@ -65,12 +71,11 @@ class Population:
             wears_glasses=rng.random() < 0.2,
         )
 
-    def expression(self, rng: Generator, person: Person, strength: float) -> Array:
-        """The person's vertices in a random expression. No two are alike, or training would cancel them too well."""
+    def expression(self, rng: Generator, person: Person, strength: float, name: str | None = None) -> Array:
+        """Their vertices in this expression, or in any. No two are alike, or training would cancel them too well."""
         shape_mm = person.shape_mm.copy()
-        names = list(_EXPRESSIONS)
-        for index in rng.choice(len(names), 1 + int(rng.random() < 0.25), replace=False):
-            for prefix, weight in _EXPRESSIONS[names[index]].items():
+        for chosen in [name] if name else rng.choice(list(_EXPRESSIONS), 1 + int(rng.random() < 0.25), replace=False):
+            for prefix, weight in _EXPRESSIONS[chosen].items():
                 shape_mm += self._modes(prefix) * np.float32(min(weight * strength * rng.uniform(0.6, 1.3), 1))
         modes = list(self.head.expressions.values())
         for index in rng.choice(len(modes), 3):
@@ -79,8 +84,10 @@ class Population:
         return shape_mm + self._swelling(rng, grain_mm=50, height_mm=1) * np.minimum(0.1 + 0.15 * movement_mm, 1.2)
 
     def _modes(self, prefix: str) -> Array:
-        modes = (mode for name, mode in self.head.expressions.items() if name.startswith(prefix))
-        return sum(modes, np.zeros((1, 3), np.float32))
+        if prefix not in self._summed_modes:
+            modes = (mode for name, mode in self.head.expressions.items() if name.startswith(prefix))
+            self._summed_modes[prefix] = sum(modes, np.zeros((1, 3), np.float32))
+        return self._summed_modes[prefix]
 
     def _swelling(self, rng: Generator, grain_mm: float, height_mm: float) -> Array:
         """A smooth random displacement of the front of the head, which the model's own modes cannot make."""

@@ -17,11 +17,13 @@ from pipeline.simulation.head_model import HeadModel
 # The eyelids' edges, as head vertices: a corner, two on the upper lid, the other corner, two on the lower.
 _EYES = np.array([[1507, 1542, 1537, 1528, 1518, 1511], [3742, 3751, 3756, 3721, 3725, 3732]])
 # A point of a photograph's .tem file, and the head vertex that it marks.
-_PAIRS = {
+TEMPLATE_VERTICES = {
     18: 1507, 22: 1528, 23: 3742, 27: 3721, 19: 1542, 21: 1537, 24: 3751, 26: 3756, 28: 1511, 30: 1518,
     31: 3732, 33: 3725, 55: 1147, 87: 5708, 93: 6213, 89: 2081, 90: 0, 91: 4275, 96: 5533, 106: 5518,
     129: 966, 125: 1719, 133: 3924, 127: 2199, 131: 4390, 63: 4749, 68: 5214,
 }  # fmt: skip
+_TEMPLATE_POINTS = 189
+_LIPS_MEET_MM = 35.0  # below the mean head's nose tip
 _FACE_OVAL = ramp(1 - np.hypot(X_MM / 60, (Y_MM + 5) / 82), 0.2)[..., None]
 
 
@@ -33,12 +35,22 @@ def load_skins(folder: Path, head: HeadModel) -> Array:
     return np.stack([_lay_on_head(template, head) for template in templates])
 
 
+def read_template(path: Path) -> Array:
+    """The points of a .tem file, as (x, y) in its photograph."""
+    try:
+        return np.loadtxt(path, skiprows=1, max_rows=_TEMPLATE_POINTS).reshape(_TEMPLATE_POINTS, 2)
+    except (OSError, ValueError) as error:
+        raise BadInput(f"{path} is not a template of {_TEMPLATE_POINTS} points: {error}") from error
+
+
 def _lay_on_head(template: Path, head: HeadModel) -> Array:
     photograph = cv2.imread(str(template.with_suffix(".jpg")), cv2.IMREAD_COLOR_RGB)
     if photograph is None:
         raise BadInput(f"{template} has no readable {template.stem}.jpg beside it.")
-    points = np.loadtxt(template, skiprows=1, max_rows=189)
-    spline = RBFInterpolator(head.mean_mm[list(_PAIRS.values()), :2], points[list(_PAIRS)], smoothing=20)
+    points = read_template(template)
+    spline = RBFInterpolator(
+        head.mean_mm[list(TEMPLATE_VERTICES.values()), :2], points[list(TEMPLATE_VERTICES)], smoothing=20
+    )
     source = spline(np.column_stack([X_MM.ravel(), Y_MM.ravel()])).reshape(SIDE, SIDE, 2).astype(np.float32)
     face = cv2.remap(blur(photograph, 1.2), source[..., 0], source[..., 1], cv2.INTER_LINEAR)
     erased = ((np.abs(X_MM) < 66) & (np.abs(Y_MM + 52) < 10)).astype(np.uint8)
@@ -54,6 +66,7 @@ def paint_skin(rng: Generator, skins: Array, head: HeadModel, brow_y_mm: float) 
     blend = blend[:, ::-1] if rng.random() < 0.5 else blend
     blend = blend * (rng.uniform(0.3, 0.9) * (1 + 0.3 * noise(rng, X_MM.shape, 20)))[..., None]
     marks = _brows(rng, brow_y_mm) + _lashes(rng, head) + _stubble(rng) + _creases(rng) + _moles(rng)
+    marks += _lips(rng) + _shadows(rng)
     for grain_mm in (3, 8, 20):
         marks += noise(rng, X_MM.shape, grain_mm) * rng.uniform(0.004, 0.025)
     return blend + marks[..., None]
@@ -98,6 +111,20 @@ def _stubble(rng: Generator) -> Array:
     chin = ramp(Y_MM - rng.uniform(50, 68) + X_MM**2 / rng.uniform(50, 200), 12) * ramp(100 - Y_MM, 10)
     darkness = rng.exponential(0.4)
     return -darkness * (lip + chin * rng.random()) * (1 + 0.25 * noise(rng, X_MM.shape, 2))
+
+
+def _lips(rng: Generator) -> Array:
+    half_width_mm, upper_mm, lower_mm = rng.uniform([21, 4, 6], [28, 10, 13])
+    down_mm = Y_MM - _LIPS_MEET_MM
+    lips = ramp(1 - np.hypot(X_MM / half_width_mm, down_mm / np.where(down_mm < 0, upper_mm, lower_mm)), 0.4)
+    return (-lips * np.where(down_mm < 0, rng.uniform(0, 0.6), rng.uniform(-0.1, 0.4))).astype(np.float32)
+
+
+def _shadows(rng: Generator) -> Array:
+    """About the eyes, and in the nostrils."""
+    sockets = ramp(1 - np.hypot((np.abs(X_MM) - rng.normal(29, 3)) / 22, (Y_MM + rng.normal(35, 2)) / 14), 1)
+    nostrils = _stroke(rng.normal([5, 12], 1), rng.normal([9, 8], 0.7), rng.uniform(1, 2))
+    return -(sockets * rng.exponential(0.15) + nostrils * rng.uniform(0, 1.2))
 
 
 def _creases(rng: Generator) -> Array:

@@ -53,14 +53,21 @@ def random_sitting(rng: Generator, spread_degrees: float = 16) -> Sitting:
     )
 
 
+def any_sitting(rng: Generator) -> Sitting:
+    """To learn from: half are turned aside by anything up to a little more than the gate accepts."""
+    sitting = random_sitting(rng, spread_degrees=14)
+    nod, turn, tilt = sitting.turn_degrees
+    return replace(sitting, turn_degrees=(nod, rng.uniform(-55, 55) if rng.random() < 0.5 else turn, tilt))
+
+
 class Studio:
     def __init__(self, head_model: Path, skin_textures: Path) -> None:
         self.population = Population(head_model, skin_textures)
-        self._wardrobe = Wardrobe(self.population.head)
+        self.wardrobe = Wardrobe(self.population.head)
 
     def shoot(self, rng: Generator, person: Person, sensor: Sensor, sitting: Sitting) -> Shot:
         shape_mm = self.population.expression(rng, person, sitting.expression)
-        figure = self._wardrobe.dress(rng, person, shape_mm, infrared=sensor.infrared, cover=sitting.cover)
+        figure = self.wardrobe.dress(rng, person, shape_mm, infrared=sensor.infrared, cover=sitting.cover)
         place_mm = np.array([*rng.normal(0, sensor.off_axis, 2) * [1, 0.7], 1]) * sensor.distance_mm
         width, height = (round(side_mm / sensor.pixel_mm) for side_mm in sitting.frame_mm)
         camera = _aim(sensor, place_mm - [*sitting.off_centre_mm, 0], width, height)

@@ -16,9 +16,9 @@ from pipeline.registration import Pose, register, rotation_towards
 from pipeline.sighting import NOSE_TIP
 from pipeline.simulation.outfit import Cover
 from pipeline.simulation.sensor import random_sensor
-from pipeline.simulation.studio import Studio, random_sitting
+from pipeline.simulation.studio import Studio, any_sitting, random_sitting
 
-_CAPTURES_A_PERSON = 8
+_CAPTURES_A_PERSON = 6
 _SCENE_PX = 80
 _NOWHERE_PX = np.full(2, -1000.0)
 
@@ -60,7 +60,7 @@ def faces(studio: Studio, locator: Locator, mean: MeanFace, people: int, rng: Ge
     for _ in range(people):
         person, number = studio.population.person(rng, kin), rng.integers(2**62)
         for _ in range(_CAPTURES_A_PERSON):
-            shot = studio.shoot(rng, person, random_sensor(rng), replace(random_sitting(rng), cover=_now_and_then(rng)))
+            shot = studio.shoot(rng, person, random_sensor(rng), replace(any_sitting(rng), cover=_now_and_then(rng)))
             for found in islice(locator.find(shot.capture), 1):
                 pose, face = register(shot.capture, found.pose, mean)
                 landmarks_mm = pose.to_face(shot.landmarks_mm)
