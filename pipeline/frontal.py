@@ -7,7 +7,7 @@ from typing import Self
 import cv2
 import numpy as np
 
-from pipeline.arrays import Array, unit
+from pipeline.arrays import Array
 
 # Finer than cheap depth resolves, and fine enough for eyelids and nostrils in a portrait.
 PIXEL_MM = 1.5
@@ -20,6 +20,8 @@ INNER_FACE = np.hypot(X_MM / 52, Y_MM / 62) < 1
 # Of FrontalFace.planes. Neither network sees the other's evidence.
 SHAPE_PLANES, APPEARANCE_PLANES = slice(0, 2), slice(1, 3)
 _PLANE_GAINS, _PLANE_ZEROS = np.array([[4, 255, 150], [128, 0, 0]], np.float32)[..., None, None]
+# Shading broader than this is the lamp's. Against the skin's 1, the rest strays by this much on average.
+_SHADING_MM, _CONTRAST = 24.0, 0.12
 _MOST_REMAPPED = 2**15 - 2  # OpenCV's limit on the side of an image
 
 
@@ -46,12 +48,6 @@ class MeanFace:
     range_mm: Array
     landmarks_mm: Array
 
-    @cached_property
-    def surface(self) -> Array:
-        """For each pixel: range, and the unit normal."""
-        down, across = np.gradient(cv2.GaussianBlur(self.range_mm, (0, 0), 1), PIXEL_MM)
-        return np.dstack([self.range_mm, unit(np.dstack([-across, -down, np.ones_like(down)]))])
-
 
 @dataclass(frozen=True, kw_only=True, eq=False)
 class FrontalFace:
@@ -69,13 +65,30 @@ class FrontalFace:
 
     @cached_property
     def planes(self) -> Array:
-        """What the networks see, a byte a value: relief, where it was measured, and the portrait."""
-        planes = np.stack([self.relief_mm, self.measured, self.portrait]) * _PLANE_GAINS + _PLANE_ZEROS
+        """What the networks see, a byte a value: relief, where it was measured, and the portrait, evenly lit."""
+        planes = (
+            np.stack([self.relief_mm, self.measured, _evenly_lit(self.portrait, self.measured)]) * _PLANE_GAINS
+            + _PLANE_ZEROS
+        )
         return np.clip(planes + 0.5, 0, 255).astype(np.uint8)
 
     @classmethod
     def from_planes(cls, planes: Array, mean: MeanFace) -> Self:
-        """The images again, to the precision of a byte. The light and the noise are not kept."""
+        """The images again, to the precision of a byte. The light, its shading and the noise are not kept."""
         relief_mm, measured, portrait = (planes - _PLANE_ZEROS) / _PLANE_GAINS
         range_mm = mean.range_mm + relief_mm
         return cls(range_mm=range_mm, relief_mm=relief_mm, measured=measured, portrait=portrait, light=1, noise_mm=0)
+
+
+def _evenly_lit(portrait: Array, measured: Array) -> Array:
+    """Without broad shading and at one contrast, so that it is much the same under any lamp and any camera's gamma."""
+    light, weight = cv2.log(portrait + np.float32(0.1)), measured + np.float32(0.02)
+    detail = light - cv2.resize(_broad(light * weight) / _broad(weight), (COLUMNS, ROWS))
+    contrast = np.average(np.abs(detail[INNER_FACE]), weights=weight[INNER_FACE])
+    return 1 + detail * (_CONTRAST / (contrast + 0.01))
+
+
+def _broad(image: Array) -> Array:
+    """Blurred, at an eighth of the size."""
+    small = cv2.resize(image, (COLUMNS // 8, ROWS // 8), interpolation=cv2.INTER_AREA)
+    return cv2.GaussianBlur(small, (0, 0), _SHADING_MM / PIXEL_MM / 8)

@@ -1,11 +1,12 @@
 """Fitting the mean face to a located one by ICP, and resampling the face as seen from the front."""
 
 from dataclasses import dataclass
+from functools import lru_cache
 
 import cv2
 import numpy as np
 
-from pipeline.arrays import Array, median
+from pipeline.arrays import Array, median, unit
 from pipeline.captures.capture import Capture
 from pipeline.frontal import (
     COLUMNS,
@@ -28,16 +29,17 @@ _BEFORE_MM, _BEHIND_MM, _CHEEKS_BEHIND_MM = 80, 140, 30
 _FITTED_RADIUS_MM = 85  # seen from the front; _RIGIDITY is 0 beyond
 # Each round of ICP ignores points further than this from the mean face: wide to pull in, then narrow to shed hair.
 _ICP_REACH_MM = (25.0, 20.0, 16.0, 14.0, 14.0)
+_NOSE = np.exp(-(X_MM**2 + (Y_MM + 10) ** 2) / 2 / 18**2)
 # Brow, nose and cheekbones keep their shape; the mouth and jaw only steady the fit.
 _RIGIDITY = (
     np.clip((1 - np.hypot(X_MM / 66, (Y_MM + 12) / 72)) * 6, 0, 1)
     * np.interp(Y_MM, [8, 24], [1, 0.15])
-    * (1 + 2 * np.exp(-(X_MM**2 + (Y_MM + 10) ** 2) / 2 / 18**2))
+    * (1 + 2 * _NOSE)
 ).astype(np.float32)
 # Further than this from the mean face is hair, a hand or the neck.
 _SKIN_REACH_MM = 30.0
-# Holds still what the points leave undetermined: three turns, then three shifts.
-_DAMPING = np.diag([2000.0] * 3 + [1.0] * 3)
+# Holds still what the points leave undetermined: three turns, three shifts, and the eight modes of deformation.
+_DAMPING = np.diag([2000.0] * 3 + [1.0] * 3 + [20.0] * 8)
 # Points are summed on the grid with a border, where those at its edge can leave their shares.
 _PADDED_ROWS, _PADDED_COLUMNS = ROWS + 3, COLUMNS + 3
 _CORNERS = np.array([[0], [1], [_PADDED_COLUMNS], [_PADDED_COLUMNS + 1]])  # of a cell there, as steps in a flat index
@@ -101,23 +103,45 @@ def _in_face(pose: Pose, points_mm: Array) -> Array:
 
 
 def _fit(points_mm: Array, pose: Pose, mean: MeanFace) -> Pose:
-    """Point-to-plane ICP. The mean face is a height map, so each point's partner is simply the one behind it."""
+    """Point-to-plane ICP. The mean face is a height map, so each point's partner is simply the one behind it.
+
+    The mean face may deform as it is fitted. Held rigid, it would turn to meet a broad face that is seen from one side.
+    """
     points_mm = points_mm.compress(np.hypot(*_in_face(pose, points_mm)[:2]) < _FITTED_RADIUS_MM, axis=1)
-    if points_mm.size == 0:
-        return pose
+    partners, deformation = _partners(mean), np.zeros(len(_DAMPING) - 6, np.float32)
     for reach_mm in _ICP_REACH_MM:
         x, y, z = local_mm = _in_face(pose, points_mm)
-        pixels = to_pixels(local_mm.T)
-        partner_mm, nx, ny, nz = sample(mean.surface, pixels).T.copy()
-        gaps_mm = (z - partner_mm) * nz
-        weights = sample(_RIGIDITY, pixels) * np.square(np.maximum(1 - np.square(gaps_mm / reach_mm), 0))
-        # How each gap changes with three turns and three shifts, and last the change that would close it.
-        terms = np.array([y * nz - z * ny, z * nx - x * nz, x * ny - y * nx, nx, ny, nz, -gaps_mm])
-        equations = (terms[:6] * weights) @ terms.T
-        step = cv2.solve(equations[:, :6] + _DAMPING, equations[:, 6:].astype(float))[1].ravel()
+        column, row = (to_pixels(local_mm.T).T + 0.5).astype(np.intp)
+        partner = partners.take(np.ravel_multi_index((row, column), (ROWS, COLUMNS), mode="clip"), axis=1)
+        (nx, ny, nz, plane_mm, rigidity), modes_mm = partner[:5], partner[5:]
+        gaps_mm = x * nx + y * ny + z * nz - plane_mm
+        weights = rigidity * np.square(np.maximum(1 - np.square((gaps_mm + deformation @ modes_mm) / reach_mm), 0))
+        # How each gap changes with three turns, three shifts and each mode, and last the change that would close it.
+        terms = np.array([y * nz - z * ny, z * nx - x * nz, x * ny - y * nx, nx, ny, nz, *modes_mm, -gaps_mm])
+        equations = (terms[:-1] * weights) @ terms.T
+        step = cv2.solve(equations[:, :-1] + _DAMPING, equations[:, -1:].astype(float))[1].ravel()
         rotation = pose.rotation @ cv2.Rodrigues(step[:3])[0].T
-        pose = Pose(rotation, pose.origin_mm - rotation @ step[3:])
+        pose, deformation = Pose(rotation, pose.origin_mm - rotation @ step[3:6]), step[6:].astype(np.float32)
     return pose
+
+
+@lru_cache(maxsize=1)
+def _partners(mean: MeanFace) -> Array:
+    """A column for each pixel: its tangent plane's normal and offset, its rigidity, and how far each mode moves it."""
+    z = cv2.GaussianBlur(mean.range_mm, (0, 0), 1)
+    down, across = np.gradient(z, PIXEL_MM)
+    nx, ny, nz = unit(np.dstack([-across, -down, np.ones_like(z)])).transpose(2, 0, 1)
+    features_mm, u, v = z - cv2.GaussianBlur(z, (0, 0), 10), X_MM / 60, Y_MM / 60
+    # How faces differ, each by about one standard deviation. All are symmetric, so one side speaks for the other.
+    size = [0.05 * X_MM * across, 0.04 * Y_MM * down, 0.1 * z]
+    prominence = [0.3 * features_mm * _NOSE, 0.3 * features_mm * (1 - _NOSE)]
+    curves = [2 * u**2, 2 * v**2, 3 * u**2 * v]
+    modes_mm = (np.array([*size, *prominence, *curves]) * nz).reshape(-1, z.size)
+    # Less what a nod or a shift can do as well, so that a whole face lies as a rigid fit would lay it.
+    motions, weights = np.array([Y_MM * nz - z * ny, ny, nz]).reshape(-1, z.size), np.sqrt(_RIGIDITY).ravel()
+    modes_mm -= np.linalg.lstsq((motions * weights).T, (modes_mm * weights).T)[0].T @ motions
+    planes = np.array([nx, ny, nz, X_MM * nx + Y_MM * ny + mean.range_mm * nz, _RIGIDITY]).reshape(-1, z.size)
+    return np.vstack([planes, modes_mm], dtype=np.float32)
 
 
 def _relief(points_mm: Array, mean: MeanFace) -> tuple[Array, Array]:

@@ -28,10 +28,9 @@ class Flaws:
         return self._sharpen_or_blur(plane) + bends + mouth * self._each() * 12
 
     def portrait(self, plane: Tensor) -> Tensor:
-        gamma = torch.exp(0.3 * self._each())
-        light = (self._field(3) * 0.08 + self._field(8) * 0.04) * self._each()
-        varied = torch.exp(torch.log(self._sharpen_or_blur(plane).clamp(min=1) / 150) * gamma + light) * 150
-        return (varied + self._normal(1, ROWS, COLUMNS) * self._each() * 1.5).clamp(0, 255)
+        contrast = torch.exp(0.12 * self._each() + 0.2 * self._field(4))
+        light = (self._field(4) * 7 + self._field(9) * 6 + self._field(28) * 3) * self._each()
+        return ((self._sharpen_or_blur(plane) - 150) * contrast + light + 150).clamp(0, 255)
 
     def portrait_or_none(self, plane: Tensor) -> Tensor:
         """One in eight is blank, as on a gate that works in the dark."""
@@ -40,7 +39,7 @@ class Flaws:
     def jostle(self, planes: Tensor) -> Tensor:
         """Mirrors half: asymmetry is too slight for a cheap sensor, and either side should do when a head turns."""
         mirrored = torch.where(self._each() > 0, planes.flip(3), planes)
-        return self.misregister(mirrored, shift_px=0.8, strain=0.01)[0]
+        return self.misregister(mirrored, shift_px=0.8, strain=0.012)[0]
 
     def misregister(self, planes: Tensor, shift_px: float, strain: float) -> tuple[Tensor, Tensor]:
         """The planes moved a little, and the matrices that carry a new position, from -1 to 1, to the old."""
