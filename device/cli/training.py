@@ -19,7 +19,7 @@ def train(
     head_model: Annotated[Path | None, _HEAD_MODEL] = None,
     skin_textures: Annotated[Path | None, _SKIN_TEXTURES] = None,
     dataset: Annotated[
-        Path | None, typer.Option(metavar="FOLDER", exists=True, help="Captures to learn from, a folder a person.")
+        Path | None, typer.Option(metavar="FOLDER", exists=True, help="Captures, a folder a person. Uses up to 7,500.")
     ] = None,
     keep_networks: Annotated[
         Path | None,

@@ -30,7 +30,14 @@ _SMILES = {"neutral": (0.0, 0.15), "smiling": (0.6, 1.0)}  # the range of each o
 
 
 def write_photo_dataset(
-    out: Path, *, portraits: Path, yunet: Path, head_model: Path, skin_textures: Path, seed: int, on_progress: OnProgress
+    out: Path,
+    *,
+    portraits: Path,
+    yunet: Path,
+    head_model: Path,
+    skin_textures: Path,
+    seed: int,
+    on_progress: OnProgress,
 ) -> None:
     people = sorted(template.parent for template in portraits.glob(f"*/{_LABELLED}.tem"))
     if not people:

@@ -12,7 +12,7 @@ from pipeline.channels import CHANNELS
 from pipeline.channels.channel import extract_all
 from pipeline.face import Face, FaceFinder
 from pipeline.simulation.sensor import random_sensor
-from pipeline.simulation.studio import Studio, random_sitting
+from pipeline.simulation.studio import Studio, any_sitting
 from pipeline.template import Template
 
 _CAPTURES_A_PERSON = 5
@@ -51,6 +51,6 @@ def simulated_site(studio: Studio, describer: Describer, people: int, rng: Gener
     site = []
     for _ in range(people):
         person = studio.population.person(rng, kin)
-        sittings = [random_sitting(rng, spread_degrees=13) for _ in range(_CAPTURES_A_PERSON)]
+        sittings = [any_sitting(rng) for _ in range(_CAPTURES_A_PERSON)]
         site.append(describer.describe(studio.shoot(rng, person, sensor, sitting).capture for sitting in sittings))
     return [examples for examples in site if examples]

@@ -1,6 +1,7 @@
 """Training a whole bundle, from simulation or from a dataset."""
 
-from collections.abc import Sequence
+from bisect import bisect
+from collections.abc import Iterable, Sequence
 from functools import partial
 from pathlib import Path
 
@@ -22,6 +23,8 @@ _SITES, _PEOPLE_A_SITE = 120, 12
 # Three quarters to learn from, and enough left over to show how strangers score.
 _HELD_OUT_EVERY = 4
 _LEAST_DATASET_PEOPLE = 12
+# Of a larger dataset, a sample is used. Features are held in memory, and this many are ample for linear projections.
+MOST_DATASET_PEOPLE, MOST_DATASET_CAPTURES = 1500, 7500
 _PROJECTIONS_FROM = "; projections from "
 
 
@@ -84,9 +87,9 @@ def project_simulated(
 def _project_dataset(bundle: Bundle, folder: Path, rng: Generator, on_progress: OnProgress, lda: str | None) -> int:
     """The networks need tens of thousands of labelled faces, so they stay. Gives the number of people used."""
     dataset = Dataset.open(folder)
-    stems = [[dataset.captures[name] for name in names] for names in by_person(dataset.captures).values()]
+    stems = [[dataset.captures[name] for name in names] for names in sample_people(dataset.captures, rng)]
     people = list(run_jobs(partial(_describe_files, Describer(bundle)), stems, rng, on_progress, "Describing people"))
-    people = [people[index] for index in rng.permutation(len(people)) if len(people[index]) > 1]
+    people = [examples for examples in people if len(examples) > 1]
     if len(people) < _LEAST_DATASET_PEOPLE:
         raise BadInput(
             f"{folder} has {len(people)} people with two usable captures or more. "
@@ -95,6 +98,18 @@ def _project_dataset(bundle: Bundle, folder: Path, rng: Generator, on_progress: 
     learning, held_out = _split(people)
     fit_projections(bundle, [learning], [held_out], lda)
     return len(people)
+
+
+def sample_people(captures: Iterable[str], rng: Generator) -> list[list[str]]:
+    """People with two captures or more, in random order, and as many of their captures as the limits allow."""
+    people = [names for names in by_person(captures).values() if len(names) > 1]
+    people = [people[index] for index in rng.permutation(len(people))[:MOST_DATASET_PEOPLE]]
+    counts = np.array([len(names) for names in people])
+    # The most that anyone may have, such that all fit.
+    share = bisect(
+        range(1, MOST_DATASET_CAPTURES + 1), MOST_DATASET_CAPTURES, key=lambda most: counts.clip(0, most).sum()
+    )
+    return [rng.permutation(names)[:share].tolist() for names in people]
 
 
 def _describe_files(describer: Describer, stems: Sequence[Path], _: Generator) -> list[Example]:
