@@ -1,6 +1,7 @@
 """The shapes of network. Each takes planes of bytes as the recogniser makes them."""
 
 import io
+import math
 import warnings
 
 import torch
@@ -10,6 +11,7 @@ from pipeline.frontal import COLUMNS, ROWS
 from pipeline.sighting import LANDMARK_NAMES
 
 EMBEDDING_SIZE = 128
+_FOLDED_COLUMNS = COLUMNS // 2 + 8  # past the midline, so that the nose does not lie on an edge
 
 
 def _layer(inputs: int, outputs: int, stride: int = 1, dilation: int = 1, size: int = 3) -> nn.Sequential:
@@ -63,10 +65,10 @@ class LandmarkNetwork(nn.Module):
 class EmbeddingNetwork(nn.Module):
     """An embedding, then the logit of the cosine that it expects between that and the person's true one."""
 
-    def __init__(self) -> None:
+    def __init__(self, planes: int = 2, columns: int = COLUMNS) -> None:
         super().__init__()
         self.trunk = nn.Sequential(
-            _layer(2, 24, 2),
+            _layer(planes, 24, 2),
             _layer(24, 48, 2),
             _Residual(48),
             _layer(48, 96, 2),
@@ -77,13 +79,30 @@ class EmbeddingNetwork(nn.Module):
             _layer(128, 64, size=1),
             nn.Flatten(),
         )
-        width = 64 * (ROWS // 16) * (COLUMNS // 16)
+        width = 64 * (ROWS // 16) * math.ceil(columns / 16)
         self.embedding = nn.Sequential(nn.Linear(width, EMBEDDING_SIZE), nn.BatchNorm1d(EMBEDDING_SIZE, affine=False))
         self.quality = nn.Sequential(nn.Linear(width, 16), nn.ReLU(), nn.Linear(16, 1))
 
     def forward(self, planes: Tensor) -> Tensor:
         features = self.trunk(planes / 64 - 2)
         return torch.cat([self.embedding(features), self.quality(features)], dim=1)
+
+
+class ShapeNetwork(EmbeddingNetwork):
+    """It sees the face folded along its midline, with the side that was better measured counting for more.
+
+    So any two views have the same half to compare, and the skew that a sensor gives a turned face cancels.
+    """
+
+    def __init__(self) -> None:
+        super().__init__(planes=4, columns=_FOLDED_COLUMNS)
+
+    def forward(self, planes: Tensor) -> Tensor:
+        side = planes[..., :_FOLDED_COLUMNS]
+        difference = side - planes.flip(3)[..., :_FOLDED_COLUMNS]
+        # There is no sum here, since sums are rounded to 8 bits.
+        blend = side - difference * torch.sigmoid(difference[:, 1:] / -64)
+        return super().forward(torch.cat([blend, difference.abs()], dim=1))
 
 
 def liveness_network() -> nn.Module:

@@ -16,6 +16,7 @@ from pipeline.training.networks import (
     EmbeddingNetwork,
     LandmarkNetwork,
     LocatorNetwork,
+    ShapeNetwork,
     liveness_network,
 )
 
@@ -67,11 +68,11 @@ def liveness(planes: Array, live: Array) -> Lesson:
 
 
 def shape(planes: Array, people: Array) -> Lesson:
-    return _embedding("shape", planes, people, _flawed_shape)
+    return _embedding("shape", ShapeNetwork(), planes, people, _flawed_shape)
 
 
 def appearance(planes: Array, people: Array) -> Lesson:
-    return _embedding("appearance", planes, people, _flawed_appearance)
+    return _embedding("appearance", EmbeddingNetwork(), planes, people, _flawed_appearance)
 
 
 def _flawed_shape(flaws: Flaws, planes: Tensor) -> Tensor:
@@ -84,8 +85,9 @@ def _flawed_appearance(flaws: Flaws, planes: Tensor) -> Tensor:
     return torch.cat([measured, flaws.portrait(portrait)], dim=1)
 
 
-def _embedding(name: str, planes: Array, people: Array, flawed: Callable[[Flaws, Tensor], Tensor]) -> Lesson:
-    network = EmbeddingNetwork()
+def _embedding(
+    name: str, network: nn.Module, planes: Array, people: Array, flawed: Callable[[Flaws, Tensor], Tensor]
+) -> Lesson:
     centres = nn.Linear(EMBEDDING_SIZE, int(people.max()) + 1, bias=False)
 
     def loss(chance: Generator, done: float, planes: Tensor, people: Tensor) -> Tensor:
