@@ -25,15 +25,15 @@ from pipeline.training.finishing import both_ways, in_bytes
 from pipeline.training.networks import to_onnx
 
 # How many to simulate, and how many of them make a job.
-_SCENES, _PEOPLE, _SHEETS = (12_000, 40), (4_000, 8), (3_500, 10)
+_SCENES, _PEOPLE, _SHEETS = (12_000, 40), (5_600, 8), (3_500, 10)
 _SPOILED = 12_000, 20
 _FACES_A_SHEET = 3  # in what the liveness network is shown
 # How many examples each network is shown.
 _SHOWINGS = {
     "locator": 250_000,
-    "shape": 250_000,
-    "appearance": 250_000,
-    "landmarks": 200_000,
+    "shape": 550_000,
+    "appearance": 450_000,
+    "landmarks": 250_000,
     "liveness": 150_000,
     "soundness": 700_000,
 }

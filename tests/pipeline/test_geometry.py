@@ -8,11 +8,12 @@ from pipeline import shipped
 from pipeline.bundle import Bundle
 from pipeline.captures.camera import Orthographic, Pinhole
 from pipeline.captures.capture import Capture
-from pipeline.frontal import INNER_FACE, PIXEL_MM, X_MM, Y_MM
+from pipeline.frontal import INNER_FACE, PIXEL_MM, X_MM, Y_MM, FrontalFace
 from pipeline.gabor import ORIENTATIONS, WAVELENGTHS_MM, JetField
 from pipeline.registration import Pose, register
 from pipeline.resampling import despike, fill_holes, resample_range
 from pipeline.simulation.atlas import Tile
+from pipeline.simulation.fields import noise
 from pipeline.simulation.mesh import rasterise, sheet
 
 CAMERA = Pinhole(fx=400, fy=380, cx=70, cy=90)
@@ -38,6 +39,26 @@ def test_registration_recovers_a_known_pose_despite_spikes_and_holes():
     assert np.degrees(np.linalg.norm(cv2.Rodrigues(pose.rotation.T @ true.rotation)[0])) < 1
     assert pose.origin_mm == pytest.approx(true.origin_mm, abs=0.7)
     assert np.abs(face.relief_mm[INNER_FACE]).mean() < 0.4
+
+
+def test_flat_face_seen_from_one_side_is_not_taken_to_be_turned_further():
+    mean = Bundle.load(shipped.MODELS).mean_face
+    true = Pose(cv2.Rodrigues(np.radians([0.0, 45, 0]))[0], np.array([0.0, 0, 600]))
+    surface = sheet(true.to_camera(np.dstack([X_MM, Y_MM, 0.8 * mean.range_mm]))[:, 40:], Tile.ROOM)
+    range_mm = rasterise([surface], CAMERA, 170, 180)[0]
+    capture = Capture(name="flat", range_mm=range_mm, portrait=np.zeros(range_mm.shape, np.uint8), camera=CAMERA)
+    pose, _ = register(capture, true, mean)
+    assert np.degrees(abs(cv2.Rodrigues(pose.rotation.T @ true.rotation)[0][1, 0])) < 2
+
+
+def test_networks_see_the_same_portrait_under_a_side_light_and_another_gamma():
+    def seen(portrait):
+        flat = np.zeros_like(X_MM)
+        face = FrontalFace(range_mm=flat, relief_mm=flat, measured=flat + 1, portrait=portrait, light=1, noise_mm=0)
+        return face.planes[2][INNER_FACE].astype(float)
+
+    skin = np.exp(0.2 * noise(np.random.default_rng(0), X_MM.shape, 4))
+    assert np.abs(seen(skin**2 * np.exp(X_MM / 120)) - seen(skin)).mean() < 0.2 * seen(skin).std()
 
 
 def test_spike_is_removed_and_a_slope_is_kept():
