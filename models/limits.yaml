@@ -1,8 +1,8 @@
 # The limits that were tuned for this bundle's networks.
 
 assessment:
-  # A face is recognised up to 30 degrees. The rest allows for the error of the estimate.
-  most_turn_degrees: 41
+  # A face is recognised up to 45 degrees. The rest allows for the error of the estimate.
+  most_turn_degrees: 50
   # The skin's share of white, with a display's gamma: 10 levels of 255, or 55 linear ones of a 10-bit camera's 1,023.
   least_light: 0.04
   # Of the face from brows to chin.
