@@ -91,7 +91,7 @@ class FittedHead:
             errors_mm = (camera.project(points_mm) - labels_px) * pixel_mm
             return np.concatenate([errors_mm.ravel() / _LABEL_ERROR_MM, values[:6] / _POSE_SPREAD, values[6:]])
 
-        values = least_squares(misfit, np.zeros(6 + len(modes)), max_nfev=4, x_scale="jac").x
+        values = least_squares(misfit, np.zeros(6 + len(modes)), method="lm", ftol=1e-3).x
         shape_mm = start_mm + np.tensordot(values[6:].astype(np.float32), model.identities, 1)
         return cls(model=model, shape_mm=shape_mm, camera=camera, front=front, front_pose=_pose(values))
 

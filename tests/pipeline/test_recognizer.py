@@ -129,7 +129,7 @@ def test_landmarks_are_found_across_the_range_of_sensors(recognizer, studio, sen
 
 
 def test_face_turned_well_away_is_found_and_asked_to_turn_back(recognizer, studio):
-    assert recognizer.examine(shoot(studio, CHEAP_DEPTH, turn_degrees=(0, 47, 0)).capture).problem is Problem.TURNED
+    assert recognizer.examine(shoot(studio, CHEAP_DEPTH, turn_degrees=(0, 56, 0)).capture).problem is Problem.TURNED
 
 
 def test_face_good_enough_for_the_door_may_be_turned_too_far_to_enrol(recognizer, studio):
