@@ -52,7 +52,8 @@ class Assessor:
             return _cause(frontal.light, soundness)
         if np.count_nonzero(~face.landmarks.visible) > limits.most_hidden_landmarks:
             return Problem.COVERED
-        if not (self.is_solid(frontal) and median(np.abs(frontal.relief_mm[_MIDDLE])) <= limits.most_misfit_mm):
+        solid = self.is_solid(frontal, leeway=1 if face.is_clear else 0.5)  # A hand can look faintly like a face.
+        if not (solid and median(np.abs(frontal.relief_mm[_MIDDLE])) <= limits.most_misfit_mm):
             return Problem.BAD_FIT
         return None if self._liveness(frontal.planes[SHAPE_PLANES])[0] >= limits.least_liveness else Problem.NOT_LIVE
 
@@ -68,9 +69,9 @@ class Assessor:
             return "the range or the portrait is too unclear"
         return None
 
-    def is_solid(self, frontal: FrontalFace) -> bool:
+    def is_solid(self, frontal: FrontalFace, leeway: float = 1) -> bool:
         """Whether there is a surface where the middle of a face should be."""
-        return bool(frontal.measured[_MIDDLE].mean() >= self._limits.least_measured)
+        return bool(1 - frontal.measured[_MIDDLE].mean() <= leeway * (1 - self._limits.least_measured))
 
 
 def _cause(light: float, soundness: Soundness) -> Problem:

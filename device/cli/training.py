@@ -58,7 +58,7 @@ def simulate(
     head_model: Annotated[Path, _HEAD_MODEL],
     skin_textures: Annotated[Path, _SKIN_TEXTURES],
     preset: Annotated[
-        str | None, typer.Option(metavar="NAME", help="The sensor and protocol: scanner or kiosk.")
+        str | None, typer.Option(metavar="NAME", help="The sensor and protocol: scanner, kiosk or crowd.")
     ] = None,
     portraits: Annotated[
         Path | None,
