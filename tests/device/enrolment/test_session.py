@@ -18,7 +18,7 @@ from pipeline.simulation.studio import Sitting, Studio
 from pipeline.template import View
 
 # Nod and turn. A turn to the person's own left moves their nose to the image's right.
-POSES = {"enrol_left": (0, -20), "enrol_right": (0, 20), "enrol_up": (-20, 0), "enrol_down": (20, 0)}
+POSES = {"enrol_left": (0, -20), "enrol_right": (0, 20), "enrol_up": (-25, 0), "enrol_down": (20, 0)}
 
 
 class Camera:
