@@ -11,7 +11,7 @@ from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field, replace
 from typing import Any, NamedTuple
 
-from device.directory.stamps import NEVER, Stamp, edition_stamp, is_edition
+from device.directory.stamps import NEVER, Stamp, edition_stamp, is_edition, replacement_stamp
 
 # The fields that say who may pass, and when.
 ACCESS_FIELDS = "card", "starts", "until", "hours", "card_only", "access"
@@ -146,7 +146,9 @@ def revocations(record: Record) -> Record:
     """The part that takes something away from an older copy. It names nobody, and holds no card's number."""
     revised = {name: each for name, each in record.fields.items() if each.stamp > record.created}
     limits = {name: revised[name] for name in ACCESS_FIELDS if name in revised}
-    if "card" in limits:
+    if record.card != record.given_card:  # It has passed to someone else, which ends just this giving of it.
+        limits["card"] = Stamped(f"{record.fields['card'].stamp}0", None)
+    elif "card" in limits:
         limits["card"] = limits["card"]._replace(value=None)
     return Record(
         uid=record.uid,
@@ -165,18 +167,28 @@ def differences(first: Record, second: Record) -> list[str]:
 
 
 def from_edition(
-    old: Mapping[str, Any], faces: Iterable[str], *, replaced_face: bool = False, edited: Iterable[str] = ()
+    old: Mapping[str, Any],
+    faces: Iterable[str],
+    editions: Mapping[str, int] = {},
+    replaced_in: int | None = None,
+    edited: Iterable[str] = (),
 ) -> Record:
-    """A record as release 0.2.0 held or exported it. Only its log tells of a replaced face, or of `edited` fields."""
-    uid, stamp = old["uid"], edition_stamp(old["edition"], old["uid"])
-    new = Record(uid=uid, person=old["person"], created=edition_stamp(1, uid))
-    record = edit(new, {name: old.get(name) for name in FIELDS} | {"card_only": bool(old.get("card_only"))}, stamp)
+    """A record as release 0.2.0 held or exported it.
+
+    Only its log tells the `editions` that fields date from, that in which a face was replaced, and what was `edited`.
+    """
+    uid, edition = old["uid"], old["edition"]
+    new = Record(uid=uid, person=old["person"], created=edition_stamp(min([1, *editions.values()]), uid))
+    values = {name: old.get(name) for name in FIELDS} | {"card_only": bool(old.get("card_only"))}
+    stamp = edition_stamp(edition, uid) if replaced_in is None else replacement_stamp(replaced_in, uid)
+    record = edit(new, values, stamp)
     declines_face = record.card_only and not old["captures"]
     return replace(
         record,
+        fields={name: Stamped(edition_stamp(editions.get(name, edition), uid), values[name]) for name in FIELDS},
         history=record.history | {_hash(uid, name, _UNRECORDED) for name in edited},
         faces=dict.fromkeys(faces, stamp),
-        faces_cleared=stamp if replaced_face or declines_face else NEVER,
+        faces_cleared=stamp if replaced_in is not None or declines_face else NEVER,
         suspensions=frozenset(old["suspensions"]),
         lifted=frozenset(old["lifted"]),
         exported=old.get("exported", False),

@@ -19,6 +19,11 @@ def edition_stamp(edition: int, uid: str) -> Stamp:
     return f"{edition:0{_DIGITS}x}{uid[:8]}"
 
 
+def replacement_stamp(edition: int, uid: str) -> Stamp:
+    """Release 0.2.0 carried no replacement of a face, so one beats every edition that another gate has reached."""
+    return edition_stamp(_MOST_EDITIONS // 2 + edition, uid)
+
+
 def is_edition(stamp: Stamp) -> bool:
     return _time_us(stamp) < _MOST_EDITIONS
 

@@ -71,7 +71,7 @@ def apply(
         if not record.person:
             if is_news:
                 _bury(store, held, record, actor, "request")
-                store.revocations += store.journal.lines(revocations(known), revocations(record))
+                _journal(store, known, record)
             return Applied(held, None)
         crops = _crops_to_keep(store, held, record, change)
         if not (is_news or always or crops is not None):
@@ -82,8 +82,7 @@ def apply(
         member = _save(store, held, record, crops)
         if action:
             AuditLog(store).admin(action, actor, member, **details, **_log_details(held, member))
-        if (revoked := revocations(member)) != Record(uid=uid):
-            store.revocations += store.journal.lines(revocations(known), revoked)
+        _journal(store, known, member)
         return Applied(held, member)
 
 
@@ -114,6 +113,11 @@ def apply_revocations(store: Store, actor: str, *, restoring: bool = False) -> N
         store.remember(JOURNALLED, store.journal.size())
 
 
+def _journal(store: Store, before: Record, after: Record) -> None:
+    if (revoked := revocations(after)) != Record(uid=after.uid):
+        store.revocations += store.journal.lines(revocations(before), revoked)
+
+
 def _crops_to_keep(store: Store, held: Member | None, record: Record, change: Change) -> list[Crop] | None:
     """None if they are those that the store has."""
     wanted = record.current_faces
@@ -138,6 +142,7 @@ def _settle_cards(store: Store, known: Record, record: Record, action: str | Non
                 raise Conflict(f"card {card} was given to '{other.person}' at the same instant. Change one of the two.")
             if other.card_moved(card) < moved:
                 told = _save(store, other, merge(other, Record(uid=other.uid, cards={card: moved})), None)
+                _journal(store, other, told)
                 if action and told.card != other.card:
                     AuditLog(store).admin(action, actor, told, changed=["card"])
         if (latest := max((other.card_moved(card) for other in others), default=NEVER)) > moved:

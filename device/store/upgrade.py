@@ -3,14 +3,15 @@
 import json
 import logging
 from collections import defaultdict
+from collections.abc import Sequence
 from dataclasses import replace
 from datetime import datetime
-from typing import Any
+from typing import Any, NamedTuple
 
 from sqlite_utils import Database
 
 from device.directory import Member, Record, normal_form, random_id
-from device.directory.record import ACCESS_FIELDS, from_edition
+from device.directory.record import ACCESS_FIELDS, FIELDS, from_edition
 from device.site import current_user
 from device.store.audit import AuditLog, NewEntry
 from device.store.crops import Crop, read_crops, write_crops
@@ -28,6 +29,15 @@ log = logging.getLogger(__name__)
 _PLAIN_TABLES = "decisions", "crop_sensors", "templates", "crops", "changes", "people"
 _LOCAL = "key", "log_key", "seen_s", "warned_s", "captures", "usable_captures"
 _TASK = "Upgrading the store"
+_EDITS = "enroll", "edit", "people import"  # In release 0.2.0 each made a record's next edition.
+
+
+class _Step(NamedTuple):
+    """What one entry of the log says was done to a person."""
+
+    event: str
+    changed: Sequence[str]
+    is_replacement: bool  # of their face
 
 
 def upgrade(store: Store, action: str, on_progress: OnProgress) -> None:
@@ -52,7 +62,7 @@ def upgrade(store: Store, action: str, on_progress: OnProgress) -> None:
 
 def _stamp(store: Store, on_progress: OnProgress) -> None:
     """From release 0.2.0, whose records have an edition."""
-    people, (replaced, edited) = People(store), _read_log(store)
+    people, steps = People(store), _read_log(store)
     rows = store.paged("SELECT key, sealed, salt FROM people JOIN salts ON person_key = key WHERE key > ? ORDER BY key")
     for key, sealed, salt in track(rows, on_progress, _TASK, people.count()):
         store.note_change(key)
@@ -61,7 +71,7 @@ def _stamp(store: Store, on_progress: OnProgress) -> None:
         except Tampered:  # It stays as damaged as it was.
             continue
         faces = [crop.id for crop in read_crops(store, key, old["uid"])]
-        record = from_edition(old, faces, replaced_face=old["log_key"] in replaced, edited=edited[old["log_key"]])
+        record = _stamped(old, faces, steps[old["log_key"]])
         people.write(Member(**vars(record), **{name: old[name] for name in _LOCAL}))
     for uid, cause, digest in store.rows("SELECT uid, cause, person_digest FROM erasures"):
         people.write_tombstone(Record(uid=uid, erased=cause == "request"), store.note_change(0), digest)
@@ -75,16 +85,27 @@ def _index_names_in_normal_form(store: Store) -> None:
             store.db.execute("UPDATE OR IGNORE people SET person_digest = ? WHERE uid = ?", [digest, record.uid])
 
 
-def _read_log(store: Store) -> tuple[set[str | None], dict[str | None, set[str]]]:
-    """By log key: whose face was replaced, and which of their fields were last set by hand, not by a staff list."""
-    replaced, edited = set(), defaultdict[str | None, set[str]](set)
+def _read_log(store: Store) -> dict[str | None, list[_Step]]:
+    """By log key, oldest first."""
+    steps = defaultdict(list)
     for entry in Selection(kinds=["admin"]).entries(store):
-        if entry.details.get("replace"):
-            replaced.add(entry.subject)
-        if changed := set(ACCESS_FIELDS).intersection(entry.details.get("changed", ())):
-            fields = edited[entry.subject]
-            edited[entry.subject] = fields - changed if entry.event == "people import" else fields | changed
-    return replaced, edited
+        steps[entry.subject].append(_Step(entry.event, entry.details.get("changed", ()), "replace" in entry.details))
+    return steps
+
+
+def _stamped(old: dict[str, Any], faces: list[str], steps: list[_Step]) -> Record:
+    """An edition made here counts only for the fields that this gate set, or a new name would undo another's limit."""
+    editions, edited, replaced_in = {"consent_time": old["edition"]}, set(), None
+    edition = old["edition"]
+    for event, changed, is_replacement in reversed(steps):
+        for name in set(changed) - editions.keys():
+            editions[name] = old["edition"] if event in _EDITS else edition
+            if name in ACCESS_FIELDS and event != "people import":
+                edited.add(name)
+        if is_replacement and replaced_in is None:
+            replaced_in = edition
+        edition = max(edition - (event in _EDITS), 0)
+    return from_edition(old, faces, dict.fromkeys(FIELDS, edition) | editions, replaced_in, edited)
 
 
 def _seal(store: Store, tables: Database, on_progress: OnProgress) -> None:

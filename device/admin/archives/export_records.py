@@ -1,6 +1,7 @@
 """The records of an export. They are spelled out here, so that a change to the store cannot change the format."""
 
 from collections.abc import Iterable
+from dataclasses import replace
 from typing import Annotated, Self
 
 from pydantic import BaseModel, ConfigDict, Field, RootModel, model_validator
@@ -96,7 +97,10 @@ class PersonOfVersion1(_Described):
     lifted: list[RandomId]
 
     def record(self, faces: Iterable[str] = ()) -> Record:
-        return from_edition(self.model_dump() | {"exported": True}, faces)
+        """It does not say whether a limit was lifted or was never set there, so it lifts none."""
+        record = from_edition(self.model_dump() | {"exported": True}, faces)
+        unset = [name for name in ("starts", "until", "hours") if getattr(self, name) is None]
+        return replace(record, fields={name: each for name, each in record.fields.items() if name not in unset})
 
 
 class ExportRecord(RootModel[Exported | ErasureOfVersion1 | PersonOfVersion1]):

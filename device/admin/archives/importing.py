@@ -6,6 +6,8 @@ from dataclasses import dataclass, field, replace
 from device.admin.archives.archive import Archive
 from device.admin.archives.export_records import ExportRecord, PersonOfVersion1
 from device.directory import Member, Record, differences, merge, revocations
+from device.directory.record import Stamped
+from device.directory.stamps import is_edition
 from device.recognition import LiveGallery, on_every_core
 from device.recognition.faces import crop_of, template_of, unpacked
 from device.site import Conflict
@@ -59,12 +61,17 @@ class _Import:
         self._to_examine: set[str] = set()
         self._may_lack_card: set[str] = set()
         # Read through before anything is changed, since damage may lie at the very end.
-        kinds = {record.uid: (bool(record.person), record.erased) for record, _ in self._contents()}
+        kinds, self._cards_of_editions = {}, dict[str, Stamped]()
+        for record, _ in self._contents():
+            kinds[record.uid] = bool(record.person), record.erased
+            if (card := record.fields.get("card")) and is_edition(card.stamp):
+                self._cards_of_editions[record.uid] = card
         self._exported = {uid for uid, (is_person, _) in kinds.items() if is_person}
         self._records, self._erasures = len(kinds), sum(erased for _, erased in kinds.values())
 
     def run(self, on_progress: OnProgress) -> Imported:
         AuditLog(self._store).admin("import", self._actor, people=len(self._exported), erasures=self._erasures)
+        self._store.in_turns(self._free_card, self._cards_of_editions)
         self._store.in_turns(self._take_record, track(self._contents(), on_progress, "People", self._records))
         if count := len(self._to_examine):
             live = LiveGallery.of(self._store, on_progress)
@@ -91,6 +98,12 @@ class _Import:
                 yield item.record(self._faces_of_version_1[item.uid]), packed
             else:
                 yield item.record(), packed
+
+    def _free_card(self, uid: str) -> None:
+        """Two people's editions do not say who was given a card later, so each first gives up the one that they had."""
+        stamp, card = self._cards_of_editions[uid]
+        if (held := self._people.with_uid(uid)) and held.card not in (None, card):
+            self._apply(Change(self._taken(Record(uid=uid, fields={"card": Stamped(stamp, None)}))))
 
     def _take_record(self, item: tuple[Record, list[bytes]]) -> None:
         theirs, packed = self._taken(item[0]), item[1]

@@ -125,6 +125,17 @@ def test_a_card_that_has_passed_on_is_taken_from_someone_who_was_not_exported(ex
     assert {person: member.card for person, member in members(other).items()} == {"ada": None, "ben": 3}
 
 
+def test_a_card_that_has_passed_on_does_not_come_back_with_a_backup(export, take, facegate, sealed, other, tmp_path):
+    take(export("ada"))
+    sealed("backup", backup := tmp_path / "backup", "--site", other.root)
+    for person, card in ("ada", "none"), ("ben", 1):
+        facegate("people", "edit", person, "--card", card)
+    take(export("ben"), status=2)
+    other.store_file.unlink()
+    sealed("restore", backup, "--site", other.root)
+    assert members(other)["ada"].card is None
+
+
 def test_of_two_who_were_given_one_card_the_later_holds_it(export, take, there, other):
     there("enroll", "cleo", "--consent", "form", "--card", 1, "--card-only")
     assert "card 1" in take(export(), status=2)["clashes"]["ada"]

@@ -3,7 +3,7 @@ import json
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from device.directory.record import Record, Stamped, edit, from_json, merge, revocations, to_json
+from device.directory.record import Record, Stamped, differences, edit, from_json, merge, revocations, to_json
 from device.directory.stamps import edition_stamp, stamp_after
 
 UID = "0" * 32
@@ -37,9 +37,11 @@ def test_merging_is_idempotent_commutative_and_associative(first, second, third)
 
 
 @given(records)
-def test_revocations_add_nothing_to_their_own_record_and_name_nobody(record):
+def test_revocations_take_nothing_more_from_their_own_record_and_name_nobody(record):
     revoked = revocations(record)
-    assert merge(record, revoked) == record
+    merged = merge(record, revoked)
+    assert merged == record or record.card != record.given_card
+    assert (differences(merged, record), revocations(merged)) == ([], revoked)
     assert (revoked.person, revoked.given_card, revoked.cards) == ("", None, {})
 
 
