@@ -24,33 +24,34 @@ assessment:
 matching:
   # The start of the SHA-256 of the calibration.json whose models the priors were measured with. For any other,
   # a prior's std is only a floor under the trained one.
-  measured_with: "a1d4e318bab1"
+  measured_with: "367ab0561506"
   # Real strangers, from one capture each: their mean cosine, the deviation of their centred scores, and a member's
   # mean score. Measured on 17 people before a Kinect, in infrared. In colour, the portrait network's mean is that
-  # within the most alike ethnic group of 102 Londoners, and the shape's is that of two colour depth sensors.
+  # within the most alike ethnic group of 102 Londoners, and the networks' are scaled by how far those of two colour
+  # depth sensors lay below the Kinect's.
   # `light` is the share by which the mean grows where one half of both faces is e times as bright as the other.
-  # `doubt`, 0.3 unless given, is the share by which it may be higher on a site too small to show that: for a face
+  # `doubt`, 0.25 unless given, is the share by which it may be higher on a site too small to show that: for a face
   # near the sensor's mean face, or with a mild fault.
   priors:
-    shape: {infrared_mean: 0.36, colour_mean: 0.28, std: 0.155, separation: 4.5}
-    appearance: {infrared_mean: 0.45, colour_mean: 0.45, std: 0.145, separation: 4.0, light: 0.2}
-    range-gabor: {infrared_mean: 0.44, colour_mean: 0.44, std: 0.157, separation: 3.0}
-    portrait-gabor: {infrared_mean: 0.49, colour_mean: 0.49, std: 0.136, separation: 3.3, light: 0.45}
-    distances: {infrared_mean: 0.39, colour_mean: 0.39, std: 0.187, separation: 2.7}
-    path-curvature: {infrared_mean: 0.43, colour_mean: 0.43, std: 0.156, separation: 2.5}
-    wavelets: {infrared_mean: 0.47, colour_mean: 0.47, std: 0.181, separation: 3.6}
-    wavelets-nose: {infrared_mean: 0.47, colour_mean: 0.47, std: 0.17, separation: 3.2}
-    wavelets-left-eye: {infrared_mean: 0.44, colour_mean: 0.44, std: 0.169, separation: 3.5}
-    wavelets-right-eye: {infrared_mean: 0.44, colour_mean: 0.44, std: 0.171, separation: 3.4}
-    contours: {infrared_mean: 0.41, colour_mean: 0.41, std: 0.18, separation: 2.8}
-    eigenfaces: {infrared_mean: 0.28, colour_mean: 0.28, std: 0.174, separation: 3.0, light: 3}
-    eigensurfaces: {infrared_mean: 0.23, colour_mean: 0.23, std: 0.165, separation: 2.2}
-    fisherfaces: {infrared_mean: 0.35, colour_mean: 0.35, std: 0.19, separation: 3.4, light: 1.6}
-    fishersurfaces: {infrared_mean: 0.43, colour_mean: 0.43, std: 0.172, separation: 3.0}
-    portrait-network: {infrared_mean: 0.28, colour_mean: 0.19, std: 0.12, separation: 7.0, light: 0.65, doubt: 0.1}
+    shape: {infrared_mean: 0.31, colour_mean: 0.24, std: 0.134, separation: 4.7}
+    appearance: {infrared_mean: 0.49, colour_mean: 0.46, std: 0.147, separation: 4.6, light: 0.2}
+    range-gabor: {infrared_mean: 0.41, colour_mean: 0.41, std: 0.150, separation: 2.6}
+    portrait-gabor: {infrared_mean: 0.52, colour_mean: 0.52, std: 0.141, separation: 2.9, light: 0.45}
+    distances: {infrared_mean: 0.36, colour_mean: 0.36, std: 0.187, separation: 2.3}
+    path-curvature: {infrared_mean: 0.40, colour_mean: 0.40, std: 0.157, separation: 2.2}
+    wavelets: {infrared_mean: 0.47, colour_mean: 0.47, std: 0.186, separation: 3.3}
+    wavelets-nose: {infrared_mean: 0.51, colour_mean: 0.51, std: 0.176, separation: 2.8}
+    wavelets-left-eye: {infrared_mean: 0.44, colour_mean: 0.44, std: 0.168, separation: 3.2}
+    wavelets-right-eye: {infrared_mean: 0.44, colour_mean: 0.44, std: 0.174, separation: 3.3}
+    contours: {infrared_mean: 0.44, colour_mean: 0.44, std: 0.178, separation: 2.6}
+    eigenfaces: {infrared_mean: 0.37, colour_mean: 0.37, std: 0.163, separation: 2.8, light: 3}
+    eigensurfaces: {infrared_mean: 0.31, colour_mean: 0.31, std: 0.149, separation: 1.8}
+    fisherfaces: {infrared_mean: 0.36, colour_mean: 0.36, std: 0.186, separation: 3.2, light: 1.6}
+    fishersurfaces: {infrared_mean: 0.46, colour_mean: 0.46, std: 0.169, separation: 2.7}
+    portrait-network: {infrared_mean: 0.29, colour_mean: 0.19, std: 0.120, separation: 7.0, light: 0.65, doubt: 0.1}
   # For channels that never run at a door.
   other_channels: {infrared_mean: 0.45, colour_mean: 0.45, std: 0.0, separation: 4.5}
-  portrait_network_correlations: {shape: 0.3, appearance: 0.45, range-gabor: 0.3}
+  portrait_network_correlations: {shape: 0.26, appearance: 0.4, range-gabor: 0.28}
   # The means are for two faces in one pose. They fall by up to this share, as the poses part by these degrees.
   turned_less_alike: 0.2
   turned_degrees: 28
@@ -59,15 +60,16 @@ matching:
   # The prior deviation is trusted as much as a probe's scores against this many people. Faces differ by about a tenth.
   prior_people: 40
   # The score that 1 stranger's comparison in 10,000 reaches, and how much further each tenfold rarer one lies.
-  # Measured on 4 million comparisons of simulated people, whose tail is longer than any real one that was seen.
+  # Within 0.1 of 4 million comparisons of simulated people, whose tail is longer than any real one that was seen.
   tails:
     portrait_network: {at_1_in_10000: 3.9, each_tenfold: 0.65}
-    both_kinds: {at_1_in_10000: 4.0, each_tenfold: 0.85}
-    one_kind: {at_1_in_10000: 4.3, each_tenfold: 1.0}
+    both_kinds: {at_1_in_10000: 4.2, each_tenfold: 0.85}
+    one_kind: {at_1_in_10000: 4.4, each_tenfold: 0.9}
   # A claim, or a search of few people, is judged as a search of this many: the one margin under the site's rate.
   least_chances: 5
-  # Shape and portrait must each reach this alone. 2% of strangers' shapes do, at any turn of the head.
-  least_of_each_kind: 2.1
+  # Shape and portrait must each reach this alone. It falls with the turn as the means do, so that 2% of strangers'
+  # shapes reach it in any pose.
+  least_of_each_kind: 2.55
   # In 1:N the best person must lead the next by this.
   lead: 1.0
   # Added to the threshold for each landmark that is covered.

@@ -38,7 +38,7 @@ class ChannelPrior(_Section):
     std: float
     separation: float
     light: float = 0
-    doubt: float = 0.3
+    doubt: float = 0.25
 
 
 class Tail(_Section):

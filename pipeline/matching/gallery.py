@@ -10,7 +10,7 @@ from pipeline.limits import MatchingLimits
 from pipeline.matching.calibration import Calibration
 from pipeline.matching.fusion import Fuser
 from pipeline.matching.normalisation import Cohort
-from pipeline.matching.priors import Priors
+from pipeline.matching.priors import Expected, Priors
 from pipeline.methods import PORTRAIT_NETWORK, Fusion, comparer_of, reads_shape
 from pipeline.template import Conditions, Template, pool, views
 
@@ -119,7 +119,8 @@ class Gallery:
         kinds = np.empty((len(self._kinds), len(self)), np.float32)
         cosines = self._cosines({name: matrix[: len(self)] for name, matrix in self._embeddings.items()}, probe)
         for group in self._grouped():
-            scores, unexplained = self._normalise(group, cosines[:, group.rows], probe)
+            expected = self._priors.between(group.conditions, group.in_colour, probe.conditions)
+            scores, unexplained = _z_scores(group.cohort, cosines[:, group.rows], expected)
             sums = weights @ scores
             widths = self._widths(sums)
             # The tails were measured on whole populations, so no one face earns a lower threshold.
@@ -127,17 +128,17 @@ class Gallery:
             channels[:, group.rows] = scores
             centred[group.rows] = sums[0] / width
             fused[group.rows] = (sums[0] - weights[0] @ unexplained) / width
-            kinds[:, group.rows] = sums[1:] / widths[1:]
+            kinds[:, group.rows] = sums[1:] / (widths[1:] * expected.by_pose)
         by_name = dict(zip(self.channels, channels, strict=True))
         return Scores(centred=centred, fused=fused, kinds=kinds, channels=by_name)
 
     def between(self, first: Template, second: Template) -> float:
         """How alike two faces are, neither of which need be enrolled: as if the first were alone on the site."""
         conditions = np.array(first.conditions)[:, None]
-        alone = _Group(in_colour=first.conditions.in_colour, rows=slice(1), conditions=conditions, cohort=_NOBODY_ELSE)
+        expected = self._priors.between(conditions, first.conditions.in_colour, second.conditions)
         cosines = self._cosines({name: first.embeddings[name][None] for name in self.channels}, second)
         quality = np.sqrt([first.quality[name] * second.quality[name] for name in self.channels])
-        return float(self._fuser.weights(quality) @ self._normalise(alone, cosines, second)[0][:, 0])
+        return float(self._fuser.weights(quality) @ _z_scores(_NOBODY_ELSE, cosines, expected)[0][:, 0])
 
     def _grouped(self) -> list[_Group]:
         if self._groups is None:
@@ -160,14 +161,14 @@ class Gallery:
     def _cosines(embeddings: dict[str, Array], probe: Template) -> Array:
         return np.array([comparer_of(name).likeness(each, probe.embeddings[name]) for name, each in embeddings.items()])
 
-    def _normalise(self, group: _Group, cosines: Array, probe: Template) -> tuple[Array, Array]:
-        """Centred z-scores, and how much of them is unexplained. Where either side saw nothing, both are 0."""
-        mean, gain = self._priors.between(group.conditions, group.in_colour, probe.conditions)
-        centred, unexplained = group.cohort.normalise(cosines, mean)
-        scale = gain / self._priors.std * (cosines != 0)
-        return centred * scale, unexplained * scale
-
     def _widths(self, scores: Array) -> Array:
         """T-norm: the standard deviation of the probe's scores against everyone but each person, row by row."""
         squares, trusted = scores**2, self.limits.prior_people
         return np.sqrt((trusted + squares.sum(axis=1, keepdims=True) - squares) / (trusted + scores.shape[1] - 1))
+
+
+def _z_scores(cohort: Cohort, cosines: Array, expected: Expected) -> tuple[Array, Array]:
+    """The centred scores, and how much of them is unexplained. Where either side saw nothing, both are 0."""
+    centred, unexplained = cohort.normalise(cosines, expected.mean)
+    scale = (cosines != 0) / expected.std
+    return centred * scale, unexplained * scale

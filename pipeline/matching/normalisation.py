@@ -18,7 +18,7 @@ class Cohort:
     def __init__(self, overlaps: Array, typical_share: float = 1.0, doubt: Array | float = 0.0) -> None:
         """A member is wholly like the cohort who shows `typical_share` of what its members have in common.
 
-        Strangers may be more alike than the prior by the share `doubt`, which more people dispel.
+        Strangers may be more alike than the prior by the share `doubt`, which a few more people than two dispel.
         """
         self._doubt = doubt
         self._others = overlaps.shape[-1] - 1
@@ -54,5 +54,5 @@ class Cohort:
         lengths = np.sqrt(np.maximum(self._half_square - probe_centre, 1e-6)) * self._length
         centred = np.arctanh(np.clip((cosines - probe_centre + self._offset) / lengths, -0.999, 0.999))
         missed = np.maximum(common - self._explained, 0) * ((1 - self._share**2) / (left + own))
-        unseen = self._doubt * self._share * usual / (1 - usual**2)
+        unseen = self._doubt * min(2 * self._share, 1) ** 2 * usual / (1 - usual**2)
         return centred - np.log1p(left / own) / 2, np.log1p(missed) / 2 + unseen

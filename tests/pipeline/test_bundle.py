@@ -58,3 +58,9 @@ def test_bundle_that_was_trained_without_limits_takes_the_shipped_ones(recognize
     bundle = Bundle.load(shipped.MODELS)
     del bundle.files["limits.yaml"]
     assert Recognizer(bundle).limits == recognizer.limits
+
+
+def test_shipped_priors_were_measured_with_the_shipped_models():
+    """After training again, measure them anew with tests/benchmarks/margins.py."""
+    bundle = Bundle.load(shipped.MODELS)
+    assert bundle.hashes["calibration.json"].startswith(bundle.limits.matching.measured_with)

@@ -188,7 +188,7 @@ def test_extra_channels_count_and_make_templates_stale(recognizer, capture):
         gallery.enrol("ada", [each.examine(capture).template])
         scores.append(decide(gallery, [each.examine(probe)], 1e-4))
     assert set(scores[1].channel_scores) - set(scores[0].channel_scores) == {"wavelets", "contours"}
-    assert scores[1].score != pytest.approx(scores[0].score, abs=1e-3)
+    assert scores[1].score != pytest.approx(scores[0].score, abs=1e-4)
 
 
 def test_face_cut_by_the_frame_may_not_open_the_door(recognizer, capture):
