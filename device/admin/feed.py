@@ -3,8 +3,8 @@
 import hmac
 import json
 import time
-from collections.abc import Sequence
-from contextlib import suppress
+from collections.abc import Callable, Sequence
+from functools import cache
 from itertools import islice
 from typing import NamedTuple
 
@@ -21,7 +21,7 @@ from device.store.changes import Change, apply
 from device.store.crops import read_crops
 from device.store.gates import GateRecord, Gates
 from device.store.people import People
-from device.store.policy import EPOCH, merge_policy, policy_revision, read_policy
+from device.store.policy import merge_policy, policy_revision, read_policy
 from device.store.store import Store
 from device.store.templates import Templates
 
@@ -29,6 +29,7 @@ from device.store.templates import Templates
 _WITHDRAWALS_A_PAGE, _PEOPLE_A_PAGE = 1000, 100
 _UNDERIVED_A_PAGE = 10  # The gate must fetch the crops of each, and hears of no withdrawal meanwhile.
 _LOOKED_AT_A_PAGE = 50_000
+_FEW_CHANGES = 100
 
 
 class Sent(NamedTuple):
@@ -43,12 +44,11 @@ class Head(NamedTuple):
     """The directory at one revision."""
 
     revision: int
-    epoch: str
     policy: Policy
 
 
 def read_head(store: Store) -> Head:
-    return Head(store.latest_revision(), store.recall(EPOCH), read_policy(store))
+    return Head(store.latest_revision(), read_policy(store))
 
 
 def take_join(store: Store, sent: Sent) -> protocol.Joined:
@@ -63,7 +63,7 @@ def take_join(store: Store, sent: Sent) -> protocol.Joined:
         gate.may_offer, gate.heard_s, gate.confirmed = request.has_people, time.time(), store.latest_revision()
         gates.write([gate])
         AuditLog(store).admin("gate join", f"gate {gate.name}", name=gate.name)
-        return protocol.Joined(gate=gate.name, epoch=store.recall(EPOCH), revision=gate.confirmed)
+        return protocol.Joined(gate=gate.name, revision=gate.confirmed)
 
 
 def admit(store: Store, batch: Sequence[Sent]) -> tuple[Head, list[GateRecord | Forbidden]]:
@@ -77,23 +77,31 @@ def admit(store: Store, batch: Sequence[Sent]) -> tuple[Head, list[GateRecord | 
     with store.writing():
         head, keys = read_head(store), [each[0] for each in signers if isinstance(each, tuple)]
         gates = Gates(store).by_key(keys) if keys else {}
+        has_stood_at = cache(store.has_stood_at)
         found = [
-            _admitted(head, gates.get(signer[0]), *signer, sent.request) if isinstance(signer, tuple) else signer
+            _admitted(head, has_stood_at, gates.get(signer[0]), *signer, sent.request)
+            if isinstance(signer, tuple)
+            else signer
             for sent, signer in zip(batch, signers, strict=True)
         ]
         Gates(store).write({each.name: each for each in found if isinstance(each, GateRecord)}.values())
     return head, found
 
 
-def was_restored(head: Head, cursor: Cursor) -> bool:
-    return cursor.epoch != head.epoch or cursor.withdrawn > head.revision
+def groups_changed(store: Store, head: Head, cursor: Cursor) -> frozenset[str]:
+    """Of a gate's groups, only these bear on its next page."""
+    changed = list(islice(People(store).changed_since(cursor.filled, head.revision), _FEW_CHANGES))
+    is_few = len(changed) < _FEW_CHANGES
+    return frozenset((group for *_, access in changed for group in access) if is_few else head.policy.groups)
 
 
-def page(store: Store, revision: int, cursor: Cursor, groups: frozenset[str]) -> Page:
-    """What a gate in these groups lacks, up to a revision. No record or face is sent while withdrawals are left."""
-    people, fed = People(store), Page(cursor=cursor.model_copy())
+def page(store: Store, head: Head, cursor: Cursor, groups: frozenset[str]) -> Page:
+    """What a gate in these groups lacks, up to a head. No record or face is sent while withdrawals are left."""
+    people, fed, revision = People(store), Page(cursor=cursor.model_copy()), head.revision
+    if not store.has_stood_at(cursor.seen):
+        return Page(cursor=cursor, has_every_withdrawal=False, was_restored=True)
     if not cursor.filled or policy_revision(store) > cursor.withdrawn:
-        fed.policy = _signed(store, policy_to_json(read_policy(store)))
+        fed.policy = _signed(store, policy_to_json(head.policy))  # the one that the groups come from
     changed = list(islice(people.changed_since(cursor.withdrawn, revision), _WITHDRAWALS_A_PAGE))
     fed.has_every_withdrawal = len(changed) < _WITHDRAWALS_A_PAGE
     fed.cursor.withdrawn = max(revision, cursor.withdrawn) if fed.has_every_withdrawal else changed[-1][0]
@@ -103,10 +111,11 @@ def page(store: Store, revision: int, cursor: Cursor, groups: frozenset[str]) ->
     for member in people.with_keys([key for _, key, _ in changed if key not in whole]):
         if (revoked := revocations(member)) != Record(uid=member.uid):
             fed.withdrawals.append(_signed(store, to_json(revoked)))
+    fed.cursor.seen = store.latest_revision()  # Last, since a record may have changed while this was read.
     return fed
 
 
-def take_hand_back(store: Store, gate: GateRecord, request: protocol.HandBack) -> protocol.Done:
+def take_hand_back(store: Store, gate: GateRecord, request: protocol.HandBack) -> protocol.HandedBack:
     """Only what the hub itself once signed. It merges like any other change."""
     actor = f"gate {gate.name}"
     for each in filter(None, [*request.records, request.policy]):
@@ -114,14 +123,19 @@ def take_hand_back(store: Store, gate: GateRecord, request: protocol.HandBack) -
             raise Forbidden("a gate may hand back only what the hub has signed.")
 
     def take(signed: Signed) -> None:
-        with suppress(Conflict):  # Their name has been given to someone else since.
-            apply(store, Change(Record(**from_json(json.loads(signed.text)))), "hand back", actor)
+        record = Record(**from_json(json.loads(signed.text)))
+        try:
+            apply(store, Change(record), "hand back", actor)
+        except Conflict:  # Someone else has their name now. No gate may keep a person whom no admin can withdraw.
+            if not People(store).with_uid(record.uid):
+                gone = merge(People(store).tombstone(record.uid), revocations(record))
+                People(store).write_tombstone(gone, store.note_change(0), None)
 
     with store.writing():
         if request.policy and merge_policy(store, policy_from_json(json.loads(request.policy.text))):
             AuditLog(store).admin("hand back", actor, changed=["policy"])
     store.in_turns(take, request.records)
-    return protocol.Done()
+    return protocol.HandedBack(revision=store.latest_revision())
 
 
 def crops_for(store: Store, gate: GateRecord, request: protocol.CropsOf) -> protocol.Crops:
@@ -166,7 +180,12 @@ def _signer(sent: Sent) -> tuple[str, int]:
 
 
 def _admitted(
-    head: Head, gate: GateRecord | None, public_key: str, number: int, request: protocol.Request
+    head: Head,
+    has_stood_at: Callable[[int], bool],
+    gate: GateRecord | None,
+    public_key: str,
+    number: int,
+    request: protocol.Request,
 ) -> GateRecord | Forbidden:
     if public_key in head.policy.removed_gates:
         return protocol.Removed("this gate has been removed.")
@@ -176,7 +195,7 @@ def _admitted(
         return protocol.Replayed("this request has been made before.", latest)
     gate.counters[request.kind], gate.heard_s = number, time.time()
     if isinstance(request, protocol.Sync):
-        gate.confirmed = 0 if was_restored(head, request.cursor) else request.cursor.withdrawn
+        gate.confirmed = request.cursor.withdrawn if has_stood_at(request.cursor.seen) else 0
     elif isinstance(request, protocol.Report):
         gate.report = request.state.model_dump()
     return gate

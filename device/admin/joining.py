@@ -57,7 +57,7 @@ def join(store: Store, actor: str, url: str, token: str, on_progress: OnProgress
             _offer(store, client, file, passphrase, len(own), on_progress)
     with store.writing():
         # A gate that holds nobody of the hub's has nothing to be withdrawn, and one that does hands it all back.
-        cursor = protocol.Cursor() if before else protocol.Cursor(epoch=joined.epoch, withdrawn=joined.revision)
+        cursor = protocol.Cursor() if before else protocol.Cursor(seen=joined.revision, withdrawn=joined.revision)
         store.remember(MEMBERSHIP, hub._replace(gate=joined.gate))
         store.remember(CURSOR, cursor.model_dump())
         store.remember(_LOG_ID, log_id)

@@ -1,8 +1,10 @@
 """At a hub: one log for the site. Each gate's entries join it once, checked against that gate's own chains."""
 
+import json
 import re
+from collections.abc import Iterable, Sequence
 from datetime import datetime
-from typing import Any
+from typing import Any, NamedTuple
 
 from device.directory import Member
 from device.link.protocol import LogEntry, Logged, Report
@@ -10,7 +12,7 @@ from device.site.clock import rfc3339
 from device.store.audit import AuditLog, NewEntry
 from device.store.gates import LOG_END, GateRecord
 from device.store.people import People
-from device.store.store import Store
+from device.store.store import ONE_OF, Store
 from device.store.timekeeping import Timekeeper
 
 # The hub's word, which no gate may put in a detail's place.
@@ -29,33 +31,59 @@ _NOT_DETAILS = {
     "gap",
 }
 _KINDS_OF_DETAIL = {"mode": str, "user": str, "score": int | float}
+_NO_TIME = "1970-01-01T00:00:00.000Z"
 _CARD_NOTE = re.compile(r"card ([0-9]{1,19})")
 
 
-def take_report(store: Store, gate: GateRecord, report: Report) -> Logged:
-    place = LOG_END + gate.log_id
+class _Fresh(NamedTuple):
+    gate: str
+    entry: LogEntry
+    time: str
+    follows_gap: bool
+
+
+def take_reports(store: Store, reports: Sequence[tuple[GateRecord, Report]]) -> list[Logged]:
+    """In one commit. An entry is known by its hash: an old copy of a gate's store gives the same keys out again."""
+    times = {entry.time: _time(entry) for _, report in reports for entry in report.entries}
+    fresh, answers = [], []
     with store.writing():
-        end: Any = store.recall(place) if store.has_state(place) else {"key": 0, "chains": {}}
-        if report.after > end["key"]:  # This hub has been restored. The gate goes back to where it now ends.
-            return Logged(key=end["key"])
-        fresh = []
-        for entry in report.entries:
-            if entry.key > end["key"]:
-                number, digest = end["chains"].get(entry.kind, (entry.number - 1, entry.previous))
-                fresh.append((entry, (entry.number, entry.previous) != (number + 1, digest)))
-                end["key"], end["chains"][entry.kind] = entry.key, (entry.number, entry.hash)
+        ends, known = (
+            store.recall_any({LOG_END + gate.log_id for gate, _ in reports}),
+            _hashes_at(store, times.values()),
+        )
+        for gate, report in reports:
+            end = ends.setdefault(LOG_END + gate.log_id, {"key": 0, "hash": "", "chains": {}})
+            if report.entries and report.after <= end["key"]:  # Otherwise this hub has forgotten some that go before.
+                for entry in report.entries:
+                    if entry.hash not in known:
+                        known.add(entry.hash)
+                        link = entry.number - 1, entry.previous
+                        follows_gap = tuple(end["chains"].get(entry.kind, link)) != link
+                        fresh.append(_Fresh(gate.name, entry, times[entry.time], follows_gap))
+                    end["key"], end["hash"], end["chains"][entry.kind] = (
+                        entry.key,
+                        entry.hash,
+                        (entry.number, entry.hash),
+                    )
+                store.remember(LOG_END + gate.log_id, end)
+            answers.append(Logged(key=end["key"], hash=end["hash"]))
         if fresh:
-            _append(store, gate.name, fresh)
-            store.remember(place, end)
-        return Logged(key=end["key"])
+            _append(store, fresh)
+    return answers
 
 
-def _append(store: Store, gate: str, entries: list[tuple[LogEntry, bool]]) -> None:
+def _hashes_at(store: Store, times: Iterable[str]) -> set[str]:
+    """A time is looked up, and not a hash, since an index of times grows only at its end."""
+    rows = store.rows(f"SELECT details FROM audit WHERE time {ONE_OF}", json.dumps(list(times)))
+    return {json.loads(details).get("gate_hash") for (details,) in rows}
+
+
+def _append(store: Store, entries: list[_Fresh]) -> None:
     people, received = People(store), Timekeeper(store).note().time
     members: dict[str | None, Member]
-    members = {each.uid: each for each in people.with_uids(list({entry.subject for entry, _ in entries} - {None}))}
+    members = {each.uid: each for each in people.with_uids(list({each.entry.subject for each in entries} - {None}))}
     rows = []
-    for entry, follows_gap in entries:
+    for gate, entry, time, follows_gap in entries:
         member, note = members.get(entry.subject), entry.note
         # A gate does not know other gates' people, so it passes on the card that it was shown.
         if entry.event == "unknown_person" and (card := _CARD_NOTE.fullmatch(note or "")):
@@ -65,9 +93,9 @@ def _append(store: Store, gate: str, entries: list[tuple[LogEntry, bool]]) -> No
         details = _details(entry) | added | ({"gap": True} if follows_gap else {})
         subject = member.log_key if member else entry.subject and store.cipher.digest("subject", entry.subject)
         event = entry.event if entry.event.isprintable() else ascii(entry.event)
-        rows.append(NewEntry(entry.kind, event, subject, details, note, _time(entry) or received))
+        rows.append(NewEntry(entry.kind, event, subject, details, note, time))
     AuditLog(store).extend(rows)
-    for uid in {entry.subject for entry, _ in entries if entry.kind == "accept"} & members.keys():
+    for uid in {each.entry.subject for each in entries if each.entry.kind == "accept"} & members.keys():
         people.note_seen(members[uid])
 
 
@@ -80,9 +108,9 @@ def _details(entry: LogEntry) -> dict[str, Any]:
     }
 
 
-def _time(entry: LogEntry) -> str | None:
+def _time(entry: LogEntry) -> str:
     try:
         moment = datetime.fromisoformat(entry.time)
-        return rfc3339(moment) if 1970 <= moment.year < 9000 else None
+        return rfc3339(moment) if 1970 <= moment.year < 9000 else _NO_TIME
     except ValueError:
-        return None
+        return _NO_TIME

@@ -9,7 +9,8 @@ from itertools import islice
 from device.directory.member import Member
 from device.directory.policy import policy_from_json
 from device.directory.record import Record, from_json
-from device.link.protocol import Cursor, HandBack, LogEntry, Page, Person, Signed
+from device.link.protocol import Cursor, HandBack, LogEntry, Logged, Page, Person, Signed
+from device.store.audit import AuditLog
 from device.store.changes import Change, apply, drop
 from device.store.crops import write_crops
 from device.store.entries import Selection
@@ -81,6 +82,14 @@ def hand_backs(store: Store) -> Iterator[HandBack]:
         held = _signed(store, kind)
         while records := list(islice(held, _RECORDS_A_HAND_BACK)):
             yield HandBack(records=records)
+
+
+def place_in_log(store: Store, logged: Logged) -> int:
+    """The hub has every entry up to this one."""
+    if store.rows("SELECT 1 FROM audit WHERE key = ? AND hash = ?", logged.key, logged.hash):
+        return logged.key
+    # This store is an old copy, and somewhere its log parts from the one that the hub has had.
+    return place if (place := AuditLog(store).kept_after) <= logged.key else 0
 
 
 def entries_after(store: Store, key: int) -> list[LogEntry]:

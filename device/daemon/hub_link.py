@@ -14,17 +14,18 @@ from typing import Any
 from device.admin import syncing
 from device.admin.enrolment_session import enrolment_session
 from device.admin.joining import leave
+from device.daemon.status import Status
 from device.link import protocol
 from device.link.client import Client
 from device.recognition.faces import crop_of, template_of, unpacked
 from device.recognition.setup import Setup
 from device.site.clock import DAY_S
 from device.site.errors import Forbidden, explained
-from device.site.folder import Site
+from device.site.folder import Site, file_stamp
 from device.site.settings import Settings
 from device.store.audit import AuditLog
+from device.store.changes import apply_revocations
 from device.store.database import open_store
-from device.store.entries import latest_key
 from device.store.policy import Membership, membership, unheard_s
 from device.store.store import Store
 from pipeline.errors import BadInput, Fault
@@ -39,20 +40,20 @@ _NOTE_HEARD_EVERY_S = 600
 
 
 class HubLink:
-    def __init__(
-        self, site: Site, hub: Membership, setup: Setup, settings: Settings, report: Callable[[], dict[str, Any]]
-    ) -> None:
+    def __init__(self, site: Site, hub: Membership, setup: Setup, settings: Settings, status: Status) -> None:
         self.hub = hub
         self.setup = setup
         self.settings = settings
         self.trouble = "the hub has not answered yet."
         self._site = site
-        self._report = report
+        self._status = status
         self._heard_s = time.monotonic()
         self._stopped = threading.Event()
         self._enrolment: str | None = None
-        self._logged: int | None = None
-        self._told: protocol.GateState | None = None
+        self._logged: protocol.Logged | None = None
+        self._store_stamp: object = None
+        self._still_rounds = 0
+        self._told: dict[str, Any] | None = None
         self._release = version("facegate")
         for step in self._take_news, self._send_news:
             threading.Thread(target=self._repeat, args=[step], daemon=True).start()
@@ -67,17 +68,20 @@ class HubLink:
         retry_s = _FIRST_RETRY_S
         with closing(Client(self.hub)) as client:
             while not self._stopped.is_set():
+                began_s = time.monotonic()
                 try:
                     step(client)
                     retry_s = _FIRST_RETRY_S
                     continue
                 except (BadInput, Fault, OSError, sqlite3.Error) as error:
+                    if not self.trouble:
+                        self._heard_s = time.monotonic()  # Until now it had only been quiet.
                     self.trouble = str(explained(error) if isinstance(error, OSError | sqlite3.Error) else error)
                 except Exception:
                     log.exception("the line to the hub has a fault")
                 self._told = None
                 # At random, so that a hub which comes back is not met by all its gates at once.
-                self._stopped.wait(retry_s * random.uniform(0.5, 1))
+                self._stopped.wait(retry_s * random.uniform(0.5, 1) - (time.monotonic() - began_s))
                 retry_s = min(2 * retry_s, _LONGEST_RETRY_S)
 
     @contextmanager
@@ -85,6 +89,7 @@ class HubLink:
         with open_store(self._site) as store:
             if membership(store) != self.hub or self._stopped.is_set():
                 raise Fault("this gate has left that hub.")
+            apply_revocations(store, syncing.ACTOR)
             yield store
 
     def _take_news(self, client: Client) -> None:
@@ -100,27 +105,30 @@ class HubLink:
                 log.warning("the hub has removed this gate. People wiped: %d.", leave(store, syncing.ACTOR, "removed"))
             raise
         if page.was_restored:
-            self._logged = None
-            with self._store() as store:
-                for hand_back in syncing.hand_backs(store):
-                    self._hand_back(client, hand_back)
-        if page.cursor != cursor or page.policy or is_due:
+            page.cursor = protocol.Cursor(seen=self._hand_back(client), model_hash=cursor.model_hash)
+            self._told = None
+        if page.cursor != cursor or page.policy or page.is_offer_closed or is_due:
             derived = self._derive(client, page)
             with self._store() as store, store.writing():
-                if membership(store) == self.hub:
+                # Meanwhile the gate may have left, or an old copy of its store have been put back.
+                if membership(store) == self.hub and syncing.read_cursor(store, cursor.model_hash) == cursor:
                     syncing.take_page(store, self.hub.gate, page, derived)
         self._heard_s, self.trouble = time.monotonic(), ""
         if page.enrolment and page.enrolment != self._enrolment:
             self._enrolment = page.enrolment
             threading.Thread(target=self._enrol, args=[page.enrolment], daemon=True).start()
 
-    def _hand_back(self, client: Client, hand_back: protocol.HandBack) -> None:
-        try:
-            client.ask(hand_back, protocol.Done)
-        except (protocol.Unknown, protocol.Removed):
-            raise
-        except Forbidden as refusal:  # It was restored under another key, and that must not stop the feed.
-            log.warning("%s", refusal)
+    def _hand_back(self, client: Client) -> int:
+        """Returns a revision by which the hub had all of it."""
+        with self._store() as store:
+            for hand_back in syncing.hand_backs(store):
+                try:
+                    client.ask(hand_back, protocol.HandedBack)
+                except (protocol.Unknown, protocol.Removed):
+                    raise
+                except Forbidden as refusal:  # It was restored under another key, and that must not stop the feed.
+                    log.warning("%s", refusal)
+        return client.ask(protocol.HandBack(), protocol.HandedBack).revision
 
     def _derive(self, client: Client, page: protocol.Page) -> dict[str, list[Template]]:
         """Where the hub's models are not this gate's, as between upgrades. The crops are never written down."""
@@ -133,23 +141,36 @@ class HubLink:
         return derived
 
     def _send_news(self, client: Client) -> None:
-        status = self._report()
-        state = protocol.GateState(
-            **{name: status[name] for name in ("state", "reason", "controller") if status.get(name)},
-            sensor=self.settings.sensor.kind,
-            release=self._release,
-            warnings=sorted(status["warnings"]),
-        )
-        with self._store() as store:
-            has_news = self._logged is not None and latest_key(store) > self._logged
-            entries = syncing.entries_after(store, self._logged or 0) if has_news else []
-        if entries or state != self._told or self._logged is None:
-            report = protocol.Report(state=state, after=self._logged or 0, entries=entries)
-            self._logged, self._told = client.ask(report, protocol.Logged).key, state
+        state = self._state()
+        while state == self._told and self._is_store_still():
+            if self._stopped.wait(_REPORT_EVERY_S):
+                return
+            state = self._state()
+        after, entries = 0, []
+        if self._logged:
             with self._store() as store:
-                AuditLog(store).keep_after(self._logged, lazily=True)
+                AuditLog(store).keep_after(after := syncing.place_in_log(store, self._logged), lazily=True)
+                entries = syncing.entries_after(store, after)
+        if entries or state != self._told:
+            report = protocol.Report(state=protocol.GateState(**state), after=after, entries=entries)
+            self._logged, self._told, self._still_rounds = client.ask(report, protocol.Logged), state, 0
         if len(entries) < syncing.ENTRIES_A_REPORT:
             self._stopped.wait(_REPORT_EVERY_S)
+
+    def _state(self) -> dict[str, Any]:
+        state, reason, _ = self._status.condition
+        told = {"state": state, "reason": reason, "controller": self._status.controller or ""}
+        return told | {
+            "sensor": self.settings.sensor.kind,
+            "release": self._release,
+            "warnings": sorted(self._status.warnings),
+        }
+
+    def _is_store_still(self) -> bool:
+        """Opening it each round would double an idle gate's load. A file's date is coarse, so it takes two looks."""
+        stamp, self._store_stamp = self._store_stamp, file_stamp(self._site.store_file)
+        self._still_rounds = self._still_rounds + 1 if stamp == self._store_stamp else 0
+        return self._still_rounds > 1
 
     def _enrol(self, enrolment: str) -> None:
         try:

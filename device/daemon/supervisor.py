@@ -166,7 +166,7 @@ class Supervisor:
             link.stop()
             link = self._link = None
         if hub and not link:
-            link = self._link = HubLink(self._site, hub, loaded.live.setup, self._settings, self._status.report)
+            link = self._link = HubLink(self._site, hub, loaded.live.setup, self._settings, self._status)
         elif link:
             link.setup, link.settings = loaded.live.setup, self._settings
         is_away = link and link.away_s(now_s) > AWAY_S

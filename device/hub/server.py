@@ -1,13 +1,14 @@
 """The hub's HTTPS server. It keeps no state, so any number can serve one PostgreSQL directory."""
 
 import asyncio
+import gc
 import logging
 import os
 import resource
 import socket
 import ssl
+import time
 from collections.abc import Awaitable, Callable
-from contextlib import suppress
 from functools import partial
 from http import HTTPStatus
 from itertools import pairwise
@@ -20,10 +21,10 @@ from starlette.applications import Starlette
 from starlette.requests import ClientDisconnect, Request
 from starlette.responses import JSONResponse, PlainTextResponse, Response
 from starlette.routing import Route
+from starlette.types import ASGIApp, Receive, Scope, Send
 
 from device.admin import feed
 from device.admin.retention import ROUND_S, keep_hub
-from device.admin.site_log import take_report
 from device.door.status_socket import notify_systemd
 from device.hub.worker import Worker
 from device.link import protocol
@@ -37,8 +38,8 @@ from pipeline.errors import BadInput, Fault
 log = logging.getLogger(__name__)
 
 _BODY_WAIT_S = 60
+_OBJECTS_A_COLLECTION = 100_000
 _WORK: dict[type[protocol.Request], Callable[..., protocol.Answer]] = {
-    protocol.Report: take_report,
     protocol.HandBack: feed.take_hand_back,
     protocol.CropsOf: feed.crops_for,
     protocol.OfferPiece: feed.take_offer,
@@ -79,11 +80,12 @@ class HubServer(uvicorn.Server):
         self._hosts = [host, socket.gethostname(), "localhost", "127.0.0.1", "::1", *_addresses()]
         authority = PlainTextResponse(authority_pem(site))
         routes = [Route(protocol.AUTHORITY_PATH, authority, methods=["GET"])]
-        kinds: list[type[protocol.Request]] = [protocol.Join, protocol.Sync, *_WORK]
+        kinds: list[type[protocol.Request]] = [protocol.Join, protocol.Sync, protocol.Report, *_WORK]
         for kind in kinds:
             routes.append(Route(protocol.PREFIX + kind.kind, partial(self._answer, kind), methods=["POST"]))
         app = Starlette(routes=routes, exception_handlers=dict.fromkeys([BadInput, Fault], _refusal))
         options: dict[str, Any] = {"timeout_keep_alive": 2 * protocol.AWAY_S, "timeout_graceful_shutdown": 2}
+        options |= {"loop": "uvloop", "http": "httptools", "proxy_headers": False, "server_header": False}
         super().__init__(
             uvicorn.Config(app, ws="none", lifespan="off", log_config=None, access_log=False, backlog=4096, **options)
         )
@@ -96,6 +98,8 @@ class HubServer(uvicorn.Server):
         resource.setrlimit(resource.RLIMIT_CORE, (0, 0))  # A core dump would hold faces, and the key.
         _, most_files = resource.getrlimit(resource.RLIMIT_NOFILE)
         resource.setrlimit(resource.RLIMIT_NOFILE, (most_files, most_files))  # Each gate keeps two connections.
+        # Each gate's connection is a few hundred objects, and going over them all held every gate up.
+        gc.set_threshold(_OBJECTS_A_COLLECTION)
         self.run([self._listener])
 
     async def main_loop(self) -> None:
@@ -115,7 +119,7 @@ class HubServer(uvicorn.Server):
             except (BadInput, Fault, OSError) as error:
                 log.error("%s", error)
 
-    async def _answer(self, kind: type[protocol.Request], http: Request) -> Response:
+    async def _answer(self, kind: type[protocol.Request], http: Request) -> ASGIApp:
         if not (signature := http.headers.get(protocol.SIGNATURE_HEADER)):
             raise protocol.Unknown("the request's signature is missing or wrong.")
         body = await _body(http, kind.most_bytes)
@@ -128,30 +132,47 @@ class HubServer(uvicorn.Server):
         if isinstance(sent.request, protocol.Join):
             answer = self._worker.call(feed.take_join, sent)
         elif isinstance(sent.request, protocol.Sync):
-            page = await self._news(await self._worker.admit(sent), sent.request)
-            return Response(page, media_type="application/json")
+            return await self._news(await self._worker.admit(sent), sent.request)
+        elif isinstance(sent.request, protocol.Report):
+            answer = self._worker.log((await self._worker.admit(sent), sent.request))
         else:
             answer = self._worker.call(_WORK[kind], await self._worker.admit(sent), sent.request)
         return Response((await answer).model_dump_json(), media_type="application/json")
 
-    async def _news(self, gate: GateRecord, request: protocol.Sync) -> bytes | str:
-        worker, cursor = self._worker, request.cursor
+    async def _news(self, gate: GateRecord, request: protocol.Sync) -> ASGIApp:
+        worker, cursor, news = self._worker, request.cursor, self._worker.news
+        nothing = partial(protocol.Page, cursor=cursor, has_every_withdrawal=False)
         if (enrolment := feed.asked_enrolment(gate)) not in (None, request.enrolment):
-            return protocol.Page(cursor=cursor, has_every_withdrawal=False, enrolment=enrolment).model_dump_json()
-        is_up_to_date = min(cursor.withdrawn, cursor.filled) >= worker.head.revision
-        if is_up_to_date and not feed.was_restored(worker.head, cursor) and not self.should_exit:
-            with suppress(TimeoutError):
-                async with asyncio.timeout(request.wait_s):
-                    await worker.news.wait()
-        head = worker.head
+            return Response(nothing(enrolment=enrolment).model_dump_json(), media_type="application/json")
+        if self.should_exit or not cursor.seen == cursor.withdrawn == cursor.filled == worker.head.revision:
+            return Response(await self._page(gate, cursor), media_type="application/json")
+
+        async def wait_for_news(_: Scope, __: Receive, send: Send) -> None:
+            await send(
+                {"type": "http.response.start", "status": 200, "headers": [(b"content-type", b"application/json")]}
+            )
+            ends_s = time.monotonic() + request.wait_s
+            while not news.is_set() and (left_s := ends_s - time.monotonic()) > 0:
+                try:
+                    async with asyncio.timeout(min(left_s, protocol.BEAT_S)):
+                        await news.wait()
+                except TimeoutError:
+                    await send({"type": "http.response.body", "body": b" ", "more_body": True})
+            try:
+                page = await self._page(gate, cursor)
+            except (Forbidden, Fault):  # It is too late for a status. The gate asks again, and is told then.
+                page = nothing().model_dump_json().encode()
+            await send({"type": "http.response.body", "body": page})
+
+        return wait_for_news
+
+    async def _page(self, gate: GateRecord, cursor: protocol.Cursor) -> bytes:
+        head = self._worker.head
         if gate.public_key in head.policy.removed_gates:
             raise protocol.Removed("this gate has been removed.")
-        if feed.was_restored(head, cursor):
-            afresh = protocol.Cursor(epoch=head.epoch, model_hash=cursor.model_hash)
-            return protocol.Page(cursor=afresh, has_every_withdrawal=False, was_restored=True).model_dump_json()
-        page, as_json = await worker.page(cursor, head.policy.groups_at(gate.name))
+        page, as_json = await self._worker.page(cursor, gate.name)
         if gate.offer_closed and page.cursor.filled >= head.revision:
-            return page.model_copy(update={"is_offer_closed": True}).model_dump_json()
+            return page.model_copy(update={"is_offer_closed": True}).model_dump_json().encode()
         return as_json
 
 

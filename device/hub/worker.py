@@ -6,11 +6,14 @@ import sqlite3
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
+from functools import partial
 from typing import Any, TypeVar
 
 from device.admin import feed
+from device.admin.site_log import take_reports
+from device.hub.batches import Batches
 from device.link.protocol import Cursor, Page
-from device.site.errors import explained
+from device.site.errors import Forbidden, explained
 from device.site.folder import Site
 from device.store.changes import apply_revocations
 from device.store.database import open_store
@@ -24,8 +27,8 @@ Result = TypeVar("Result")
 
 # Asking is as quick as being told, and also works through a pooler, on SQLite, and after a lost connection.
 _LOOK_EVERY_S = 0.02
-_MOST_A_COMMIT = 500
-_PAGES_KEPT = 32
+_COST_OF_A_REQUEST = 4  # in entries of the log
+_READINGS_KEPT = 64
 
 
 class Worker:
@@ -36,33 +39,20 @@ class Worker:
         self._thread = ThreadPoolExecutor(1)
         self._store: Store | None = None
         self._trouble: str | None = None
-        self._waiting: list[tuple[feed.Sent, asyncio.Future[GateRecord]]] = []
-        self._admitting: asyncio.Task[None] | None = None
-        self._pages: dict[object, asyncio.Future[tuple[Page, bytes]]] = {}
+        self._read: dict[object, asyncio.Future[Any]] = {}  # at this head
+        self.admit = Batches(self._admit_all, lambda _: _COST_OF_A_REQUEST)
+        self.log = Batches(partial(self.call, take_reports), lambda sent: _COST_OF_A_REQUEST + len(sent[1].entries))
 
     def call(self, work: Callable[..., Result], *arguments: Any) -> asyncio.Future[Result]:
         """`work(store, *arguments)`."""
         return asyncio.get_running_loop().run_in_executor(self._thread, self._run, work, arguments)
 
-    async def admit(self, sent: feed.Sent) -> GateRecord:
-        answer = asyncio.get_running_loop().create_future()
-        self._waiting.append((sent, answer))
-        if not self._admitting or self._admitting.done():
-            self._admitting = asyncio.create_task(self._admit_all())
-        return await answer
-
-    async def page(self, cursor: Cursor, groups: frozenset[str]) -> tuple[Page, bytes]:
-        """And as JSON. It is read once for all the gates that are at one place and in the same groups."""
-        key = self.head.revision, *vars(cursor).values(), groups
-        if key not in self._pages:
-            if len(self._pages) >= _PAGES_KEPT:
-                del self._pages[next(iter(self._pages))]
-            self._pages[key] = self.call(_page_and_json, self.head.revision, cursor, groups)
-        try:
-            return await asyncio.shield(self._pages[key])
-        except Exception:
-            self._pages.pop(key, None)
-            raise
+    async def page(self, cursor: Cursor, gate: str) -> tuple[Page, bytes]:
+        """And as JSON. It is read once for all the gates that are at one place and want the same people."""
+        head, place = self.head, tuple(vars(cursor).values())
+        changed = await self._once((head.revision, place), feed.groups_changed, head, cursor)
+        groups = head.policy.groups_at(gate) & changed
+        return await self._once((head.revision, place, groups), _page_and_json, head, cursor, groups)
 
     async def watch(self) -> None:
         while True:
@@ -75,27 +65,26 @@ class Worker:
         self.news.set()
         self.news = asyncio.Event()
 
-    async def _admit_all(self) -> None:
-        while batch := self._waiting[:_MOST_A_COMMIT]:
-            del self._waiting[:_MOST_A_COMMIT]
-            outcomes: list[Any]
-            try:
-                head, outcomes = await self.call(feed.admit, [sent for sent, _ in batch])
-                self._move_to(head)
-            except Exception as error:
-                outcomes = [error] * len(batch)
-            for (_, answer), outcome in zip(batch, outcomes, strict=True):
-                if answer.cancelled():
-                    continue
-                if isinstance(outcome, Exception):
-                    answer.set_exception(outcome)
-                else:
-                    answer.set_result(outcome)
+    async def _admit_all(self, batch: list[feed.Sent]) -> list[GateRecord | Forbidden]:
+        head, outcomes = await self.call(feed.admit, batch)
+        self._move_to(head)
+        return outcomes
+
+    async def _once(self, key: object, work: Callable[..., Result], *arguments: Any) -> Result:
+        if key not in self._read:
+            if len(self._read) >= _READINGS_KEPT:
+                del self._read[next(iter(self._read))]
+            self._read[key] = self.call(work, *arguments)
+        try:
+            return await asyncio.shield(self._read[key])
+        except Exception:
+            self._read.pop(key, None)
+            raise
 
     def _move_to(self, head: feed.Head) -> None:
-        if (head.revision, head.epoch) != (self.head.revision, self.head.epoch):
+        if head.revision != self.head.revision:
             self.head = head
-            self._pages.clear()  # They hold faces, and someone may have been erased.
+            self._read.clear()  # They hold faces, and someone may have been erased.
             self.wake_all()
 
     def _run(self, work: Callable[..., Result], arguments: tuple[Any, ...]) -> Result:
@@ -117,6 +106,6 @@ class Worker:
         return result
 
 
-def _page_and_json(store: Store, revision: int, cursor: Cursor, groups: frozenset[str]) -> tuple[Page, bytes]:
-    page = feed.page(store, revision, cursor, groups)
+def _page_and_json(store: Store, head: feed.Head, cursor: Cursor, groups: frozenset[str]) -> tuple[Page, bytes]:
+    page = feed.page(store, head, cursor, groups)
     return page, page.model_dump_json().encode()

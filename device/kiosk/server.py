@@ -60,7 +60,9 @@ class KioskServer(uvicorn.Server):
         app = Starlette(routes=[Route(path, self._answer) for path in ("/", "/events", "/kiosk.css", "/kiosk.js")])
         headers = list(HEADERS.items())
         super().__init__(
-            uvicorn.Config(app, http=protocol, ws="none", lifespan="off", headers=headers, log_config=None)
+            uvicorn.Config(
+                app, loop="asyncio", http=protocol, ws="none", lifespan="off", headers=headers, log_config=None
+            )
         )
 
     def serve_forever(self) -> None:

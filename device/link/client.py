@@ -21,7 +21,6 @@ Answer = TypeVar("Answer", bound=protocol.Answer)
 
 DEFAULT_PORT = 8443
 _CONNECT_S = 5.0
-_ANSWER_S = protocol.POLL_S + 10
 # OpenSSL's X509_V_FLAG_NO_CHECK_TIME. A gate whose clock is wrong must still hear of withdrawals.
 _NO_CHECK_TIME = 0x200000
 _REFUSALS = {
@@ -58,7 +57,9 @@ class Client:
         self._counter = max(self._counter + 1, time.time_ns() // 1000)
         body = request.model_dump_json().encode()
         headers = {protocol.SIGNATURE_HEADER: signature(self._key, request.kind, self._counter, body)}
-        return _exchange(self._connection, self._url, "POST", protocol.PREFIX + request.kind, body, headers)
+        return _exchange(
+            self._connection, self._url, "POST", protocol.PREFIX + request.kind, body, headers, request.patience_s
+        )
 
 
 def signature(key: Ed25519PrivateKey, kind: str, counter: int, body: bytes) -> str:
@@ -81,7 +82,9 @@ def trusting(authority: str | None) -> ssl.SSLContext:
 def fetch_authority(url: str, pinned: str) -> str:
     """Nothing secret is sent before the certificate is known to be the one that the token names."""
     with closing(_connection(url, trusting(None))) as connection:
-        answer = _exchange(connection, url, "GET", protocol.AUTHORITY_PATH, None, {}, most_bytes=10_000)
+        answer = _exchange(
+            connection, url, "GET", protocol.AUTHORITY_PATH, None, {}, protocol.SILENT_S, most_bytes=10_000
+        )
     try:
         # Written out afresh, so that no second certificate can ride along.
         pem = ssl.DER_cert_to_PEM_cert(ssl.PEM_cert_to_DER_cert(answer.decode("ascii").strip()))
@@ -109,12 +112,13 @@ def _exchange(
     path: str,
     body: bytes | None,
     headers: dict[str, str],
+    patience_s: float,
     most_bytes: int | None = None,
 ) -> bytes:
     try:
         if not connection.sock:
             connection.connect()
-            connection.sock.settimeout(_ANSWER_S)
+        connection.sock.settimeout(patience_s)
         connection.request(method, path, body, headers)
         response = connection.getresponse()
         answer = response.read(most_bytes)

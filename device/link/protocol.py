@@ -13,6 +13,8 @@ AUTHORITY_PATH = "/hub.pem"
 SIGNATURE_HEADER = "Facegate-Signature"
 # How long the hub holds a gate's question open while it has no news.
 POLL_S = 20.0
+# Meanwhile it sends a space this often, and a gate that hears nothing for SILENT_S calls again.
+BEAT_S, SILENT_S = 4.0, 9.0
 # A gate that has not reached its hub for this long is away.
 AWAY_S = 60.0
 OFFER_PIECE_BYTES = 2**20
@@ -53,6 +55,7 @@ class Answer(Message):
 class Request(Message):
     kind: ClassVar[str]
     most_bytes: ClassVar[int] = 10_000
+    patience_s: ClassVar[float] = 30.0
 
 
 class Signed(Message):
@@ -71,7 +74,6 @@ class Join(Request):
 
 class Joined(Answer):
     gate: str
-    epoch: str
     revision: Revision
 
 
@@ -85,7 +87,7 @@ class GateState(Message):
 
 
 class Cursor(Message):
-    epoch: Id = ""  # A hub that is restored has a new one.
+    seen: Revision = 0  # where the directory stood when the gate last had anything of it
     withdrawn: Revision = 0  # The gate has every withdrawal up to here,
     filled: Revision = 0  # and all its people's records and faces up to here.
     model_hash: Id = ""
@@ -94,7 +96,7 @@ class Cursor(Message):
 class Sync(Request):
     """It is answered as soon as there is news. The next one confirms that the news was applied."""
 
-    kind = "sync"
+    kind, patience_s = "sync", SILENT_S
     cursor: Cursor
     wait_s: float = Field(default=POLL_S, ge=0, le=POLL_S)
     enrolment: Id | None = None  # the last that the gate has heard of
@@ -132,20 +134,25 @@ class LogEntry(Message):
 
 
 class Report(Request):
-    kind, most_bytes = "report", 2_000_000
+    kind, most_bytes, patience_s = "report", 2_000_000, SILENT_S
     state: GateState
     after: Revision = 0  # the entry that these follow
     entries: list[LogEntry] = []
 
 
 class Logged(Answer):
-    key: Revision  # The hub has the gate's log up to here.
+    key: Revision  # The hub has the gate's log up to here,
+    hash: Id = ""  # unless the gate's entry of that key is another.
 
 
 class HandBack(Request):
     kind, most_bytes = "hand-back", 8_000_000
     records: list[Signed] = []
     policy: Signed | None = None
+
+
+class HandedBack(Answer):
+    revision: Revision
 
 
 class CropsOf(Request):

@@ -48,6 +48,11 @@ class AuditLog:
         if not lazily or not 0 <= (key or 0) - self._store.recall(_BOUND) < _BOUND_STEP:
             self._store.remember(_BOUND, key)
 
+    @property
+    def kept_after(self) -> int:
+        """At a joined gate."""
+        return self._store.recall(_BOUND)
+
     def bound_by_age(self) -> None:
         self._store.remember(_BOUND, _BY_AGE)
 

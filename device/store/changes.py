@@ -16,7 +16,7 @@ from device.store.audit import AuditLog
 from device.store.crops import Crop, read_crops, write_crops
 from device.store.key import Tampered, mark_in_use
 from device.store.people import People
-from device.store.policy import membership, merge_policy, read_policy
+from device.store.policy import forget_heard, membership, merge_policy, read_policy
 from device.store.store import JOURNALLED, Store
 from device.store.timekeeping import Timekeeper
 
@@ -99,6 +99,8 @@ def apply_revocations(store: Store, actor: str, *, restoring: bool = False) -> N
     with store.writing():
         if not restoring and (store.journal.is_being_written() or store.journal.size() == store.recall(JOURNALLED)):
             return
+        if membership(store) and store.journal.size() > store.recall(JOURNALLED):
+            forget_heard(store)  # This is an old copy, and the hub may have locked the gate down since.
         journalled = store.journal.read()
         for record in journalled.values():
             if not restoring:  # A line that resumes bears no seal, so it only cancels a line that suspends.

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from device.site.errors import NotFound
-from device.store.store import Store
+from device.store.store import ONE_OF, Store
 
 LOG_END = "end of the log "  # With a gate's log id, the name of the state that says how much of it the hub has.
 
@@ -52,7 +52,7 @@ class Gates:
         return next((gate for gate in self._where("token_digest = ?", digest) if gate.token_digest == digest), None)
 
     def by_key(self, public_keys: Sequence[str]) -> dict[str | None, GateRecord]:
-        found = self._where(f"public_key IN ({', '.join('?' * len(public_keys))})", *public_keys)
+        found = self._where(f"public_key {ONE_OF}", json.dumps(public_keys))
         return {gate.public_key: gate for gate in found}
 
     def write(self, gates: Iterable[GateRecord]) -> None:

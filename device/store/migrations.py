@@ -163,5 +163,8 @@ def add_groups_and_gates(db: Database) -> None:
         "CREATE TABLE uploads (gate TEXT, kind TEXT, number INTEGER, sealed BLOB, PRIMARY KEY (gate, kind, number))",
         # At a joined gate: what the hub has signed, to be handed back should the hub forget it.
         "CREATE TABLE signed (kind TEXT, uid TEXT, sealed BLOB, PRIMARY KEY (kind, uid))",
+        # Each revision at which the directory has stood. A gate that has seen another knows what its hub has forgotten.
+        "CREATE TABLE commits (revision INTEGER PRIMARY KEY)",
+        "CREATE INDEX audit_times ON audit (time)",
     ):
         db.execute(statement)

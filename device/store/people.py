@@ -12,7 +12,7 @@ from device.directory import Member, Record, from_json, normal_form, to_json
 from device.directory.record import EVERYONE
 from device.site import NotFound
 from device.store.key import Tampered
-from device.store.store import Store
+from device.store.store import ONE_OF, Store
 from device.store.timekeeping import Timekeeper
 
 # An accept rewrites a record only if it is older than this: retention counts in days.
@@ -65,7 +65,7 @@ class People:
         return self.where(f"key IN ({', '.join('?' * len(keys))})", *keys) if keys else []
 
     def with_uids(self, uids: Sequence[str | None]) -> list[Member]:
-        return self.where(f"uid IN ({', '.join('?' * len(uids))})", *uids) if uids else []
+        return self.where(f"uid {ONE_OF}", json.dumps(uids)) if uids else []
 
     def changed_since(self, revision: int, up_to: int = 2**63 - 1) -> Iterator[tuple[int, int, list[str]]]:
         """Each one's revision, key and groups, from the index alone."""

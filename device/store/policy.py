@@ -1,13 +1,13 @@
 """The site's policy in the store, and all that a gate must know to say who may pass."""
 
 import json
+import math
 import time
 from functools import lru_cache
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from device.directory.decision import Rules
 from device.directory.policy import Policy, merge_policies, policy_from_json, policy_to_json
-from device.directory.record import random_id
 from device.site.clock import DAY_S
 from device.site.errors import Forbidden
 from device.store.store import Store
@@ -18,7 +18,6 @@ if TYPE_CHECKING:
 
 # Names of the store's state. On a joined gate the site's own policy still covers its own lockdowns and people.
 POLICY, HUB_POLICY, MEMBERSHIP, HEARD = "policy", "hub's policy", "membership of a hub", "last word from the hub"
-EPOCH = "epoch"  # Random, and new after a restore, so that gates learn that their hub may have forgotten things.
 _POLICY_KEY = -1  # in the table of changes, where a person's key would be
 
 
@@ -50,7 +49,7 @@ def policy_revision(store: Store) -> int:
 
 
 def begin_policy(store: Store) -> None:
-    for name, value in {POLICY: "{}", HUB_POLICY: "{}", MEMBERSHIP: None, EPOCH: random_id()}.items():
+    for name, value in {POLICY: "{}", HUB_POLICY: "{}", MEMBERSHIP: None}.items():
         store.remember(name, value)
 
 
@@ -63,21 +62,27 @@ def merge_policy(store: Store, change: Policy, name: str = POLICY) -> bool:
         store.remember(name, json.dumps(policy_to_json(merged)))
         if name == POLICY:
             store.note_change(_POLICY_KEY)
-            store.revocations.append(store.journal.policy_line(change))
+        # The hub's leaves an empty line, which is enough to give away an older copy of the store.
+        store.revocations.append(store.journal.policy_line(change if name == POLICY else Policy()))
         return True
 
 
 def rules_at(store: Store, settings: "Settings") -> Rules:
     rules: dict[str, Any] = {}
     if hub := membership(store):
-        limit_s = (settings.offline_days or float("inf")) * DAY_S
-        rules = {"hub": read_policy(store, HUB_POLICY), "name": hub.gate, "out_of_date": unheard_s(store) > limit_s}
+        limit_s = (settings.offline_days or math.inf) * DAY_S
+        rules = {"hub": read_policy(store, HUB_POLICY), "name": hub.gate, "out_of_date": unheard_s(store) >= limit_s}
     now = Timekeeper(store).local_now(settings.time_zone)
     return Rules(now, read_policy(store), require_face=settings.require_face, **rules)
 
 
 def note_heard(store: Store) -> None:
     store.remember(HEARD, [time.time(), Timekeeper(store).running_s()])
+
+
+def forget_heard(store: Store) -> None:
+    """The gate is out of date until it next hears from its hub."""
+    store.remember(HEARD, [-math.inf, -math.inf])
 
 
 def unheard_s(store: Store) -> float:

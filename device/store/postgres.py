@@ -10,6 +10,7 @@ from typing import Any
 import psycopg
 
 from device.site.errors import Conflict, DiskFull, StoreFault
+from device.store.store import ONE_OF
 
 log = logging.getLogger(__name__)
 
@@ -26,6 +27,7 @@ TABLES = {
     "crops": f"key bigint PRIMARY KEY, {_OF_PERSON}, portrait text, focal_px float8, sealed bytea NOT NULL",
     "templates": f"{_OF_PERSON} PRIMARY KEY, model_hash text NOT NULL, pooled bytea, singles bytea NOT NULL",
     "changes": "revision bigint PRIMARY KEY, person_key bigint NOT NULL UNIQUE",
+    "commits": "revision bigint PRIMARY KEY",
     "tombstones": "uid text PRIMARY KEY, revision bigint NOT NULL, person_digest text, sealed bytea",
     "former_cards": f"card_digest text NOT NULL, {_OF_PERSON}, PRIMARY KEY (card_digest, person_key)",
     "audit": """key bigint PRIMARY KEY, time text NOT NULL, kind text NOT NULL, number bigint NOT NULL,
@@ -36,7 +38,7 @@ TABLES = {
 }
 _INDEXES = (
     *("people (key) WHERE waiting", "people (warned_s, seen_s)", "crops (person_key)", "former_cards (person_key)"),
-    *("tombstones (revision)", "tombstones (person_digest)", "audit (kind, number)"),
+    *("tombstones (revision)", "tombstones (person_digest)", "audit (kind, number)", "audit (time)"),
     *("audit (subject) WHERE subject IS NOT NULL", "audit (key) WHERE note IS NOT NULL"),
 )
 
@@ -123,7 +125,7 @@ def _translated(sql: str) -> Any:
         return "SELECT 'ok'"
     if sql in ("BEGIN IMMEDIATE", "BEGIN EXCLUSIVE"):
         return "BEGIN; SELECT FROM head FOR UPDATE"
-    return sql.replace("?", "%s")
+    return sql.replace(ONE_OF, "= ANY(ARRAY(SELECT json_array_elements_text(?::json)))").replace("?", "%s")
 
 
 @contextmanager

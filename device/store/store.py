@@ -22,6 +22,8 @@ PAGE_ROWS = 1000
 LEAST_FREE_BYTES = 256_000
 # The name of the state that says how much of the journal of revocations the store holds.
 JOURNALLED = "bytes journalled"
+# A test against any number of strings, which are given as one JSON list.
+ONE_OF = "IN (SELECT value FROM json_each(?))"
 # A turn's commit, for which a gate may have to wait, stays well under a tenth of a second.
 _TURN_S, _LOOK_EVERY_S, _LONGEST_PAUSE_S = 0.4, 0.01, 1.0
 _BULK_CACHE_KB = 32_000
@@ -128,6 +130,11 @@ class Store:
         value = json.loads(self.cipher.unseal(name, rows[0][0] if rows else b""))
         return self.memo.setdefault(name, value) if self.db.in_transaction else value
 
+    def recall_any(self, names: Iterable[str]) -> dict[str, Any]:
+        """Those that were there when this transaction began, in one query."""
+        rows = self.rows(f"SELECT name, sealed FROM state WHERE name {ONE_OF}", json.dumps(list(names)))
+        return {name: json.loads(self.cipher.unseal(name, sealed)) for name, sealed in rows}
+
     def has_state(self, name: str) -> bool:
         return name in self.memo or bool(self.rows("SELECT 1 FROM state WHERE name = ?", name))
 
@@ -138,6 +145,11 @@ class Store:
 
     def latest_revision(self) -> int:
         return self.value("SELECT coalesce(max(revision), 0) FROM changes")
+
+    def has_stood_at(self, revision: int) -> bool:
+        """Not if the revision was made after the copy to which this store has since gone back."""
+        is_committed = bool(self.rows("SELECT 1 FROM commits WHERE revision = ?", revision))
+        return is_committed or revision == self.latest_revision()
 
     def note_change(self, key: int) -> int:
         """Gives a person the next revision. It keeps up with the clock, so that an old copy does not use one again."""
@@ -151,10 +163,13 @@ class Store:
         # Hubs on PostgreSQL share no folder, and so keep no journal. Their gates hand back what a restore forgets.
         if lines := b"".join(self.revocations) if self.is_on_device else b"":
             self.remember(JOURNALLED, self.recall(JOURNALLED) + len(lines))
-        for name in self._changed_state:
-            sealed = self.cipher.seal(name, json.dumps(self.memo[name]).encode())
-            update = "ON CONFLICT (name) DO UPDATE SET sealed = excluded.sealed"
-            self.db.execute(f"INSERT INTO state VALUES (?, ?) {update}", [name, sealed])
+        if "revision" in self.memo:
+            self.db.execute("INSERT INTO commits VALUES (?) ON CONFLICT DO NOTHING", [self.memo["revision"]])
+        if self._changed_state:
+            self.db.executemany(
+                "INSERT INTO state VALUES (?, ?) ON CONFLICT (name) DO UPDATE SET sealed = excluded.sealed",
+                [(name, self.cipher.seal(name, json.dumps(self.memo[name]).encode())) for name in self._changed_state],
+            )
         with self.journal.appending(lines):
             self.db.execute("COMMIT")
         if self.overwritten and not self.is_on_device:

@@ -21,8 +21,8 @@ def test_a_gate_decides_alone_then_refuses_as_out_of_date_and_catches_up(buildin
     building.kill_hub()
     building("people", "suspend", "ada")
     assert building.listed("lobby")["unconfirmed"] == ["ada"]
+    eventually(lambda: refusal(lobby, 2) == "out_of_date")
     lobby.hear("status", warnings=["out_of_date"])
-    assert refusal(lobby, 2) == "out_of_date"
     assert command(lobby, "open", "--reason", "courier").json["opened"]
     building.start_hub()
     building.confirmed("lobby")

@@ -12,7 +12,6 @@ from device.admin.archives.archive import Archive
 from device.admin.archives.last_backup import note_backup
 from device.admin.archives.salvage import DAMAGE, is_sound, merge_log, merge_people
 from device.admin.archives.site_files import files_of, unpack_files
-from device.directory import random_id
 from device.site import BadInput, Conflict, DiskFull, Site, gate_lock, is_running, rfc3339, set_permissions, switch
 from device.site.locks import hub_lock
 from device.site.private_files import drafting, make_folder, write_private
@@ -20,7 +19,7 @@ from device.site.settings import is_blank, read_settings
 from device.store import AuditLog, NewerStore, People, Store, WrongKey, apply_revocations, open_store, read_key
 from device.store.gates import Gates
 from device.store.key import in_use_file, key_source
-from device.store.policy import EPOCH, check_not_joined, membership
+from device.store.policy import check_not_joined, membership
 from device.store.snapshot import snapshot
 from pipeline.progress import OnProgress, no_progress
 
@@ -75,8 +74,6 @@ def restore(
             apply_revocations(store, actor, restoring=True)
             AuditLog(store).admin("restore", actor, made=made)
             people, gates = People(store).count(), sorted(Gates(store).names())
-            if not keep:
-                store.remember(EPOCH, random_id())
             if present and not present.is_on_device:
                 present.db.fill_from(store.db)
                 present.db.execute("COMMIT")
