@@ -7,7 +7,7 @@ assessment:
   least_light: 0.04
   # Of the face from brows to chin.
   least_in_frame: 0.92
-  # Log odds that the portrait is sound.
+  # Log odds that the portrait is sound. Real faces give 0 to 6, and a few that are turned or far away about -2.
   least_soundness: -3
   # The logarithm of the error in size that is put down to the face, and not to the camera.
   most_swelling: 0.06
@@ -91,4 +91,5 @@ enrolment:
   most_turn_degrees: 30
   # A learned channel reports 0.6 or more for a clear face from the cheapest sensor, and under 0.45 for noise.
   least_quality: 0.45
-  least_soundness: 0
+  # A fault makes strangers alike only if it spoiled the enrolment too. Real faces within the zone give 0 or more.
+  least_soundness: -0.5

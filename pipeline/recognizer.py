@@ -95,16 +95,16 @@ class Recognizer:
 
     def examine(self, capture: Capture, *, count_faces: bool = True) -> Sighting | None:
         """The nearest face, if there is one. Counting those behind it takes time, and changes nothing else."""
-        judged = _without_portrait(capture) if self._shape_alone else capture
-        face = self._finder.nearest(judged, count_faces=count_faces)
+        face = self._finder.nearest(
+            _without_portrait(capture) if self._shape_alone else capture, count_faces=count_faces
+        )
         # Furniture can look faintly like a face.
         if face is None or not (face.is_clear or self._assessor.is_solid(face.frontal)):
             return None
         centre_mm = face.pose.to_camera(_CROP_CENTRE_MM)
         soundness = self._assessor.soundness(face)
         if (excess := self._assessor.excess_size(soundness)) != 1:
-            resized = replace(judged, camera=capture.camera.narrowed(excess))
-            if (face := self._finder.nearest(resized, count_faces=count_faces)) is None:
+            if (face := self._resized(face, excess)) is None:
                 return None
             soundness = self._assessor.soundness(face)
         points_mm = face.pose.to_camera(face.landmarks_mm)
@@ -124,6 +124,13 @@ class Recognizer:
             problem=self._assessor.problem(face, soundness),
             shortfall=self._assessor.shortfall(face, soundness, template),
         )
+
+    def _resized(self, face: Face, excess: float) -> Face | None:
+        """The face as it is found by a camera that makes it this many times smaller."""
+        whole = replace(face.capture, camera=face.capture.camera.narrowed(excess))
+        head = face.capture.around(face.pose.to_camera(_CROP_CENTRE_MM), _CROP_REACH_MM)
+        found = self._finder.nearest(replace(head, camera=head.camera.narrowed(excess)))
+        return found and replace(found, capture=whole, faces_in_view=face.faces_in_view)
 
     def _template(self, face: Face, portrait_px: Array) -> Template:
         features, quality = extract_all(self._extractors, face)

@@ -176,6 +176,36 @@ FAULTS = {
             np.uint8
         ),
     ),
+    "interlaced with black": of_portrait(lambda p, *_: p * (np.arange(len(p)) % 2)[:, None, None]),
+    "a Bayer mosaic": of_portrait(
+        lambda p, *_: p * np.tile([[1, 0.6], [0.6, 0.3]], p.shape[:2])[: len(p), : p.shape[1], None]
+    ),
+    "dithered": of_portrait(
+        lambda p, *_: 255.0 * (p > np.tile([[32, 160], [224, 96]], p.shape[:2])[: len(p), : p.shape[1], None])
+    ),
+    "a stuck bit": of_portrait(lambda p, *_: p.astype(np.uint8) & 0b11011111),
+    "salt and pepper": of_portrait(
+        lambda p, _, rng: np.where(rng.random(p.shape) < 0.12, 255 * rng.integers(2, size=p.shape), p)
+    ),
+    "equalised": of_portrait(lambda p, *_: np.searchsorted(np.sort(p, axis=None), p) * 255 / p.size),
+    "equalised locally": of_portrait(lambda p, *_: cv2.createCLAHE(20, (8, 8)).apply(p.mean(axis=2).astype(np.uint8))),
+    "embossed": of_portrait(lambda p, px, _: 128 + 2 * (p - np.roll(p, round(3 * px), axis=(0, 1)))),
+    "denoised to wax": of_portrait(lambda p, px, _: cv2.medianBlur(p.astype(np.uint8), 2 * round(8 * px) + 1)),
+    "eroded": of_portrait(lambda p, px, _: cv2.erode(p, np.ones((round(9 * px),) * 2))),
+    "dilated": of_portrait(lambda p, px, _: cv2.dilate(p, np.ones((round(9 * px),) * 2))),
+    "false colour": of_portrait(lambda p, *_: cv2.applyColorMap(p.astype(np.uint8), cv2.COLORMAP_JET)),
+    "colours out of register": of_portrait(
+        lambda p, px, _: np.dstack([np.roll(p[..., -1], round(mm * px), 1) for mm in (-14, 0, 14)])
+    ),
+    "coloured stripes": by_place(lambda p, x, y: p + np.sin(y / 3) * [60, -30, 0]),
+    "the wrong stride": of_portrait(
+        lambda p, *_: np.stack([np.roll(row, (n - len(p) // 2) * 2 // 3, 0) for n, row in enumerate(p)])
+    ),
+    "four copies": of_portrait(lambda p, *_: np.tile(p[::2, ::2], (2, 2, 1))[: len(p), : p.shape[1]]),
+    "rings": by_place(lambda p, x, y: p * (0.85 + 0.2 * np.cos(np.hypot(x, y) / 2.5))),
+    "vignetted": by_place(lambda p, x, y: p * np.exp(-(x**2 + y**2) / 45**2)),
+    "a cross-hair": by_place(lambda p, x, y: np.where(np.minimum(abs(x), abs(y + 10)) < 3, 255, p)),
+    "a room's reflection": by_place(lambda p, x, y: p / 2 + 60 + 25 * fixed_noise(x + 300, y / 3 + 300, 20)),
     **{f"focal length times {times}": lens(times, times) for times in (0.7, 0.8, 0.9, 1.1, 1.2, 1.3)},
     "fx alone times 1.2": lens(1.2, 1),
     "fy alone times 0.8": lens(1, 0.8),

@@ -14,6 +14,9 @@ from pipeline.simulation.fields import blur, log_uniform, noise, ramp
 # On real faces, strangers begin to look alike at about this strength.
 RUINOUS = 1.7
 _STRONGEST = 5.0
+# Patches of a face: x, y, width and height in millimetres, and the most by which each is lighter.
+_CEILING_LIGHT = [(0, -65, 40, 18, 0.6), (0, -10, 8, 14, 0.7), (0, 14, 20, 6, -0.6), (0, 47, 18, 5, -0.5)]
+_CEILING_LIGHT += [(side * 34, y_mm, 17, 8, gain) for side in (-1, 1) for y_mm, gain in ((-12, 0.5), (-36, -0.4))]
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)
@@ -58,7 +61,7 @@ Change = Callable[[Array, Scene, float], Array]
 def _shifted(grey: Array, scene: Scene, strength: float) -> Array:
     """Sideways matters less: it is what two lenses side by side give, and recognition bears it better."""
     angle = scene.rng.uniform(0, 2 * np.pi)
-    return scene.warp(grey, 13 * strength * np.cos(angle), 9 * strength * np.sin(angle))
+    return scene.warp(grey, 13 * strength * np.cos(angle), 11 * strength * np.sin(angle))
 
 
 def _strained(grey: Array, scene: Scene, strength: float) -> Array:
@@ -166,7 +169,33 @@ def _torn(grey: Array, scene: Scene, strength: float) -> Array:
 def _ringing(grey: Array, scene: Scene, strength: float) -> Array:
     """Sharpened, at worst until only the edges are left."""
     detail = grey - scene.blur(grey, scene.rng.uniform(1.5, 4))
-    return grey + 1.2 * strength**2 * detail
+    return grey + 1.8 * strength**2 * detail
+
+
+def _embossed(grey: Array, scene: Scene, strength: float) -> Array:
+    """An echo, as on a long analogue cable."""
+    reach_mm = scene.rng.uniform(2, 5) * np.exp(1j * scene.rng.uniform(0, 2 * np.pi))
+    relief = grey - scene.warp(grey, reach_mm.real, reach_mm.imag)
+    return 1 + (grey - 1) * max(1 - 0.15 * strength**3, 0) + relief * 0.35 * strength**2
+
+
+def _equalised(grey: Array, scene: Scene, strength: float) -> Array:
+    """Each patch stretched to full contrast, as a camera's wide dynamic range may do."""
+    reach_mm = scene.rng.uniform(6, 16)
+    detail = grey - scene.blur(grey, reach_mm)
+    stretched = 1 + scene.rng.uniform(0.4, 0.6) * np.tanh(detail / (np.sqrt(scene.blur(detail**2, reach_mm)) + 0.02))
+    return grey + (stretched - grey) * min(0.25 * strength**2, 1)
+
+
+def _waxen(grey: Array, scene: Scene, strength: float) -> Array:
+    """Small features are lost or swollen, by a camera's smoothing or by blooming."""
+    side = 1 + round(3.8 * strength * scene.px)
+    kind = int(scene.rng.choice([cv2.MORPH_ERODE, cv2.MORPH_DILATE, cv2.MORPH_CLOSE]))
+    return cv2.morphologyEx(grey, kind, np.ones((side + (kind == cv2.MORPH_CLOSE) * side // 2,) * 2, np.uint8))
+
+
+def _spotlit(grey: Array, scene: Scene, strength: float) -> Array:
+    return grey * np.exp(-0.3 * strength**2.2 * (scene.spot(scene.rng.normal([0, -8], 14), 50, 50) ** 2 - 0.4))
 
 
 def _burnt(grey: Array, scene: Scene, strength: float) -> Array:
@@ -199,9 +228,22 @@ def _masked(grey: Array, scene: Scene, _: float) -> Array:
 
 _BY_DEGREES: dict[Problem, list[Change]] = {
     Problem.OUT_OF_REGISTER: [_shifted, _shifted, _shifted, _strained, _strained],
-    Problem.TOO_BRIGHT: [_burnt, _burnt, _glaring],
-    Problem.BLURRED: [_defocused, _smeared, _smeared, _washed_out],
-    Problem.NOISY: [_coarse, _compressed, _posterised, _grainy, _dotted, _striped, _striped, _stained, _torn, _ringing],
+    Problem.TOO_BRIGHT: [_burnt, _burnt, _glaring, _spotlit],
+    Problem.BLURRED: [_defocused, _smeared, _smeared, _washed_out, _waxen],
+    Problem.NOISY: [
+        _coarse,
+        _compressed,
+        _posterised,
+        _grainy,
+        _dotted,
+        _striped,
+        _striped,
+        _stained,
+        _torn,
+        _ringing,
+        _embossed,
+        _equalised,
+    ],
 }
 _OUTRIGHT: dict[Problem, list[Change]] = {
     Problem.OUT_OF_REGISTER: [_overturned, _negative, _something_else],
@@ -209,7 +251,8 @@ _OUTRIGHT: dict[Problem, list[Change]] = {
     Problem.COVERED: [_eclipsed, _masked, _masked],
 }
 _BEARABLE = list(dict.fromkeys(change for changes in _BY_DEGREES.values() for change in changes))
-_COMMON: dict[Change, float] = {_shifted: 0.6, _grainy: 0.2}  # how often, in a sound portrait
+# What cheap cameras do to every picture, spoiled or not, and how often.
+_COMMON: dict[Change, float] = {_grainy: 0.25, _equalised: 0.15, _ringing: 0.4, _compressed: 0.25}
 _RUINS = [(why, change) for table in (_BY_DEGREES, _OUTRIGHT) for why, changes in table.items() for change in changes]
 
 
@@ -217,20 +260,24 @@ def sound(grey: Array, scene: Scene) -> Array:
     """With what faces wear and lamps do, and a few faults too slight to matter."""
     grey = _lit(_adorned(grey, scene), scene)
     slight = {_BEARABLE[index] for index in scene.rng.integers(len(_BEARABLE), size=scene.rng.integers(3))}
-    for change in _BEARABLE:
-        if change in slight or scene.rng.random() < _COMMON.get(change, 0):
-            grey = change(grey, scene, scene.rng.random() ** 0.7).astype(np.float32)
-    return grey
+    return _slightly(grey, scene, {_shifted: 0.7} | dict.fromkeys(slight - _COMMON.keys(), 1.0) | _COMMON)
 
 
 def ruined(grey: Array, scene: Scene) -> tuple[Array, Problem]:
     why, change = _RUINS[scene.rng.integers(len(_RUINS))]
-    grey = _lit(_adorned(grey, scene), scene)
-    if change not in (_shifted, _strained):
-        grey = _shifted(grey, scene, scene.rng.random() ** 2)
+    grey = _slightly(
+        _lit(_adorned(grey, scene), scene), scene, {} if why is Problem.OUT_OF_REGISTER else {_shifted: 0.5}
+    )
     strength = RUINOUS * (_STRONGEST / RUINOUS) ** scene.rng.random() ** 1.5
     grey = change(grey, scene, strength).astype(np.float32)
-    return _grainy(grey, scene, scene.rng.random() ** 4), why
+    return _slightly(grey, scene, {each: chance / 2 for each, chance in _COMMON.items()}), why
+
+
+def _slightly(grey: Array, scene: Scene, chances: dict[Change, float]) -> Array:
+    for change in _BEARABLE:
+        if scene.rng.random() < chances.get(change, 0):
+            grey = change(grey, scene, scene.rng.random() ** 0.7).astype(np.float32)
+    return grey
 
 
 def _adorned(grey: Array, scene: Scene) -> Array:
@@ -267,6 +314,10 @@ def _lit(grey: Array, scene: Scene) -> Array:
     rng = scene.rng
     if rng.random() < 0.25:  # On dark skin, the sheen is much of the picture.
         grey = grey + np.maximum(grey - scene.blur(grey, rng.uniform(5, 15)), 0) * rng.uniform(0.3, 1.8)
+    if rng.random() < 0.3:  # Ceiling lamps catch the brow, the nose and the cheekbones, and leave shadows below.
+        for x_mm, y_mm, *size_mm, gain in _CEILING_LIGHT:
+            patch = scene.spot(rng.normal([x_mm, y_mm], 3), *(rng.uniform(0.6, 1.4, 2) * size_mm).tolist())
+            grey = grey * (1 + gain * rng.random() * np.exp(-(patch**3)))
     if rng.random() < 0.35:
         ragged_mm = rng.uniform(0, 14) * scene.noise(rng.uniform(10, 25))
         shade = ramp(scene.along_a_line() + rng.normal(0, 15) + ragged_mm, log_uniform(rng, 20, 120))

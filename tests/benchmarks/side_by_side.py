@@ -34,6 +34,7 @@ STAGES = {
     "locate": (face, "islice"),
     "register": (face, "register"),
     "landmarks": (Landmarker, "find"),
+    "soundness": (Assessor, "soundness"),
     "assess": (Assessor, "problem"),
     "own channels": (recognizer, "extract_all"),
     "portrait model": (PortraitNetwork, "embed"),

@@ -35,6 +35,10 @@ def cast(dataset):
     }
 
 
+def look(recognizer, spoil, captures):
+    return [*filter(None, (recognizer.examine(spoil(each)) for each in captures))]
+
+
 def try_sites(recognizer, seen):
     fit = {person: [each.template for each in enrolled if not flaw(each)] for person, (enrolled, _) in seen.items()}
     members, count = [person for person in fit if fit[person]], Counter()
@@ -62,10 +66,11 @@ def main():
         recognizers.insert(0, Recognizer(bundle, PortraitNetwork(options.portrait_model)))
     for name, spoil in (HARDSHIPS | FAULTS).items():
         if any(word in name for word in options.only or [""]):
-            seen = {
-                person: [[*filter(None, (recognizers[0].examine(spoil(each)) for each in group))] for group in groups]
-                for person, groups in people.items()
-            }
+            enrolled = {person: look(recognizers[0], spoil, gallery) for person, (gallery, _) in people.items()}
+            if all(flaws := [flaw(each) for sightings in enrolled.values() for each in sightings]):
+                print(f"{name:26} | nobody enrolled: {Counter(flaws).most_common(1)}", flush=True)
+                continue
+            seen = {each: (enrolled[each], look(recognizers[0], spoil, probes)) for each, (_, probes) in people.items()}
             problems = Counter(each.problem.value for _, probes in seen.values() for each in probes if each.problem)
             print(f"{name:26}", *(try_sites(each, seen) for each in recognizers), dict(problems), sep=" | ", flush=True)
 

@@ -14,12 +14,11 @@ from pipeline.soundness import SOUNDNESS_FILE
 from tests.spoiling import FAULTS, HARDSHIPS, masked
 
 CAUSES = {
-    Problem.OUT_OF_REGISTER: ["upside down", "on its side", "30 mm right", "30 mm up", "negative"],
+    Problem.OUT_OF_REGISTER: ["upside down", "30 mm right", "30 mm up", "negative"],
     Problem.TOO_BRIGHT: ["exposed 1.2 times white", "exposed 2 times white", "glare"],
     Problem.BLURRED: ["blurred by 7 mm", "fogged"],
     Problem.NOISY: ["projector's dots", "bands of 8 mm", "JPEG at 2", "two levels", "only noise"],
 }
-AT_THE_LIMIT = pytest.mark.xfail(reason="the soundness network puts such portraits on either side of its limit")
 
 
 @pytest.fixture(scope="module")
@@ -30,16 +29,22 @@ def faces(test_data):
 
 
 @pytest.mark.parametrize(("fault", "cause"), [(fault, cause) for cause in CAUSES for fault in CAUSES[cause]])
-def test_spoiled_portrait_is_refused_with_its_cause(recognizer, faces, fault, cause, request):
-    if fault == "30 mm up":
-        request.applymarker(AT_THE_LIMIT)
+def test_spoiled_portrait_is_refused_with_its_cause(recognizer, faces, fault, cause):
     assert {recognizer.examine(FAULTS[fault](front)).problem for front, _ in faces[::2]} == {cause}
 
 
+@pytest.mark.parametrize("fault", ["on its side", "mesh", "torn rows", "four copies", "a Bayer mosaic"])
+def test_portrait_that_fits_no_one_cause_is_refused_too(recognizer, faces, fault):
+    assert all(recognizer.examine(FAULTS[fault](front)).problem for front, _ in faces[::2])
+
+
+@pytest.mark.parametrize("fault", ["vignetted", "denoised to wax", "blurred by 4.5 mm"])
+def test_doubtful_portrait_is_not_enrolled_from(recognizer, faces, fault):
+    assert all(flaw(recognizer.examine(FAULTS[fault](front))) for front, _ in faces[::2])
+
+
 @pytest.mark.parametrize("hardship", HARDSHIPS)
-def test_poor_light_and_cheap_cameras_are_borne(recognizer, faces, hardship, request):
-    if hardship == "dim":
-        request.applymarker(AT_THE_LIMIT)
+def test_poor_light_and_cheap_cameras_are_borne(recognizer, faces, hardship):
     assert {recognizer.examine(HARDSHIPS[hardship](turned)).problem for _, turned in faces} == {None}
 
 
