@@ -14,6 +14,7 @@ from pipeline.captures.capture import Capture
 from pipeline.channels import CHANNELS
 from pipeline.channels.channel import extract_all
 from pipeline.cues import Cues
+from pipeline.dots import MOST_SPECKLED, speckled, without_dots
 from pipeline.errors import Fault
 from pipeline.face import Face, FaceFinder
 from pipeline.frontal import INNER_FACE, X_MM, Y_MM
@@ -21,7 +22,7 @@ from pipeline.matching.calibration import CALIBRATION_FILE, Calibration
 from pipeline.matching.gallery import Gallery
 from pipeline.methods import METHODS, PORTRAIT_NETWORK, gate_method
 from pipeline.portrait.network import PortraitNetwork
-from pipeline.sighting import LANDMARK_NAMES, NOSE_TIP, Landmarks, Sighting
+from pipeline.sighting import LANDMARK_NAMES, NOSE_TIP, Landmarks, Problem, Sighting
 from pipeline.template import Conditions, Template
 
 # Raise this with any change to the code that makes stored templates stale.
@@ -93,8 +94,17 @@ class Recognizer:
             raise Fault(f"the models are not calibrated for {method}. Train them again with `facegate train`.")
         return Gallery(channels, calibration, self.limits.matching, self._methods[method].fusion)
 
-    def examine(self, capture: Capture, *, count_faces: bool = True) -> Sighting | None:
+    def examine(self, capture: Capture, *, count_faces: bool = True, remove_dots: bool = True) -> Sighting | None:
         """The nearest face, if there is one. Counting those behind it takes time, and changes nothing else."""
+        seen = self._examine(capture, count_faces)
+        if remove_dots and seen and seen.problem is Problem.NOISY and speckled(seen.crop) > MOST_SPECKLED:
+            cleaned = self._examine(without_dots(capture), count_faces)
+            if cleaned and not cleaned.problem:
+                # What cleaning leaves could make strangers alike, if an enrolment had it too.
+                return replace(cleaned, crop=seen.crop, shortfall=Problem.NOISY.explanation)
+        return seen
+
+    def _examine(self, capture: Capture, count_faces: bool) -> Sighting | None:
         face = self._finder.nearest(
             _without_portrait(capture) if self._shape_alone else capture, count_faces=count_faces
         )

@@ -7,6 +7,7 @@ import numpy as np
 
 from pipeline.arrays import Array, unit
 from pipeline.captures.capture import Capture
+from pipeline.dots import speckled
 from pipeline.resampling import grey_portrait
 
 # The wall is judged over a patch of a face's size.
@@ -14,7 +15,6 @@ PATCH_REACH_MM = 90.0
 _STANDS_OUT_MM = 100.0
 _LEAST_OUTLINE_MM = 200.0
 _SEARCH_MM = 30.0
-_DOT_CONTRAST = 0.06
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -49,16 +49,9 @@ def measure_wall(capture: Capture) -> Wall:
         holes=1 - len(x) / patch.range_mm.size,
         brightness=brightness,
         clipped=clipped,
-        speckled=_speckled(levels, patch.portrait_scale.max()),
+        speckled=speckled(patch),
         misalignment_mm=_misalignment_mm(capture, z_mm),
     )
-
-
-def _speckled(levels: Array, portrait_scale: float) -> float:
-    """Noise and print have as many dark specks as bright ones."""
-    side = 2 * round(2 * portrait_scale) + 1
-    around = cv2.medianBlur(np.rint(levels * 255).astype(np.uint8), side) / 255
-    return max(float(np.mean(levels > around + _DOT_CONTRAST) - np.mean(levels < around - _DOT_CONTRAST)), 0.0)
 
 
 def _roughness_mm(points_mm: Array) -> float:

@@ -67,7 +67,7 @@ def unpacked(packed_crops: Iterable[bytes]) -> Iterator[Capture]:
 
 
 def template_of(recognizer: Recognizer, crop: Capture) -> Template | None:
-    sighting = recognizer.examine(crop)
+    sighting = recognizer.examine(crop, remove_dots=False)
     return sighting.template if sighting and not sighting.problem else None
 
 

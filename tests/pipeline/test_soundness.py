@@ -17,7 +17,7 @@ CAUSES = {
     Problem.OUT_OF_REGISTER: ["upside down", "30 mm right", "30 mm up", "negative"],
     Problem.TOO_BRIGHT: ["exposed 1.2 times white", "exposed 2 times white", "glare"],
     Problem.BLURRED: ["blurred by 7 mm", "fogged"],
-    Problem.NOISY: ["projector's dots", "bands of 8 mm", "JPEG at 2", "two levels", "only noise"],
+    Problem.NOISY: ["bands of 8 mm", "JPEG at 2", "two levels", "only noise"],
 }
 
 
