@@ -11,6 +11,9 @@ assessment:
   least_soundness: -3
   # The logarithm of the error in size that is put down to the face, and not to the camera.
   most_swelling: 0.06
+  # Of the correction beyond that. At 1, a range unit 20% too small let a stranger in. At 2, the size of small faces
+  # wavered from frame to frame, and women were refused over twice as often as men.
+  correction_slope: 1.3
   most_hidden_landmarks: 4
   # Of the eyes, nose and cheekbones.
   least_measured: 0.6

@@ -36,9 +36,9 @@ class Assessor:
         A wrong focal length or range unit gives everyone the same rare size, which would count as a likeness.
         The correction sets in by degrees, or two frames of one rare face could differ by all of it.
         """
-        swelling = soundness.swelling
-        share = np.clip(2 - 2 * self._limits.most_swelling / max(abs(swelling), 1e-9), 0, 1)
-        return float(np.exp(swelling * share))
+        error, limits = abs(soundness.swelling), self._limits
+        correction = np.clip(limits.correction_slope * (error - limits.most_swelling), 0, error)
+        return float(np.exp(np.copysign(correction, soundness.swelling)))
 
     def problem(self, face: Face, soundness: Soundness) -> Problem | None:
         frontal, limits = face.frontal, self._limits

@@ -20,6 +20,7 @@ class AssessmentLimits(_Section):
     least_in_frame: float
     least_soundness: float
     most_swelling: float
+    correction_slope: float
     most_hidden_landmarks: int
     least_measured: float
     most_misfit_mm: float

@@ -33,12 +33,12 @@ def test_spoiled_portrait_is_refused_with_its_cause(recognizer, faces, fault, ca
     assert {recognizer.examine(FAULTS[fault](front)).problem for front, _ in faces[::2]} == {cause}
 
 
-@pytest.mark.parametrize("fault", ["on its side", "mesh", "torn rows", "four copies", "a Bayer mosaic"])
+@pytest.mark.parametrize("fault", ["on its side", "mesh", "torn rows", "four copies"])
 def test_portrait_that_fits_no_one_cause_is_refused_too(recognizer, faces, fault):
     assert all(recognizer.examine(FAULTS[fault](front)).problem for front, _ in faces[::2])
 
 
-@pytest.mark.parametrize("fault", ["vignetted", "denoised to wax", "blurred by 4.5 mm"])
+@pytest.mark.parametrize("fault", ["vignetted", "a Bayer mosaic", "denoised to wax", "blurred by 4.5 mm"])
 def test_doubtful_portrait_is_not_enrolled_from(recognizer, faces, fault):
     assert all(flaw(recognizer.examine(FAULTS[fault](front))) for front, _ in faces[::2])
 
