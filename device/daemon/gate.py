@@ -141,9 +141,10 @@ class Gate:
         def record(in_time: bool) -> None:
             nonlocal decision
             if decision.accepted and decision.subject:
-                # The lock may have been held by an admin who was shutting this very person out.
-                refusal = barred(self._people.with_key(decision.subject.key), rules_at(self._store, self._settings))
-                if refusal or not in_time:
+                # The lock may have been held by an admin who was shutting this very person out, or taking their card.
+                member = self._people.with_key(decision.subject.key)
+                refusal = barred(member, rules_at(self._store, self._settings))
+                if refusal or not (in_time and member and member.credentials == decision.subject.credentials):
                     decision = replace(decision, accepted=False, reason=refusal or TOO_LATE)
             AuditLog(self._store).record(decision, note)
 

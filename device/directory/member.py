@@ -26,6 +26,11 @@ class Member(Record):
         return "expired" if self.until and today().isoformat() > self.until else "active"
 
     @property
+    def credentials(self) -> tuple[object, ...]:
+        """What they may show at a door."""
+        return self.card, self.card_only, self.current_faces
+
+    @property
     def waiting(self) -> bool:
         """For `enroll --next`."""
         return not self.captures and not self.card_only

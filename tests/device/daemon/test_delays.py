@@ -51,3 +51,22 @@ def test_member_who_is_still_there_after_a_delay_gets_in_on_the_next_frame(enrol
     hold_up(door, "BEGIN EXCLUSIVE", 4)
     door.show(face("a"), for_s=0.5)
     assert door.outcomes == ["too_late", "ada"]
+
+
+@pytest.mark.parametrize("way", ["match", "card_only"])
+def test_card_or_face_that_is_replaced_while_the_gate_waits_for_the_store_opens_nothing(
+    enrolled, face, way, monkeypatch
+):
+    door = Rehearsal(enrolled)
+    door.people.enrol("cleo", card=3, card_only=True)
+    writing = door.store.writing
+
+    def after_an_admin(*, exclusive=False):
+        if exclusive:
+            door.people.edit("cleo", card=4)
+            door.people.enrol("ada", [face("c")], replace=True)
+        return writing(exclusive=exclusive)
+
+    monkeypatch.setattr(door.store, "writing", after_an_admin)
+    WAYS_IN[way](door, face)
+    assert door.outcomes == ["too_late"]
