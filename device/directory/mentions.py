@@ -7,8 +7,11 @@ from device.directory.fields import normal_form
 from device.directory.record import Record
 
 _SHORTEST_NAME = 3  # Initials and particles would match notes on other things.
+# In Thai, Lao, Japanese, Chinese and Korean, no space need follow a name.
+_UNSPACED = r"\u0e00-\u0eff\u3040-\u9fff\uac00-\ud7af"
+_IN_WORD, _LETTER = rf"[^\W_{_UNSPACED}]", rf"[^\W\d_{_UNSPACED}]"
 # A hyphen between letters joins them into another name, as in Ann-Marie.
-_BEGINS, _ENDS = r"(?<![^\W_])(?<![^\W\d_]-)", r"(?![^\W_])(?!-[^\W\d_])"
+_BEGINS, _ENDS = rf"(?<!{_IN_WORD})(?<!{_LETTER}-)", rf"(?!{_IN_WORD})(?!-{_LETTER})"
 # Words that have a capital beside a name, and are no part of it.
 _NOT_NAMES = re.compile(
     r"mrs?|m[sx]|miss|dr|prof|sir|let|for|to|with|and|by|from|visitor|guest|courier|today|\w+day", re.IGNORECASE
@@ -21,10 +24,10 @@ def mentions(note: str, person: Record, others: Iterable[Record]) -> bool:
     A surname alone may be anyone's, and counts. `others` is read only if it could matter.
     """
     note = normal_form(note)
-    if person.given_card is not None and re.search(rf"(?<![^\W_])0*{person.given_card}(?![^\W_])", note):
+    if person.given_card is not None and re.search(rf"(?<!{_IN_WORD})0*{person.given_card}(?!{_IN_WORD})", note):
         return True
     words = normal_form(person.name or "").replace(",", " ").split()
-    whole = list(_spans(note, person.person, person.name))
+    whole = list(_spans(note, person.person, person.name, "-".join(words)))
     parts = _spans(note, *(word for word in words if len(word) >= _SHORTEST_NAME))
     found = [span for span in [*whole, *parts] if not _extends(note, *span, words)]
     if not found:

@@ -18,6 +18,7 @@ OTHERS = [person("ann.b", "Ann Baker"), person("jo", "Jo Lee"), person("annie", 
         *("ann forgot her card", "ANN's card broke", "Ann Lee forgot", "for ann lee", "Lee, Ann", "ann.export"),
         *("for Ms Lee", "Let Lee in", "let Ann in", "Ann Monday", "card 004711 broke", "ann-2030.export"),
         *("Bob Lee and Ann forgot", "Jo Lee brought ann", "ann-marie let ann in", "Courier Ann Lee"),
+        *("ann-lee.export", "卡4711坏了"),
     ],
 )
 def test_a_note_that_names_her_counts(note):
@@ -37,3 +38,9 @@ def test_a_note_about_someone_else_does_not(note):
 
 def test_either_unicode_form_counts():
     assert mentions("zoe\u0308 forgot", person("zo\u00eb", None), [])
+
+
+def test_a_name_counts_in_a_script_that_has_no_spaces():
+    wei, weiming = person("wei", "王伟"), person("weiming", "王伟明")
+    assert mentions("访客王伟忘了带卡", wei, [weiming])
+    assert not mentions("访客王伟明忘了带卡", wei, [weiming])
