@@ -1,5 +1,6 @@
 """Changing who is on record. None of this needs the models or the settings, so it works even when they are broken."""
 
+import logging
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from typing import Any
@@ -10,6 +11,8 @@ from device.site import Conflict, Site
 from device.store import Change, People, Store, Timekeeper, apply, apply_revocations, next_stamp, open_store
 from device.store.policy import check_not_joined, membership, read_policy
 from pipeline.progress import OnProgress, no_progress
+
+log = logging.getLogger(__name__)
 
 
 @contextmanager
@@ -24,7 +27,7 @@ def edit_person(store: Store, actor: str, person: str, fields: PersonFields) -> 
     """Giving the consent renews its date."""
     with store.writing():
         check_not_joined(store)
-        return save(store, actor, "edit", Change(checked_edit(store, People(store).get(person), fields)))
+        return save(store, actor, "edit", Change(checked_edit(store, _only(store, person), fields)))
 
 
 def suspend(store: Store, actor: str, person: str) -> Member:
@@ -51,7 +54,7 @@ def erase(store: Store, actor: str, person: str) -> Member:
     """Returns who they were."""
     with store.writing():
         check_not_joined(store)
-        held = People(store).get(person)
+        held = _only(store, person)
         apply(store, Change(Record(uid=held.uid, erased=True)), "remove", actor)
     return held
 
@@ -90,3 +93,9 @@ def save(store: Store, actor: str, action: str, change: Change, **details: Any) 
     member = apply(store, change, action, actor, always=True, **details).after
     assert member
     return member
+
+
+def _only(store: Store, person: str) -> Member:
+    if len(People(store).named(person)) > 1:
+        log.warning("another '%s', in another Unicode form, is left as they are. See `facegate people list`.", person)
+    return People(store).get(person)

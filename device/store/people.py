@@ -125,8 +125,11 @@ class People:
         if member.warned_s is not None or now_s - member.seen_s > _SEEN_STEP_S:
             self.write(replace(member, seen_s=now_s, warned_s=None))
 
-    def write(self, member: Member) -> Member:
-        """Within the caller's transaction, in which the member must have been read."""
+    def write(self, member: Member, *, as_spelt: bool = False) -> Member:
+        """Within the caller's transaction, in which the member must have been read.
+
+        A newcomer's name is indexed in normal form, unless `as_spelt`: an earlier release may hold it in two.
+        """
         db = self._store.db
         card = None if member.card is None else self._digest("card", member.card)
         indexed = [card, member.waiting, member.seen_s, member.warned_s]
@@ -136,7 +139,8 @@ class People:
             update = "UPDATE people SET card_digest = ?, waiting = ?, seen_s = ?, warned_s = ?, sealed = ?, access = ?"
             db.execute(f"{update} WHERE key = ?", [*indexed, sealed, access, member.key])
         else:
-            salt, name = os.urandom(_SALT_BYTES), self._digest("person", member.person)
+            salt = os.urandom(_SALT_BYTES)
+            name = self._digest("person", member.person if as_spelt else normal_form(member.person))
             member = replace(member, key=self._store.value("SELECT coalesce(max(person_key), 0) + 1 FROM salts"))
             db.execute("INSERT INTO salts VALUES (?, ?)", [member.key, salt])
             row = [member.key, member.uid, member.log_key, name, *indexed, self._seal(member, salt), access]

@@ -142,7 +142,7 @@ def _seal_person(store: Store, tables: Database, row: dict[str, Any]) -> Member:
     suspensions = [random_id()] if row["suspended"] else []
     old = row | {"uid": random_id(), "edition": 0, "suspensions": suspensions, "lifted": [], "captures": len(crops)}
     record, people = from_edition(old, [crop.id for crop in crops]), People(store)
-    member = people.write(Member(**vars(record), log_key=random_id()))
+    member = people.write(Member(**vars(record), log_key=random_id()), as_spelt=True)
     write_crops(store, member.key, member.uid, crops)
     store.note_change(member.key)
     # Their pages are free for the next person, so the file does not double.

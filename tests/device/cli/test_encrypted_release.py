@@ -59,6 +59,7 @@ def test_stored_names_are_found_in_either_form(facegate, old_site):
     assert "two Unicode forms" in facegate("doctor", status=3).out
     facegate("people", "suspend", COMPOSED)
     assert [listed(facegate)[name]["suspended"] for name in (DECOMPOSED, COMPOSED)] == [True, True]
+    assert "another Unicode form" in facegate("people", "remove", COMPOSED, "--yes").err
 
 
 @pytest.mark.parametrize("command", ["import", "restore", "restore over a ruin"])

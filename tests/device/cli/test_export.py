@@ -229,3 +229,12 @@ def test_files_of_the_first_format_still_open(sealed, take, other, tmp_path):
     for site in other, Site(tmp_path / "new"):
         ada = members(site)["ada"]
         assert (ada.name, ada.card, ada.until, ada.suspended, ada.captures) == ("Ada", 4711, "2099-12-31", True, 1)
+
+
+def test_a_name_that_arrives_partly_composed_is_found_in_any_form(enrolled, take, there, passphrase, tmp_path):
+    """As Windows types Vietnamese, and release 0.2.0 stored it."""
+    ada = to_json(merge(*[enrolled.get("ada")] * 2)) | {"person": "vi\u00ea\u0323t"}
+    label = Label(kind="export", made=utc_now())
+    write_archive(file := tmp_path / "export", passphrase, label, [json.dumps(ada).encode()])
+    take(file)
+    assert there("people", "show", "vi\u1ec7t", "--json").json()["card"] == 1
