@@ -12,8 +12,9 @@ from device.admin.archives.backup import back_up
 from device.cli.acting import acting_on
 from device.cli.asking import PassphraseOption, confirm, read_passphrase
 from device.cli.options import JsonOption, SiteOption
-from device.cli.output import progress_bars, report, tell, warn
+from device.cli.output import local_time, progress_bars, report, tell, warn
 from device.site import BadInput, Site, current_user
+from device.site.time_zone import site_zone
 
 NewFile = Annotated[Path, typer.Argument(metavar="FILE", help="The sealed file to write. It must not exist yet.")]
 SealedFile = Annotated[Path, typer.Argument(metavar="FILE", help="The sealed file to read.")]
@@ -62,7 +63,8 @@ def restore(
         restored = restoring.restore(site, current_user(), archive, agree_to_lose, bars)
     for loss in restored.left_out:
         warn(loss)
-    lines = [f"Restored {site.root} from the backup of {restored.made}. People: {restored.people:,}."]
+    made = local_time(restored.made, site_zone(site))
+    lines = [f"Restored {site.root} from the backup of {made}. People: {restored.people:,}."]
     if restored.kept_store:
         lines.append("The site's own people and log are kept, with whoever only the backup held.")
     if restored.replaced:

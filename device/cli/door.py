@@ -9,11 +9,12 @@ import typer
 from device.admin import door
 from device.cli import REJECTED
 from device.cli.options import JsonOption, PairingOption, SiteOption
-from device.cli.output import report, say, say_json, tell
+from device.cli.output import local_time, report, say, say_json, tell
 from device.directory.fields import parse_card
 from device.door.client import Subscriber
 from device.door.messages import SILENCE_S, describe
 from device.site import Fault, Site, current_user
+from device.site.time_zone import site_zone
 
 _REFUSALS = {
     "suspended": "this person is suspended",
@@ -84,7 +85,7 @@ def watch(site_folder: SiteOption = None, pairing: PairingOption = None, as_json
     """
     address = door.find_gate(site_folder, pairing).decisions
     signal.signal(signal.SIGTERM, signal.default_int_handler)
-    heard = None
+    heard, zone = None, None if pairing else site_zone(Site.open(site_folder))
     with suppress(KeyboardInterrupt), closing(Subscriber(address)) as subscriber:
         while True:
             received = subscriber.receive(wait_s=SILENCE_S)
@@ -94,5 +95,5 @@ def watch(site_folder: SiteOption = None, pairing: PairingOption = None, as_json
             elif as_json:
                 say_json({"topic": received[0]} | received[1])
             elif not heard or received[1].get("status") != "heartbeat":
-                say(f"{received[1]['time']}  {received[0]}  {describe(received[1])}")
+                say(f"{local_time(received[1]['time'], zone)}  {received[0]}  {describe(received[1])}")
             heard = received is not None

@@ -11,7 +11,7 @@ from device.admin.log import rows, trust_clock, verify
 from device.cli.acting import acting_on
 from device.cli.log_output import print_csv, print_json, print_text
 from device.cli.options import JsonOption, SiteOption
-from device.cli.output import report, tell
+from device.cli.output import local_time, report, tell
 from device.directory.dates import parse_moment
 from device.site import BadInput, Fault, rfc3339, utc_now
 from device.site.time_zone import gate_name, site_zone
@@ -96,8 +96,9 @@ def _verify(store: Store, as_json: bool) -> None:
     if problems or not latest:
         report({"intact": False, "problems": problems}, "\n".join(problems[:SHOWN_PROBLEMS]), as_json)
         raise Fault(f"the log was damaged or tampered with. Problems: {len(problems):,}. Keep a copy of the site.")
+    time = local_time(latest.time, site_zone(store.site))
     report(
         {"intact": True, "problems": [], "latest": {"entry": latest.key, "time": latest.time, "hash": latest.hash}},
-        f"The log is intact. Its latest entry is number {latest.key}, of {latest.time}, with hash {latest.hash}.",
+        f"The log is intact. Its latest entry is number {latest.key}, of {time}, with hash {latest.hash}.",
         as_json,
     )

@@ -4,10 +4,10 @@ import csv
 import json
 import sys
 from collections.abc import Iterable
-from datetime import datetime, tzinfo
+from datetime import tzinfo
 
 from device.admin.log import Row
-from device.cli.output import printable, spreadsheet_cell
+from device.cli.output import local_time, printable, spreadsheet_cell
 
 COLUMNS = "entry", "time", "kind", "event", "person", "subject", "mode", "score", "user", "note", "intact", "hash"
 _ONLY_IN_EXPORTS = "channel_scores", "gate_entry", "gate_hash", "received"
@@ -19,7 +19,7 @@ def print_text(zone: tzinfo | None, rows: Iterable[Row], live: bool) -> None:
             print(f"Entry {row['entry']} was altered. Run `facegate log --verify`.", flush=live)
             continue
         words = [
-            datetime.fromisoformat(row["time"]).astimezone(zone).isoformat(" ", "seconds"),
+            local_time(row["time"], zone),
             f"{row['kind']:6}",
             f"{row['event']:15}",
             row["person"] or ("(erased)" if row["subject"] else "-"),

@@ -9,6 +9,7 @@ import sys
 import time
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
+from datetime import datetime, tzinfo
 from functools import cache
 from threading import Lock
 from typing import TYPE_CHECKING
@@ -33,6 +34,11 @@ def spreadsheet_cell(value: object) -> object:
         return value
     text = printable(value)
     return f"'{text}" if text.lstrip().startswith(tuple("=+-@")) else text
+
+
+def local_time(time: str, zone: tzinfo | None) -> str:
+    """For people to read. Programs get UTC."""
+    return datetime.fromisoformat(time).astimezone(zone).isoformat(" ", "seconds")
 
 
 def say(text: str) -> None:

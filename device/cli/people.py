@@ -3,6 +3,7 @@
 import csv
 import sys
 from dataclasses import asdict
+from functools import partial
 from pathlib import Path
 from typing import Annotated
 
@@ -15,9 +16,10 @@ from device.cli import person as words
 from device.cli.acting import acting_on
 from device.cli.asking import confirm
 from device.cli.options import JsonOption, PersonArgument, SiteOption
-from device.cli.output import report, say, say_json, spreadsheet_cell, table, tell, warn
+from device.cli.output import local_time, report, say, say_json, spreadsheet_cell, table, tell, warn
 from device.directory import Member
 from device.site import BadInput
+from device.site.time_zone import site_zone
 from device.store import People
 from device.store.policy import check_not_joined
 
@@ -70,17 +72,18 @@ def show(
 
             disclose(store, actor, member, held, folder)
             tell(f"Wrote {folder}. It is not encrypted: hand it over, then delete it.")
+    when = partial(local_time, zone=site_zone(store.site))
     rows = [
         ("Name", member.name),
         ("Card", member.card),
         ("State", words.state(member, today, with_access=False)),
         ("Access", words.access(member)),
-        ("Consent", f"{member.consent}, recorded {member.consent_time}"),
+        ("Consent", f"{member.consent}, recorded {when(member.consent_time)}"),
         ("Captures", f"{member.captures}, of which {member.usable_captures} usable"),
         ("Exported", "yes: other gates may hold them too" if member.exported else "no"),
-        *(("Failed claim", f"{each['time']} {each['why']}") for each in held["failed_claims"]),
-        *(("Decision", f"{each['time']} {each['decision']}: {each['reason']}") for each in held["decisions"]),
-        *(("Admin", f"{each['time']} {each['action']}, by {each['user']}") for each in held["actions"]),
+        *(("Failed claim", f"{when(each['time'])} {each['why']}") for each in held["failed_claims"]),
+        *(("Decision", f"{when(each['time'])} {each['decision']}: {each['reason']}") for each in held["decisions"]),
+        *(("Admin", f"{when(each['time'])} {each['action']}, by {each['user']}") for each in held["actions"]),
     ]
     report(held, table(("Person", member.person), rows), as_json)
 

@@ -1,5 +1,6 @@
 import csv
 import json
+import re
 import subprocess
 import sys
 
@@ -98,3 +99,10 @@ def test_follow_prints_new_entries_and_loads_nothing_heavy(site, people, log):
         loaded = set(imports.read().split())
     assert [json.loads(line)["event"] for line in heard] == ["enroll", "match", "edit"]
     assert loaded & {"numpy", "device.site.settings", "device.store.people"} == {"device.store.people"}
+
+
+def test_every_command_prints_its_times_in_the_sites_zone(facegate, sealed, site, people, tmp_path):
+    site.settings_file.write_text("time_zone: Asia/Kathmandu")
+    sealed("backup", backup := tmp_path / "backup")
+    for ended in facegate("people", "show", "ada"), facegate("log", "--verify"), sealed("restore", backup):
+        assert set(re.findall(r"\d\d:\d\d:\d\d([-+.:Z\d]*\w)", ended.out)) == {"+05:45"}
