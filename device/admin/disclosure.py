@@ -1,6 +1,7 @@
 """All that is held on one person, as files that they can open."""
 
 import json
+import shutil
 from pathlib import Path
 from typing import Any
 
@@ -19,6 +20,14 @@ def disclose(store: Store, actor: str, member: Member, record: dict[str, Any], f
         raise BadInput(f"{folder} is inside the site, where an erasure would miss it. Choose a folder elsewhere.")
     AuditLog(store).admin("disclose", actor, member)
     folder.mkdir(mode=0o700)
+    try:
+        _write(store, member, record, folder)
+    except BaseException:  # A part must not pass for the whole, nor lie about unencrypted.
+        shutil.rmtree(folder)
+        raise
+
+
+def _write(store: Store, member: Member, record: dict[str, Any], folder: Path) -> None:
     (folder / "record.json").write_text(json.dumps(record, indent=2, ensure_ascii=False), "utf-8")
     for number, crop in enumerate(read_crops(store, member.key, member.uid), start=1):
         write_capture(folder / f"{number:02}", unpack(crop.packed))

@@ -1,5 +1,7 @@
+import errno
 import json
 from datetime import UTC, datetime
+from unittest.mock import Mock
 from zoneinfo import ZoneInfo
 
 import numpy as np
@@ -125,3 +127,9 @@ def test_show_tells_why_claims_failed_and_can_save_all_that_is_held(facegate, si
     assert len(json.loads((tmp_path / "ada" / "templates.json").read_text())) == 3
     np.testing.assert_array_equal(read_capture(tmp_path / "ada" / "01").portrait, face("a").crop.portrait)
     assert list(log.entries())[-1].event == "disclose"
+
+
+def test_a_disclosure_that_fails_leaves_no_part_behind(facegate, enrolled, tmp_path, monkeypatch):
+    monkeypatch.setattr("device.admin.disclosure.write_capture", Mock(side_effect=OSError(errno.ENOSPC, "full")))
+    assert "disk is full" in facegate("people", "show", "ada", "--save", tmp_path / "for-ada", status=3).err
+    assert not (tmp_path / "for-ada").exists()
