@@ -44,6 +44,16 @@ def parse_hours(text: str) -> str | None:
     return "; ".join(map(_spell, shifts_in(text)))
 
 
+@lru_cache(maxsize=256)
+def minutes_of_week(hours: str) -> str:
+    """The same for hours that are the same, in whatever order or pieces they were written."""
+    bits, week_min = 0, 7 * _DAY_MIN
+    for days, start_min, end_min in shifts_in(hours):
+        for day in days:
+            bits |= 2 ** ((end_min - start_min) % _DAY_MIN or _DAY_MIN) - 1 << day * _DAY_MIN + start_min
+    return f"{bits % 2**week_min | bits >> week_min:x}"
+
+
 def is_within(hours: str, moment: datetime) -> bool:
     """By the clock on the wall. A shift includes its first minute, and not its last."""
     return any(

@@ -11,6 +11,7 @@ from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field, replace
 from typing import Any, NamedTuple
 
+from device.directory.hours import minutes_of_week
 from device.directory.stamps import NEVER, Stamp, edition_stamp, is_edition, replacement_stamp
 
 # The fields that say who may pass, and when.
@@ -100,9 +101,12 @@ class Record:
         stamp, given = self.fields.get("card", UNSET)
         return max(self.cards.get(card, NEVER), stamp if given == card else NEVER)
 
+    def has(self, name: str, value: object) -> bool:
+        return _meaning(name, getattr(self, name)) == _meaning(name, value)
+
     def may_have_had(self, name: str, value: object) -> bool:
         unrecorded = is_edition(self.fields.get(name, UNSET).stamp) and _hash(self.uid, name, _UNRECORDED)
-        return not self.history.isdisjoint([_hash(self.uid, name, value), unrecorded])
+        return not self.history.isdisjoint([_hash(self.uid, name, _meaning(name, value)), unrecorded])
 
 
 def merge(ours: Record, theirs: Record) -> Record:
@@ -129,7 +133,7 @@ def edit(record: Record, values: Mapping[str, Any], stamp: Stamp) -> Record:
     cards = {}
     if "card" in values:
         cards = {record.card: stamp, values["card"]: NEVER}  # The one that they held passes to nobody.
-    given = [(name, value) for name, value in values.items() if name in ACCESS_FIELDS and value is not None]
+    given = [(name, _meaning(name, values[name])) for name in ACCESS_FIELDS if values.get(name) is not None]
     if "access" in values and record.created:
         given.append(("access", record.access))
     return Record(
@@ -218,6 +222,10 @@ def later(ours: Stamped, theirs: Stamped) -> Stamped:
 
 def _latest_of_each(ours: Mapping[Any, Stamp], theirs: Mapping[Any, Stamp]) -> dict[Any, Stamp]:
     return {**ours, **{key: max(stamp, ours.get(key, NEVER)) for key, stamp in theirs.items()}}
+
+
+def _meaning(name: str, value: Any) -> object:
+    return minutes_of_week(value) if name == "hours" and value else value
 
 
 def _hash(uid: str, name: str, value: object) -> str:

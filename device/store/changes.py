@@ -107,17 +107,18 @@ def apply_revocations(store: Store, actor: str, *, restoring: bool = False) -> N
                 record = replace(record, suspensions=record.suspensions - record.lifted, lifted=frozenset())
             with suppress(Tampered):  # Such a record opens no door.
                 apply(store, Change(record), "restore" if restoring else "uphold", actor)
+        for uid, digest in store.journal.read_names().items():
+            store.db.execute("UPDATE tombstones SET person_digest = ? WHERE uid = ?", [digest, uid])
         merge_policy(store, policy := store.journal.read_policy())
         store.revocations[:] = [] if read_policy(store) == policy else [store.journal.policy_line(read_policy(store))]
         for record, _ in changes_since(store, 0, on_damage=lambda _: None):
-            known = journalled.get(record.uid, Record(uid=record.uid))
-            store.revocations += store.journal.lines(known, revocations(record))
+            _journal(store, journalled.get(record.uid, Record(uid=record.uid)), record)
         store.remember(JOURNALLED, store.journal.size())
 
 
 def _journal(store: Store, before: Record, after: Record) -> None:
     if (revoked := revocations(after)) != Record(uid=after.uid):
-        store.revocations += store.journal.lines(revocations(before), revoked)
+        store.revocations += store.journal.lines(revocations(before), revoked, before.person or after.person)
 
 
 def _crops_to_keep(store: Store, held: Member | None, record: Record, change: Change) -> list[Crop] | None:

@@ -2,7 +2,8 @@
 
 Each line is a change to a record. Those that need only random ids are plain, and so outlast the key too:
 `erased UID request`, `suspended UID SUSPENSION` and `resumed UID SUSPENSION`. The rest are `limited UID SEALED`, and
-`policy ZEROS SEALED` for a change to the site's groups, holidays or lockdowns.
+`policy ZEROS SEALED` for a change to the site's groups, holidays or lockdowns. `named UID DIGEST` is a keyed hash
+of a short name, by which a staff list would bring back someone whom an old copy has never heard of.
 """
 
 import fcntl
@@ -14,13 +15,13 @@ from contextlib import contextmanager, suppress
 from dataclasses import replace
 from pathlib import Path
 
-from device.directory import Record, edition_stamp, from_json, merge, to_json
+from device.directory import Record, edition_stamp, from_json, merge, normal_form, to_json
 from device.directory.policy import Policy, merge_policies, policy_from_json, policy_to_json
 from device.site import lock_file, sync_folder, try_lock
 from device.store.key import Cipher, Tampered
 
 # The full stop tells a whole line from one that a power cut left unfinished.
-_LINE = re.compile(r"(erased|suspended|resumed|limited|faceless|policy) ([0-9a-f]{32}) (\w+)\.", re.ASCII)
+_LINE = re.compile(r"(erased|suspended|resumed|limited|named|faceless|policy) ([0-9a-f]{32}) (\w+)\.", re.ASCII)
 _POLICY_PLACE = "change of policy"
 
 
@@ -37,8 +38,12 @@ class Journal:
         records: dict[str, Record] = {}
         for kind, uid, detail in self._read_lines():
             with suppress(Tampered, ValueError):
-                records[uid] = merge(records.get(uid, Record(uid=uid)), self._change(kind, uid, detail))
+                if kind not in ("named", "policy"):
+                    records[uid] = merge(records.get(uid, Record(uid=uid)), self._change(kind, uid, detail))
         return records
+
+    def read_names(self) -> dict[str, str]:
+        return {uid: digest for kind, uid, digest in self._read_lines() if kind == "named"}
 
     def read_policy(self) -> Policy:
         policy = Policy()
@@ -53,7 +58,7 @@ class Journal:
         sealed = self._cipher.seal(_POLICY_PLACE, json.dumps(policy_to_json(change)).encode())
         return f"policy {'0' * 32} {sealed.hex()}.\n".encode()
 
-    def lines(self, journalled: Record, revoked: Record) -> list[bytes]:
+    def lines(self, journalled: Record, revoked: Record, person: str) -> list[bytes]:
         """Those that bring what is journalled on a person up to what is revoked now."""
         uid = revoked.uid
         lines = [f"erased {uid} request"] if revoked.erased and not journalled.erased else []
@@ -62,6 +67,8 @@ class Journal:
         if not revoked.erased and _limits(merge(journalled, revoked)) != _limits(journalled):
             sealed = self._cipher.seal(_place(uid), json.dumps(to_json(_limits(revoked))).encode())
             lines.append(f"limited {uid} {sealed.hex()}")
+        if lines and person:
+            lines.append(f"named {uid} {self._cipher.digest('person', normal_form(person))}")
         return [f"{line}.\n".encode() for line in lines]
 
     @contextmanager

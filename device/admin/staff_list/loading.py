@@ -94,13 +94,16 @@ class _Loader:
             case [_, *_]:
                 raise Conflict("two people have this name, in two Unicode forms. Remove one: see `facegate doctor`.")
         if self._people.was_erased(person):
-            raise Conflict("they were erased here. Delete the row, or take them back by `facegate enroll`.")
+            raise Conflict(
+                "they were erased here, or limited in a store that was lost. "
+                "Delete the row, or take them back by `facegate enroll`."
+            )
         return None
 
     def _save(self, row: Listed, held: Member | None, faces: list[Face], model_hash: str) -> None:
         """The rest of an outdated row still loads, so that a lost card in it cannot keep a leaver's last day out."""
         listed = with_known_groups(self._store, row.fields)
-        fields: Any = {name: value for name, value in listed.items() if not held or getattr(held, name) != value}
+        fields: Any = {name: value for name, value in listed.items() if not (held and held.has(name, value))}
         outdated = [name for name in ACCESS_FIELDS if held and name in fields and held.may_have_had(name, fields[name])]
         fields = {name: value for name, value in fields.items() if name not in outdated}
         if faces and held and (held.faces_cleared or held.declines_face):

@@ -79,6 +79,28 @@ def test_an_old_list_gives_back_nothing_and_its_new_limit_still_loads(load, face
     assert load("ada,,3,f,,,,", "ben,,1,f,,,,")["updated"] == {"ada": ["card"]}
 
 
+def test_hours_that_were_taken_away_do_not_come_back_in_other_words(load, facegate):
+    load("ada,,1,f,,,Mon-Fri 08:00-18:00; Sun 22:00-06:00,")
+    reworded = "ada,,1,f,,,Mon 00:00-06:00; Sun 22:00-24:00; Thu-Fri 08:00-18:00; Mon-Wed 08:00-18:00,"
+    assert load(reworded)["unchanged"] == 1
+    facegate("people", "edit", "ada", "--hours", "Sat")
+    assert "hours: not loaded" in load(reworded, status=2)["bad_rows"][0]["cause"]
+    assert load(reworded.replace("06:00", "06:01"))["updated"] == {"ada": ["hours"]}
+
+
+def test_a_list_gives_nothing_back_after_a_backup_that_is_older_than_its_people(load, facegate, sealed, site, tmp_path):
+    sealed("backup", backup := tmp_path / "backup")
+    load(*(rows := ["ada,,1,f,,,,card-only", "ben,,2,f,,,,card-only", "cleo,,3,f,,,,card-only", "dan,,4,f,,,,"]))
+    facegate("people", "edit", "ada", "--card", "9")
+    facegate("people", "remove", "ben", "--yes")
+    facegate("people", "suspend", "cleo")
+    site.store_file.unlink()
+    sealed("restore", backup)
+    loaded = load(*rows, status=2)
+    assert ([row["person"] for row in loaded["bad_rows"]], loaded["added"]) == (["ada", "ben", "cleo"], 1)
+    facegate("enroll", "ada", "--consent", "f", "--card", "9", "--card-only")
+
+
 def test_an_old_list_does_not_bring_back_a_replaced_face(load, facegate, store):
     load(row := "ada,,,f,,,,faces/sample-a/00")
     facegate("enroll", "ada", "--consent", "f", "--replace", "--from", SAMPLES / "sample-a" / "01")
