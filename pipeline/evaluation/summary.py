@@ -154,7 +154,7 @@ def _errors(errors: Errors) -> str:
     if not errors.rate:
         return "-"
     value, low, high = (
-        np.format_float_positional(100 * each, 2, fractional=False, trim="-") for each in astuple(errors.rate)
+        np.format_float_positional(round(100 * each, 4), 2, fractional=False, trim="-") for each in astuple(errors.rate)
     )
     return f"{errors.count:,} of {errors.chances:,}: {value}% ({low} to {high})"
 
