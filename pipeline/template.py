@@ -3,7 +3,7 @@
 import math
 from collections import defaultdict
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from enum import StrEnum
 from typing import NamedTuple
 
@@ -58,6 +58,9 @@ class Template:
     embeddings: dict[str, Array]  # by channel; float32, of unit length
     quality: dict[str, float]  # by channel; from 0, worthless, to 1
     conditions: Conditions = field(default_factory=Conditions)
+
+    def only(self, channels: Sequence[str]) -> "Template":
+        return replace(self, embeddings={name: self.embeddings[name] for name in channels})
 
 
 def pool(templates: Sequence[Template]) -> Template:

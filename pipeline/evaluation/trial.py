@@ -1,7 +1,7 @@
 """Every visitor at a freshly enrolled gate, through the gate's own decision rule."""
 
 from collections.abc import Callable, Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
@@ -23,7 +23,7 @@ class Gate:
     def enrol(self, roster: Roster, people: Iterable[str]) -> Gallery:
         gallery = self.empty_gallery()
         for person in people:
-            templates = roster.templates_of(person)
+            templates = [each.only(gallery.channels) for each in roster.templates_of(person)]
             left_out = doubtful(gallery, templates) if self.screens_captures else []
             gallery.enrol(person, [each for index, each in enumerate(templates) if index not in left_out])
         return gallery
@@ -71,15 +71,17 @@ def run_trial(
     channel_scores: dict[str, Array] = {}
     verdicts = []
     for row, visitor in enumerate(track(roster.visitors, on_progress, task, len(roster.visitors))):
-        for each, at in zip(galleries, columns, strict=True) if visitor.sightings else ():
-            claims = verify_everyone(each, visitor.sightings, gate.false_accept_rate)
+        # Pooling weighs every channel that a template has, and other methods' must not count.
+        sightings = [replace(each, template=each.template.only(gallery.channels)) for each in visitor.sightings]
+        for each, at in zip(galleries, columns, strict=True) if sightings else ():
+            claims = verify_everyone(each, sightings, gate.false_accept_rate)
             scores[row, at] = claims.scores
             accepted[row, at] = claims.accepted & (each is gallery)
             for channel, values in claims.channel_scores.items():
                 if channel not in channel_scores:
                     channel_scores[channel] = np.full(shape, -np.inf, np.float32)
                 channel_scores[channel][row, at] = values
-        verdicts.append(decide(gallery, visitor.sightings, gate.false_accept_rate))
+        verdicts.append(decide(gallery, sightings, gate.false_accept_rate))
     return Trial(
         people=people,
         subjects=np.array([visitor.person for visitor in roster.visitors]),
