@@ -19,6 +19,7 @@ FAULT = 3
 
 def main() -> None:
     atexit.register(gc.freeze)  # Or a quick command spends a tenth of its time collecting garbage as it exits.
+    sys.stdout.reconfigure(encoding="utf-8")  # type: ignore[union-attr]
     print_logs()
     try:
         app.app(prog_name="facegate")

@@ -17,7 +17,7 @@ class Muon(torch.optim.Optimizer):
         super().__init__(weights, {"lr": rate, "decay": decay})
 
     @torch.no_grad()
-    def step(self) -> None:  # type: ignore[override]
+    def step(self) -> None:
         (group,) = self.param_groups
         for weight in group["params"]:
             momentum = self.state[weight].setdefault("momentum", torch.zeros_like(weight))

@@ -70,7 +70,7 @@ def find_columns(path: Path, header: Sequence[str], layout: Layout) -> dict[str,
                 f"Add --map {column}='{alike[0]}' if so, and --map {column}= if not."
             )
     # Without a word from the admin, any of them may be a misspelt limit.
-    if others and not layout.headings and (lacking := [column for column in missing if column != "access"]):
+    if others and not layout.headings and (lacking := [each for each in missing if each not in ("access", "captures")]):
         raise BadInput(
             f"{path} has headings that are not known ({quoted(others)}) and lacks {', '.join(lacking)}. "
             f"Rename or delete the former, or say which is which, as in --map {lacking[0]}='{others[0][:64]}'."
