@@ -19,7 +19,7 @@ _SIGNS_OF_A_LIMIT = {
     "from": re.compile(r"\b(from|start|begin|activ|hire|join)"),
     "until": re.compile(r"\b(to\b|un?til|end|expir|leav|termin|last day)"),
     "hours": re.compile(r"\b(hours|schedule|shift)"),
-    "access": re.compile(r"\bac+es+"),
+    "access": re.compile(r"\b(ac+es+|groups?\b)"),
 }
 # '004711 and ="004711" are how a spreadsheet is told to keep the zeros. Three decimals could be a group of thousands.
 _CARD = re.compile(r"""'?(?:="(?P<quoted>\d+)"|(?P<bare>\d+)(?:[.,]00?)?)""", re.ASCII)

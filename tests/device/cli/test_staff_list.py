@@ -130,3 +130,11 @@ def test_a_long_change_makes_way_for_a_gate_that_wants_to_write(site, store, mon
     waiting = threading.Thread(target=gate)
     store.in_turns(lambda _: None, until_the_gate_has_written())
     assert [entry.event for entry in AuditLog(store).entries()] == ["init", "start"]
+
+
+def test_a_column_of_groups_under_another_heading_does_not_let_everyone_in(facegate, store, tmp_path):
+    (file := tmp_path / "staff.csv").write_text(
+        "person,name,card,consent,from,until,hours,captures,Groups\nada,,1,f,,,,card-only,lab"
+    )
+    assert "--map access=" in facegate("people", "import", file, status=2).err
+    assert not People(store).count()
