@@ -58,7 +58,7 @@ def train_networks(studio: Studio, rng: Generator, effort: float, on_progress: O
 
     faces = partial(examples.faces, studio, Locator(bundle["locator.onnx"]), mean)
     if not (registered := joined_on_disk(simulate(faces, _PEOPLE, "faces"))):
-        raise BadInput(f"at an effort of {effort:g} the locator learns too little to find a face. Try 0.02 or more.")
+        raise BadInput(f"at an effort of {effort:g} the locator learns too little to find a face. Try 0.05 or more.")
     planes, landmarks_px, visible, people = registered
     people = np.unique(people, return_inverse=True)[1]
     bundle.put_array("bunches.npy", gather_bunches(planes, landmarks_px, visible, mean))
