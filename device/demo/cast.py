@@ -1,6 +1,6 @@
 """The demo's simulated people: who is enrolled, who comes, and what the door should hear of each."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 import numpy as np
@@ -35,12 +35,10 @@ class Visitor:
         return find_captures([SAMPLES / self.sample])[FRONTAL_CAPTURES:]
 
 
-VISITORS = (
-    Visitor(sample="sample-a", person="ada"),
-    Visitor(sample="sample-e", person="ben"),
-    Visitor(sample="sample-d"),
-    Visitor(sample="sample-c", person="cleo", suspended=True),
-)
+ADA = Visitor(sample="sample-a", person="ada")
+BEN = Visitor(sample="sample-e", person="ben")
+CLEO = Visitor(sample="sample-c", person="cleo")
+VISITORS = ADA, BEN, Visitor(sample="sample-d"), replace(CLEO, suspended=True)
 
 
 def enrol_members(store: Store, actor: str) -> None:

@@ -10,7 +10,7 @@ import numpy as np
 
 from device.admin.enrolment import Request, save_faces
 from device.admin.new_site import create_site
-from device.demo.tour import SAMPLES
+from device.demo.cast import SAMPLES
 from device.directory.decision import Decision
 from device.recognition import portrait_source
 from device.recognition.faces import Face, sensor_kind

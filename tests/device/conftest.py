@@ -6,7 +6,7 @@ from pathlib import Path
 import pytest
 
 from device.admin.new_site import create_site
-from device.demo.tour import SAMPLES
+from device.demo.cast import SAMPLES
 from device.recognition.live_gallery import LiveGallery
 from device.recognition.setup import Setup
 from device.site.folder import Site

@@ -6,7 +6,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from device.demo.tour import SAMPLES
+from device.demo.cast import SAMPLES
 from pipeline import shipped
 from pipeline.bundle import Bundle
 from pipeline.captures.camera import Orthographic, Pinhole

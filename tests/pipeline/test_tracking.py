@@ -3,7 +3,7 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from device.demo.tour import SAMPLES
+from device.demo.cast import SAMPLES
 from pipeline.captures.files import read_capture
 from pipeline.tracking import Tracker
 

@@ -10,7 +10,7 @@ import pytest
 from device.admin.archives.archive import Label, write_archive
 from device.admin.archives.last_backup import backup_warning
 from device.admin.archives.site_files import FileEntry
-from device.demo.tour import SAMPLES
+from device.demo.cast import SAMPLES
 from device.site.clock import utc_now
 from device.site.folder import Site
 from device.site.locks import gate_lock

@@ -15,7 +15,7 @@ from pathlib import Path
 
 import pytest
 
-from device.demo.tour import SAMPLES
+from device.demo.cast import SAMPLES
 from tests.device.store.test_plain_release import KILLED_MIDWAY
 
 RELEASED = Path(__file__).with_name("encrypted-release")

@@ -8,7 +8,7 @@ import pytest
 
 from device.admin.archives.archive import Label, write_archive
 from device.admin.new_site import create_site
-from device.demo.tour import SAMPLES
+from device.demo.cast import SAMPLES
 from device.directory.record import merge, to_json
 from device.site.clock import utc_now
 from device.site.folder import Site

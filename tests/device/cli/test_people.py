@@ -8,7 +8,7 @@ import numpy as np
 import pytest
 
 from device.admin.people import edit_person
-from device.demo.tour import SAMPLES
+from device.demo.cast import SAMPLES
 from device.directory.decision import Decision
 from device.site.errors import Conflict, NotFound
 from device.store.audit import AuditLog

@@ -3,7 +3,7 @@ import threading
 
 import pytest
 
-from device.demo.tour import SAMPLES
+from device.demo.cast import SAMPLES
 from device.store.audit import AuditLog
 from device.store.database import open_store
 from device.store.people import People

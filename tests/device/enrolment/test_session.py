@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 
 from device.admin.enrolment_session import prompt_for, take_views
-from device.demo.tour import SAMPLES
+from device.demo.cast import SAMPLES
 from device.sensors.sensor import Frame
 from device.sensors.spool import Spool
 from device.site.settings import Settings, Zone

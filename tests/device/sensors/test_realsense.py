@@ -8,7 +8,7 @@ import cv2
 import numpy as np
 import pytest
 
-from device.demo.tour import SAMPLES
+from device.demo.cast import SAMPLES
 from device.sensors import realsense
 from device.sensors.choice import open_sensor
 from device.sensors.lease import watch

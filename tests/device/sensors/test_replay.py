@@ -3,7 +3,7 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from device.demo.tour import SAMPLES
+from device.demo.cast import SAMPLES
 from device.sensors.replay import Replay, record
 from pipeline.captures.files import read_capture
 

@@ -5,7 +5,7 @@ import time
 
 import pytest
 
-from device.demo.tour import SAMPLES
+from device.demo.cast import SAMPLES
 from device.sensors import spool_folder
 from device.sensors.lease import SharedSensor, sensor_lease
 from device.sensors.spool import Spool

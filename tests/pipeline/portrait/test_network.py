@@ -6,7 +6,7 @@ import onnx
 import pytest
 from onnx import numpy_helper, parser
 
-from device.demo.tour import SAMPLES
+from device.demo.cast import SAMPLES
 from pipeline.arrays import unit
 from pipeline.captures.files import read_capture
 from pipeline.errors import BadInput, Fault
