@@ -16,13 +16,14 @@ from device.site.settings import read_settings
 
 _CHOICES = "An SFace or ArcFace-style ONNX file, or none to do without. Left out, SFace is downloaded."
 PortraitOption = Annotated[str | None, typer.Option("--portrait-model", metavar="FILE|none", help=_CHOICES)]
+DatabaseOption = Annotated[
+    str | None, typer.Option(metavar="URL", help="Keep the directory in PostgreSQL. Such a site is only a hub.")
+]
 
 
 def init(
     choice: PortraitOption = None,
-    database: Annotated[
-        str | None, typer.Option(metavar="URL", help="Keep the directory in PostgreSQL. Such a site is only a hub.")
-    ] = None,
+    database: DatabaseOption = None,
     site_folder: SiteOption = None,
     as_json: JsonOption = False,
 ) -> None:

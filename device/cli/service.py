@@ -6,7 +6,7 @@ from typing import Annotated
 import typer
 
 from device.admin.service.steps import install_service, remove_service
-from device.cli.init import PortraitOption, obtain_model
+from device.cli.init import DatabaseOption, PortraitOption, obtain_model
 from device.cli.options import JsonOption, SiteOption
 from device.cli.output import report, tell, warn
 
@@ -20,16 +20,20 @@ _NEXT = """Installed. Next:
   sudo facegate doctor
   sudo facegate enroll PERSON --consent REFERENCE
   sudo usermod --append --groups facegate-spool USER    # for the scanner's software"""
+_NEXT_AT_A_HUB = """Installed. Next:
+  sudo facegate doctor
+  sudo facegate gates add NAME"""
 
 
 def install(
     choice: PortraitOption = None,
+    database: DatabaseOption = None,
     dry_run: DryRunOption = False,
     root: RootOption = Path("/"),
     site_folder: SiteOption = None,
     as_json: JsonOption = False,
 ) -> None:
-    """It adds the user, groups, site, units and device rules, and starts the gate.
+    """It adds the user, groups, site, units and device rules, and starts the gate, or on PostgreSQL the hub.
 
     A site that is there keeps its people and settings, so this also finishes an upgrade.
 
@@ -39,7 +43,8 @@ def install(
     def model() -> bytes | None:
         return obtain_model(choice, "facegate service install --portrait-model")
 
-    _report(install_service(root, site_folder, model, dry_run=dry_run, tell=tell, warn=warn), dry_run, _NEXT, as_json)
+    steps = install_service(root, site_folder, model, database, dry_run=dry_run, tell=tell, warn=warn)
+    _report(steps, dry_run, _NEXT_AT_A_HUB if database else _NEXT, as_json)
 
 
 def remove(dry_run: DryRunOption = False, root: RootOption = Path("/"), as_json: JsonOption = False) -> None:

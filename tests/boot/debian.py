@@ -23,8 +23,10 @@ PACKAGES = [
     ),  # as on any installed Debian
     *("python3-venv", "python3-dev", "g++", "make"),  # as the README asks
     *("cage", "chromium", "fonts-noto-core"),  # as the kiosk's page of the manual asks
+    "postgresql",  # for a hub
     "grim",  # takes screenshots
 ]
+EXTRAS = "postgres"
 # Only a failing test waits this long.
 PATIENCE_S = 90
 _ENVIRONMENT = {"PATH": "/usr/local/sbin:/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bin", "LANG": "C.UTF-8"}
@@ -63,7 +65,7 @@ def wheels(root, checkouts):
     def fetch(folder):
         pip = "/tmp/builder/bin/pip wheel --wheel-dir /mnt/wheels"
         script = ["python3 -m venv /tmp/builder", f"{pip} hatchling"]
-        script += [f"{pip} --constraint /mnt/{name}/constraints.txt /mnt/{name}" for name in checkouts]
+        script += [f"{pip} --constraint /mnt/{name}/constraints.txt '/mnt/{name}[{EXTRAS}]'" for name in checkouts]
         script.append("rm /mnt/wheels/facegate-*")
         (downloads := CACHE / "pip").mkdir(exist_ok=True)
         trust = f"--bind-ro={ssl.get_default_verify_paths().cafile}:/mnt/trusted.pem", "-EPIP_CERT=/mnt/trusted.pem"
@@ -71,7 +73,7 @@ def wheels(root, checkouts):
         shared = f"--bind={folder}:/mnt/wheels", f"--bind={downloads}:/root/.cache/pip", "--resolv-conf=replace-host"
         _check([*_container(root, checkouts), *trust, *index, *shared, "--as-pid2", "sh", "-ec", "\n".join(script)])
 
-    recipe = "".join((checkout / "constraints.txt").read_text() for checkout in checkouts.values())
+    recipe = EXTRAS + "".join((checkout / "constraints.txt").read_text() for checkout in checkouts.values())
     return _kept("wheels", recipe, fetch)
 
 

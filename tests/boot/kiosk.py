@@ -11,6 +11,7 @@ from tests.boot.debian import until
 DOCS = Path(__file__).parents[2] / "docs"
 SITE = "/var/lib/facegate"
 UNITS = "facegate", "facegate-door", "facegate-kiosk", "facegate-browser"
+HUB = "facegate-hub"
 # The ground of each kind of scene, which the page's corner shows.
 GROUNDS = {
     colour: kind or "ready"
@@ -47,14 +48,14 @@ def manual(page, heading):
 class Kiosk:
     def __init__(self, system):
         self.run, self.start, self.unit = system.run, system.start, system.unit
+        self.name = "main"
         self.run("printf '[global]\\nno-index = yes\\nfind-links = /mnt/wheels\\n' >/etc/pip.conf")
         self.run("cp -a /mnt/visitors /srv")  # A restart unmounts them.
         self.run("echo 127.0.0.1 localhost $(hostname) >/etc/hosts")
 
-    def install(self, checkout, check=True):
+    def install(self, checkout, check=True, steps=("install.md", "As a service"), options=""):
         model = self.run("ls /srv/visitors/sface.onnx || echo none")
-        commands = manual("install.md", "As a service")
-        commands = commands.replace("service install", f"service install --portrait-model {model}")
+        commands = manual(*steps).replace("service install", f"service install --portrait-model {model} {options}")
         return self.run(f"cd /mnt/{checkout}\n{commands}", check)
 
     def connect_door_and_scanner(self):
@@ -77,12 +78,18 @@ class Kiosk:
         return self.run("journalctl --unit facegate-door --output cat").splitlines()
 
     def opened_for(self):
-        return [line.split()[1] for line in self.door_log() if line.startswith("main ")]
+        return [line.split()[1] for line in self.door_log() if line.startswith(f"{self.name} ")]
 
     def wait_until_ready(self):
         until(lambda: self.unit("facegate", "StatusText").startswith("ready"))
         until(lambda: [line.split()[-1] for line in self.door_log() if "  gate_" in line][-1:] == ["gate_heard"])
         self.wait_for_screen("ready")
+
+    def add_gates(self, environment=""):
+        """The command with which each of the manual's two gates joins a hub on this machine."""
+        told = self.run(manual("hub.md", "Add the gates").replace("sudo ", f"sudo {environment} "))
+        join = manual("hub.md", "Join").replace("main.example.org", "127.0.0.2")
+        return [join.replace("TOKEN", token) for token in re.findall(r"[0-9a-f]{72}", told)]
 
     def screenshot(self):
         display = "XDG_RUNTIME_DIR=/run/user/$(id -u facegate-browser) WAYLAND_DISPLAY=wayland-0"

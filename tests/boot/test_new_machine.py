@@ -1,11 +1,14 @@
 """From a new machine to a working door, through faults, and back to a machine without the service."""
 
+import json
 import subprocess
 
 import pytest
 
 from tests.boot.debian import PATIENCE_S, until
-from tests.boot.kiosk import SITE, UNITS
+from tests.boot.kiosk import HUB, SITE, UNITS, manual
+
+OTHER_SITES = "/srv/lobby", "/srv/server-room"
 
 
 def test_the_manuals_commands_start_every_unit(kiosk):
@@ -53,11 +56,32 @@ def test_a_gate_that_is_killed_or_hangs_returns(kiosk, signal, result):
     kiosk.check_that_ada_alone_gets_in()
 
 
+def test_a_lone_gate_runs_no_hub_until_the_manual_takes_it_from_one_gate_to_three(kiosk):
+    assert [kiosk.unit(HUB, field) for field in ("UnitFileState", "ActiveState")] == ["disabled", "inactive"]
+    kiosk.run(manual("hub.md", "Start the hub"))
+    for site, join in zip(OTHER_SITES, kiosk.add_gates(), strict=True):
+        kiosk.run(f"facegate init --site {site} --portrait-model none")
+        kiosk.run(f"{join.splitlines()[0]} --site {site}")
+        kiosk.run(f"systemd-run --unit {site.split('/')[-1]} facegate run --site {site}")
+    kiosk.run(manual("hub.md", "Say who passes where"))
+
+    def recognisable(site):
+        people = json.loads(kiosk.run(f"facegate people list --json --site {site}"))
+        return [each["person"] for each in people if each["usable_captures"]]
+
+    until(lambda: list(map(recognisable, OTHER_SITES)) == [["ada", "ben"], ["ada"]])
+    kiosk.run("systemctl stop lobby server-room")
+    kiosk.check_that_ada_alone_gets_in()
+    assert kiosk.unit(HUB, "NRestarts") == "0"
+    assert "facegate permissions" not in kiosk.run("facegate doctor 2>&1", check=False)
+
+
 def test_everything_starts_again_by_itself_when_the_system_does(kiosk):
-    before = {kiosk.unit(unit, "InvocationID") for unit in UNITS}
+    units = *UNITS, HUB
+    before = {kiosk.unit(unit, "InvocationID") for unit in units}
     kiosk.run("systemctl soft-reboot", check=False)
-    ask = f"systemctl show --value --property InvocationID {' '.join(UNITS)}"
-    until(lambda: len(set(kiosk.run(ask, check=False).split()) - before) == len(UNITS))
+    ask = f"systemctl show --value --property InvocationID {' '.join(units)}"
+    until(lambda: len(set(kiosk.run(ask, check=False).split()) - before) == len(units))
     kiosk.check_that_ada_alone_gets_in()
 
 

@@ -24,6 +24,11 @@ class Machine:
     def is_live(self) -> bool:
         return self.root.resolve() == Path("/")
 
+    @property
+    def now(self) -> list[str]:
+        """The option with which systemctl also stops a unit. In an image, none runs."""
+        return ["--now"] if self.is_live else []
+
     def at(self, path: Path) -> Path:
         return self.root / path.relative_to("/")
 

@@ -17,7 +17,8 @@ from device.site.settings import Groups, read_settings
 from pipeline import shipped
 
 USER = "facegate"
-UNITS = "facegate.service", "facegate-door.service", "facegate-kiosk.service", "facegate-browser.service"
+GATE_UNIT, HUB_UNIT = "facegate.service", "facegate-hub.service"
+UNITS = GATE_UNIT, HUB_UNIT, "facegate-door.service", "facegate-kiosk.service", "facegate-browser.service"
 PROGRAM = Path(sysconfig.get_path("scripts"), "facegate")
 
 _USUAL_PROGRAM = "/opt/facegate/bin/facegate"
@@ -32,14 +33,15 @@ def install_service(
     root: Path,
     site_folder: Path | None,
     obtain_model: Callable[[], bytes | None],
+    database_url: str | None,
     *,
     dry_run: bool,
     tell: Tell,
     warn: Tell,
 ) -> list[str]:
-    """Returns its steps, in words. `obtain_model` is asked only for a new site."""
+    """Returns its steps, in words. `obtain_model` and `database_url` are only for a new site."""
     machine, folder = Machine(root), Path(os.path.normpath((site_folder or SERVICE_SITE).absolute()))
-    steps = list(_installing(machine, folder, obtain_model))
+    steps = list(_installing(machine, folder, obtain_model, database_url))
     for obstacle in _obstacles(folder) if machine.is_live else []:
         if not dry_run:
             raise BadInput(obstacle)
@@ -75,7 +77,9 @@ def _obstacles(site_folder: Path) -> list[str]:
     return found
 
 
-def _installing(machine: Machine, site_folder: Path, obtain_model: Callable[[], bytes | None]) -> Iterator[Step]:
+def _installing(
+    machine: Machine, site_folder: Path, obtain_model: Callable[[], bytes | None], database_url: str | None
+) -> Iterator[Step]:
     for path in PROGRAM, site_folder:
         if not re.fullmatch(r"[\w./+-]+", str(path), re.ASCII):
             raise BadInput(f"{path} cannot be written in a unit. Use only letters, digits, dots and dashes in it.")
@@ -83,8 +87,10 @@ def _installing(machine: Machine, site_folder: Path, obtain_model: Callable[[], 
     held = {path.name for path in site.root.glob("*")} - {"lost+found"}
     if held and not held & {site.settings_file.name, site.portrait_folder.name}:
         raise BadInput(f"{site.root} holds other things than a site. Name a new or empty folder.")
+    if database_url is not None and site.has_store and database_url != _database_of(site):
+        raise BadInput(f"{site.root} has its directory elsewhere. Leave out --database, or name a new --site.")
     if not is_complete(site):  # First, since its download can fail.
-        yield Step(f"make the site {site.root}", lambda: create_site(site, obtain_model()))
+        yield Step(f"make the site {site.root}", lambda: create_site(site, obtain_model(), database_url))
     for source, target in _files():
         text = source.read_text().replace(_USUAL_PROGRAM, str(PROGRAM)).replace(str(SERVICE_SITE), str(site_folder))
         yield machine.writing(target, text)
@@ -95,22 +101,29 @@ def _installing(machine: Machine, site_folder: Path, obtain_model: Callable[[], 
     if not os.path.lexists(link := machine.at(_LINK)):
         yield Step(f"link {link} to {PROGRAM}", partial(_link, link))
     yield from _rereading(machine)
-    yield machine.running("systemctl", "enable", UNITS[0])
+    first = HUB_UNIT if database_url or _database_of(site) else GATE_UNIT
+    if first == HUB_UNIT:  # Such a site cannot run a gate.
+        yield machine.running("systemctl", "disable", *machine.now, GATE_UNIT)
+    yield machine.running("systemctl", "enable", first)
     if machine.is_live:
-        yield machine.running("systemctl", "restart", UNITS[0])
-        yield machine.running("systemctl", "try-restart", *UNITS[1:])
+        yield machine.running("systemctl", "restart", first)
+        yield machine.running("systemctl", "try-restart", *(unit for unit in UNITS if unit != first))
 
 
 def _removing(machine: Machine) -> Iterator[Step]:
     """The users and groups stay with the site, or its files would pass to whoever next got their numbers."""
     files = [machine.at(target) for _, target in _files() if machine.at(target).exists()]
     if units := [file.name for file in files if file.name in UNITS]:
-        yield machine.running("systemctl", "disable", *(["--now"] if machine.is_live else []), *units)
+        yield machine.running("systemctl", "disable", *machine.now, *units)
     if (link := machine.at(_LINK)).is_symlink() and link.readlink() == PROGRAM:
         files.append(link)
     yield from (Step(f"delete {file}", file.unlink) for file in files)
     if files:
         yield from _rereading(machine)
+
+
+def _database_of(site: Site) -> str | None:
+    return site.database_url_file.read_text().strip() if site.database_url_file.exists() else None
 
 
 def _files() -> list[tuple[Path, Path]]:

@@ -39,6 +39,14 @@ def test_dry_run_tells_the_steps_and_changes_nothing(tmp_path):
     assert contents(tmp_path) == {}
 
 
+def test_a_site_on_postgres_gets_the_hub_enabled_and_no_gate(tmp_path):
+    steps = service(tmp_path, "install", "--dry-run", "--database", "postgresql:///facegate")["steps"]
+    assert [step.split()[-2:] for step in steps if "systemctl" in step] == [
+        ["disable", "facegate.service"],
+        ["enable", "facegate-hub.service"],
+    ]
+
+
 @pytest.mark.parametrize(("folder", "complaint"), [("/srv", "other things"), ("/srv/a b%h", "cannot be written")])
 def test_unfit_folder_is_refused_as_a_site(tmp_path, folder, complaint):
     (tmp_path / "srv" / "www").mkdir(parents=True)
@@ -58,6 +66,7 @@ def test_install_can_be_repeated_and_removal_keeps_the_data(tmp_path):
     assert f"ExecStart={PROGRAM} run" in unit.read_text() and "ReadWritePaths=/srv/gate" in unit.read_text()
     assert unit.with_name("facegate.service.old").read_text() == "edited by hand"
     assert (enabled := unit.parent / "multi-user.target.wants" / unit.name).is_symlink()
+    assert [each.name for each in enabled.parent.iterdir()] == ["facegate.service"]
     assert {group for _, group in read_settings(site).groups} <= set(gids := machine.ids("group"))
     assert {path.stat().st_uid for path in contents(site.root)} == {machine.ids("passwd")["facegate"]}
     assert site.spool_folder.stat().st_gid == gids["facegate-spool"]
@@ -65,6 +74,8 @@ def test_install_can_be_repeated_and_removal_keeps_the_data(tmp_path):
 
     data = contents(site.root)
     service(tmp_path, *install)
+    with pytest.raises(BadInput, match="directory elsewhere"):
+        service(tmp_path, *install, "--database", "postgresql:///facegate")
     service(tmp_path, "remove")
     assert contents(site.root) == data
     assert not (unit.exists() or enabled.is_symlink() or (tmp_path / "usr/local/bin/facegate").is_symlink())
