@@ -60,7 +60,8 @@ def take_join(store: Store, sent: Sent) -> protocol.Joined:
         if not gate or time.time() > gate.token_expires_s or gates.by_key([public_key]):
             raise protocol.Unknown("this token is used, expired or wrong. Get another with `facegate gates add`.")
         gate.token_digest, gate.public_key, gate.log_id = None, public_key, request.log_id
-        gate.may_offer, gate.heard_s, gate.confirmed = request.has_people, time.time(), store.latest_revision()
+        gate.may_offer, gate.heard_s = request.has_people, time.time()
+        gate.confirmed = 0 if request.has_people else store.latest_revision()
         gates.write([gate])
         AuditLog(store).admin("gate join", f"gate {gate.name}", name=gate.name)
         return protocol.Joined(gate=gate.name, revision=gate.confirmed)

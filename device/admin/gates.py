@@ -28,8 +28,8 @@ MOST_LISTED = 100  # of a gate's unconfirmed withdrawals
 
 def add_gate(store: Store, actor: str, name: str, *, enrols: bool) -> str:
     """Returns the token to join with. A gate that has not joined yet gets a new one."""
-    if not re.fullmatch(r"\w[\w.-]{0,63}", name):
-        raise BadInput("a gate's name is up to 64 letters, digits, dots, dashes and underscores.")
+    if not re.fullmatch(r"\w[\w.-]{0,63}", name) or name.lower() == "none":
+        raise BadInput("a gate's name is up to 64 letters, digits, dots, dashes and underscores, and is not 'none'.")
     check_not_joined(store)
     gates, secret, pin = Gates(store), secrets.token_hex(16), fingerprint(authority_pem(store.site))
     with store.writing():
@@ -56,6 +56,7 @@ def remove_gate(store: Store, actor: str, name: str) -> None:
                 access.change_policy(store, actor, "access edit", "group", group, {"gates": set(parts.gates) - {name}})
         if gate.public_key:
             merge_policy(store, Policy(removed_gates=frozenset([gate.public_key])))
+        Gates(store).delete_uploads(name, "offer")
         Gates(store).delete(name)
         AuditLog(store).admin("gate remove", actor, name=name)
 
@@ -75,7 +76,7 @@ def list_gates(store: Store) -> list[dict[str, Any]]:
         listed.append(
             {
                 "gate": gate.name,
-                **{name: gate.report.get(name) for name in ("reason", "sensor", "controller", "release")},
+                **{name: gate.report.get(name) or None for name in ("reason", "sensor", "controller", "release")},
                 "warnings": gate.report.get("warnings", []),
                 "state": state,
                 "heard": rfc3339(datetime.fromtimestamp(gate.heard_s, UTC)) if gate.heard_s else None,

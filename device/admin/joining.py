@@ -7,8 +7,8 @@ import tempfile
 from contextlib import closing
 from pathlib import Path
 
-from device.admin.archives.exporting import export
-from device.admin.syncing import CURSOR, HAS_OFFERED, drop_all
+from device.admin.archives.exporting import seal_people
+from device.admin.syncing import CURSOR, OFFERED_BY, drop_all
 from device.directory.policy import OWN_GATE
 from device.directory.record import random_id
 from device.link import protocol
@@ -46,25 +46,28 @@ def join(store: Store, actor: str, url: str, token: str, on_progress: OnProgress
     hub = Membership(url, "", fetch_authority(url, parts[2]), secrets.token_hex(32))
     if before and before.authority != hub.authority:
         raise Conflict(f"this gate has joined the hub at {before.url}. First run `facegate leave`.")
-    own = [member.person for member in People(store) if not member.from_hub]
+    own = {member.uid for member in People(store) if not member.from_hub}
+    has_people = bool(People(store).count())
     log_id = store.recall(_LOG_ID) if store.has_state(_LOG_ID) else random_id()
     with closing(Client(hub)) as client, tempfile.TemporaryDirectory(dir=store.site.store_file.parent) as folder:
         file, passphrase = Path(folder, "offer"), secrets.token_hex(32)
         if own:
-            export(store, actor, own, file, passphrase, on_progress)
-        joined = client.ask(protocol.Join(secret=parts[1], log_id=log_id, has_people=bool(own)), protocol.Joined)
+            seal_people(store, own, file, passphrase, on_progress)
+        joined = client.ask(protocol.Join(secret=parts[1], log_id=log_id, has_people=has_people), protocol.Joined)
         if own:
             _offer(store, client, file, passphrase, len(own), on_progress)
     with store.writing():
-        # A gate that holds nobody of the hub's has nothing to be withdrawn, and one that does hands it all back.
-        cursor = protocol.Cursor() if before else protocol.Cursor(seen=joined.revision, withdrawn=joined.revision)
+        # A new gate has nothing to be withdrawn or handed back. A gate's own people may be the hub's, by an export.
+        is_new = not (before or has_people)
+        cursor = protocol.Cursor(seen=joined.revision, withdrawn=joined.revision) if is_new else protocol.Cursor()
         store.remember(MEMBERSHIP, hub._replace(gate=joined.gate))
         store.remember(CURSOR, cursor.model_dump())
         store.remember(_LOG_ID, log_id)
-        store.remember(HAS_OFFERED, bool(own))
-        note_heard(store)
+        store.remember(OFFERED_BY, client.public_key if own else None)
+        if not before:  # Otherwise it is as far out of date as it was, until it has caught up.
+            note_heard(store)
         AuditLog(store).keep_after(0)
-        AuditLog(store).admin("join", actor, note=url, name=joined.gate)
+        AuditLog(store).admin("join", actor, note=url, name=joined.gate, people=len(own))
     _take_name(store, joined.gate)
     return joined.gate, len(own)
 

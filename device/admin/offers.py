@@ -1,20 +1,29 @@
 """At a hub: taking in the people whom a gate held before it joined."""
 
+import itertools
 import tempfile
+from collections.abc import Collection, Iterator, Mapping
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 from typing import Any
 
+from pydantic import BaseModel
+
 from device.admin import access
-from device.admin.archives.archive import open_archive
+from device.admin.archives.archive import Archive, open_archive, write_archive
+from device.admin.archives.export_records import ExportRecord
 from device.admin.archives.importing import Imported, import_people
-from device.directory.record import EVERYONE, Record, edit, merge
-from device.site.errors import Conflict, NotFound
+from device.directory.member import Member
+from device.directory.policy import Group, set_values
+from device.directory.record import ACCESS_FIELDS, EVERYONE, Record, differences, edit, merge
+from device.link.protocol import OFFER_PIECE_BYTES
+from device.site.errors import NotFound
 from device.store.audit import AuditLog
 from device.store.changes import next_stamp
 from device.store.gates import Gates
 from device.store.people import People
-from device.store.policy import check_not_joined, read_policy
+from device.store.policy import check_not_joined, merge_policy, read_policy
 from device.store.store import Store
 from pipeline.progress import OnProgress, no_progress
 
@@ -22,52 +31,36 @@ from pipeline.progress import OnProgress, no_progress
 def accept_offer(store: Store, actor: str, name: str, on_progress: OnProgress = no_progress) -> Imported:
     """The people whom a gate brought get a group of that gate alone, for each that let them in there.
 
-    The offer stays while there are clashes. Of someone whom the hub has already, it can only add such a group.
+    Of someone whom the hub has already, it can only add such a group, or suspend them. Those who clash stay on offer.
     """
-    offer, people = _offer_of(store, name), People(store)
-    groups = {theirs: name if theirs == EVERYONE else f"{name} {theirs}" for theirs in offer["groups"]}
+    offer, clashes = _offer_of(store, name), dict[str, str]()
     with store.writing():
-        for theirs, (hours, holidays, in_lockdown) in offer["groups"].items():
-            wanted = {"gates": (name,), "hours": hours, "holidays": holidays, "in_lockdown": in_lockdown}
-            if not (held := read_policy(store).groups.get(groups[theirs])):
-                access.add_group(store, actor, groups[theirs], wanted)
-            elif not held.gates:  # It was left by an earlier gate of this name.
-                access.edit_group(store, actor, groups[theirs], wanted)
-            elif held._asdict() != wanted:
-                raise Conflict(f"the group '{groups[theirs]}' is another than these people need. Remove it first.")
-
-    def for_this_gate(theirs: Record) -> Record:
-        given = {groups[each] for each in theirs.access if each in groups}
-        held = people.with_uid(theirs.uid)
-        if not theirs.person or theirs.erased:
-            return Record(uid=theirs.uid)
-        if held:
-            theirs = Record(uid=held.uid, person=held.person, suspensions=theirs.suspensions - theirs.lifted)
-            given |= set(held.access)
-        # Nor may a resume from a gate lift what the hub remembers of someone who was dropped for absence.
-        theirs = replace(theirs, suspensions=theirs.suspensions - theirs.lifted, lifted=frozenset())
-        known = merge(held or people.tombstone(theirs.uid), theirs)
-        if held and given == set(held.access):
-            return theirs
-        with store.writing():
-            return merge(theirs, edit(known, {"access": sorted(given)}, next_stamp(store, known.latest)))
-
-    with tempfile.NamedTemporaryFile(dir=store.site.store_file.parent, prefix=".draft-") as file:
-        file.writelines(Gates(store).uploads(name, "offer"))
-        file.flush()
-        with open_archive(Path(file.name), offer["passphrase"], "export") as archive:
-            imported = import_people(store, actor, archive, on_progress, for_this_gate)
-    if not imported.clashes:
-        close_offer(store, actor, name, "offer accept")
+        groups = {
+            theirs: _group_for(store, actor, theirs, Group((name,), *parts))
+            for theirs, parts in offer["groups"].items()
+        }
+    with tempfile.TemporaryDirectory(dir=store.site.store_file.parent) as folder:
+        whole, rest = Path(folder, "whole"), Path(folder, "rest")
+        with whole.open("wb") as file:
+            file.writelines(Gates(store).uploads(name, "offer"))
+        with open_archive(whole, offer["passphrase"], "export") as archive:
+            imported = import_people(store, actor, archive, on_progress, partial(_to_take, store, groups, clashes))
+            imported.clashes |= clashes
+            if imported.clashes:
+                write_archive(rest, offer["passphrase"], archive.rewind(), _only(archive, imported.clashes))
+                _leave_on_offer(store, name, rest, len(imported.clashes))
+            else:
+                close_offer(store, actor, name, "offer accept")
     return imported
 
 
 def close_offer(store: Store, actor: str, name: str, action: str = "offer decline") -> None:
     with store.writing():
         _offer_of(store, name)
-        Gates(store).write([replace(Gates(store).get(name), offer=None, offer_closed=True)])
+        Gates(store).write([replace(gate := Gates(store).get(name), offer=None)])
         Gates(store).delete_uploads(name, "offer")
-        store.note_change(0)  # It wakes the gate.
+        stamp = next_stamp(store, read_policy(store).latest)
+        merge_policy(store, set_values("offer", str(gate.public_key), {"closed": True}, stamp))
         AuditLog(store).admin(action, actor, name=name)
 
 
@@ -76,3 +69,78 @@ def _offer_of(store: Store, name: str) -> dict[str, Any]:
     if offer := Gates(store).get(name).offer:
         return offer
     raise NotFound(f"the gate '{name}' offers nobody. See `facegate gates list`.")
+
+
+def _group_for(store: Store, actor: str, theirs: str, wanted: Group) -> str:
+    """No group that is there is changed, since that would let in whoever is in it."""
+    known = {name.casefold(): (name, group) for name, group in read_policy(store).groups.items()}
+    stem = name = wanted.gates[0] if theirs == EVERYONE else f"{wanted.gates[0]} {theirs[:70]}"
+    numbers = itertools.count(2)
+    while held := known.get(name.casefold()):
+        if held[1] == wanted:
+            return held[0]
+        name = f"{stem} {next(numbers)}"
+    access.add_group(store, actor, name, wanted._asdict())
+    return name
+
+
+def _to_take(store: Store, groups: Mapping[str, str], clashes: dict[str, str], theirs: Record) -> Record:
+    """Never a resume, which could lift what the hub remembers even of someone who was dropped for absence."""
+    people, given = People(store), {groups[each] for each in theirs.access if each in groups}
+    held, standing = people.with_uid(theirs.uid), theirs.suspensions - theirs.lifted
+    if not theirs.person or theirs.erased:
+        return Record(uid=theirs.uid)
+    if people.tombstone(theirs.uid).erased:
+        return theirs  # The import tells that they stay so.
+    if held:
+        clash = given and _clash_with_their_record(held, theirs)
+        taken, given = Record(uid=held.uid, suspensions=standing), given | set(held.access)
+    else:
+        clash = _clash_with_others(people, theirs)
+        # Nor does a card that they once had leave whoever holds it here.
+        cards = {card: moved for card, moved in theirs.cards.items() if not people.holder_of(card)}
+        taken = replace(theirs, cards=cards, suspensions=standing, lifted=frozenset())
+    if clash:
+        clashes[theirs.person] = clash + (" The gate has them suspended." if standing else "")
+        return taken if held else Record(uid=theirs.uid)
+    if held and given == set(held.access):
+        return taken
+    known = merge(held or people.tombstone(theirs.uid), taken)
+    with store.writing():
+        return merge(taken, edit(known, {"access": sorted(given)}, next_stamp(store, known.latest)))
+
+
+def _clash_with_their_record(held: Member, theirs: Record) -> str | None:
+    """The hub's record takes the place of the gate's, which must not quietly undo what either has taken away."""
+    merged = merge(held, theirs)
+    later = [name for name in differences(held, merged) if name in ACCESS_FIELDS and name != "access"]
+    if later:
+        return f"the gate has a later change of: {', '.join(later)}. Say what holds with `facegate people edit`."
+    if not held.current_faces <= merged.current_faces:
+        return "the gate has replaced their face since. Use `facegate enroll --replace` here."
+    return None if held.access else "they are in no group here. Give them one with `facegate people edit --access`."
+
+
+def _clash_with_others(people: People, theirs: Record) -> str | None:
+    if people.find(theirs.person):
+        return "that id was given here separately. If they are one person, use `facegate people edit --access`."
+    if theirs.card is not None and (holder := people.holder_of(theirs.card)):
+        return f"card {theirs.card} belongs to '{holder.person}' here. Change that, or enrol them afresh."
+    return None
+
+
+def _only(archive: Archive, persons: Collection[str]) -> Iterator[bytes | BaseModel]:
+    for item in archive.descriptions(ExportRecord):
+        captures = [archive.record() for _ in range(item.root.captures)]
+        if item.root.record().person in persons:
+            yield from (item, *captures)
+
+
+def _leave_on_offer(store: Store, name: str, export: Path, people: int) -> None:
+    """So those who were taken are not taken again, and no copy of them outlasts an erasure."""
+    gates = Gates(store)
+    with store.writing(), export.open("rb") as file:
+        gates.write([replace(gates.get(name), offer=_offer_of(store, name) | {"people": people})])
+        gates.delete_uploads(name, "offer")
+        for number, piece in enumerate(iter(partial(file.read, OFFER_PIECE_BYTES), b"")):
+            gates.put_upload(name, "offer", number, piece)

@@ -22,7 +22,8 @@ from device.store.template_bytes import from_bytes
 from device.store.templates import Templates
 from pipeline.template import Template
 
-CURSOR, HAS_OFFERED = "place in the hub's feed", "whether people are on offer"
+CURSOR = "place in the hub's feed"
+OFFERED_BY = "whether people are on offer"  # If they are, the public key that the gate offered them under.
 ACTOR = "hub"
 _RECORDS_A_HAND_BACK, ENTRIES_A_REPORT = 500, 1000
 
@@ -43,7 +44,8 @@ def take_page(store: Store, gate: str, page: Page, derived: Mapping[str, list[Te
             merge_policy(store, policy_from_json(json.loads(page.policy.text)), HUB_POLICY)
             _keep_signed(store, "policy", "", page.policy)
         groups, people = read_policy(store, HUB_POLICY).groups_at(gate), People(store)
-        if before - groups:  # Someone who has also joined another group comes again below, or on a later page.
+        # Someone who has also joined another group comes again below, or on a later page.
+        if before - groups or not store.recall(CURSOR)["filled"]:
             drop_all(store, ACTOR, lambda member: member.from_hub and groups.isdisjoint(member.access))
         if groups - before and store.recall(CURSOR)["filled"]:  # The new group's people changed long ago.
             cursor = cursor.model_copy(update={"filled": 0})
@@ -56,9 +58,10 @@ def take_page(store: Store, gate: str, page: Page, derived: Mapping[str, list[Te
                     _drop(store, member)
         for person in page.people:
             _take_person(store, person, cursor.model_hash, derived)
-        if page.is_offer_closed and cursor.filled and store.recall(HAS_OFFERED):
+        is_closed = read_policy(store, HUB_POLICY).has_closed_offer_of(store.recall(OFFERED_BY))
+        if is_closed and cursor.filled >= cursor.withdrawn:  # All whom the hub took have come back.
             drop_all(store, ACTOR, lambda member: not member.from_hub)
-            store.remember(HAS_OFFERED, False)
+            store.remember(OFFERED_BY, None)
         if page.has_every_withdrawal:
             note_heard(store)
         store.remember(CURSOR, cursor.model_dump())
@@ -108,27 +111,40 @@ def entries_after(store: Store, key: int) -> list[LogEntry]:
 
 def _take_person(store: Store, person: Person, model_hash: str, derived: Mapping[str, list[Template]]) -> None:
     people, record = People(store), record_in(person.record)
-    for namesake in people.named(record.person):
-        if (
-            namesake.uid != record.uid
-        ):  # The hub has had the offer of this one, and its word on who has the name stands.
-            _drop(store, namesake)
+    for rival in _rivals(store, record):
+        _drop(store, rival)
+    if store.recall(OFFERED_BY) and (own := people.with_uid(record.uid)) and not own.from_hub:
+        write_crops(store, own.key, own.uid, [])  # A gate keeps no pictures of the hub's people.
+        people.write(_emptied(own))
     if not (member := apply(store, Change(record), None, ACTOR).after):
         return
     templates = derived.get(record.uid) if person.templates is None else from_bytes(person.templates)
     # The hub may have forgotten a change of face that this gate has had, and is about to be told of it.
     is_current = templates is not None and member.current_faces == record.current_faces
-    if not member.from_hub and member.captures:  # A gate keeps no pictures of the hub's people.
-        write_crops(store, member.key, member.uid, [])
-        member = replace(member, captures=0, usable_captures=0)
     member = people.write(replace(member, from_hub=True, captures=person.captures if is_current else member.captures))
     if is_current:
         Templates(store, model_hash).put(member, templates or [])
     _keep_signed(store, "record", member.uid, person.record, people.salt(member.key))
 
 
+def _rivals(store: Store, record: Record) -> list[Member]:
+    """The hub's word on who has a name or a card stands. It has had the offer of those who were here before."""
+    people, card = People(store), record.card
+    rivals = people.named(record.person)
+    if card is not None and store.recall(OFFERED_BY):
+        own = (each for each in people.ever_given(card) if not each.from_hub)
+        rivals += [each for each in own if each.card_moved(card) > record.card_moved(card) and each not in rivals]
+    return [each for each in rivals if each.uid != record.uid]
+
+
+def _emptied(own: Member) -> Member:
+    """The hub has not had what was changed here before joining, so none of it but a suspension may outrank its word."""
+    standing = own.suspensions - own.lifted
+    return Member(uid=own.uid, person=own.person, key=own.key, log_key=own.log_key, suspensions=standing)
+
+
 def _drop(store: Store, member: Member, actor: str = ACTOR) -> None:
-    drop(store, member, actor, "hub")
+    drop(store, member if member.from_hub else _emptied(member), actor, "hub")
     store.db.execute("DELETE FROM signed WHERE kind = 'record' AND uid = ?", [member.uid])
 
 

@@ -46,7 +46,6 @@ def list_gates(site_folder: SiteOption = None, as_json: JsonOption = False) -> N
 
 def remove(
     name: NameArgument,
-    yes: Annotated[bool, typer.Option("--yes", help="Ask no question.")] = False,
     site_folder: SiteOption = None,
     as_json: JsonOption = False,
 ) -> None:
@@ -83,17 +82,21 @@ def accept(
         imported = offers.accept_offer(store, actor, name, bars)
     for person, clash in imported.clashes.items():
         tell(f"{person}: {clash}")
-    report(asdict(imported), f"Added: {len(imported.added):,}. Updated: {len(imported.updated):,}.", as_json)
+    counts = {"Added": imported.added, "Updated": imported.updated, "Erased here, and stay so": imported.stay_erased}
+    report(asdict(imported), " ".join(f"{words}: {len(each):,}." for words, each in counts.items()), as_json)
     if imported.clashes:
-        raise BadInput(f"clashes: {len(imported.clashes):,}. Settle each and accept again, or end with --none.")
+        raise BadInput(
+            f"people who clash, and so are still on offer: {len(imported.clashes):,}. "
+            f"Settle each and accept again, or end with `facegate gates accept {name} --none`."
+        )
 
 
 def _state(gate: dict[str, Any]) -> str:
     notes = (
         gate["state"].replace("_", " ") + (f" since {gate['heard']}" if gate["state"] == "away" else ""),
         gate["reason"],
-        *gate["warnings"],
-        gate["lockdown"] and "locked down",
+        *(warning for warning in gate["warnings"] if warning != "lockdown"),
+        (gate["lockdown"] or "lockdown" in gate["warnings"]) and "locked down",
         not gate["groups"] and "in no group",
         gate["offered"] and f"offers people: {gate['offered']:,}",
     )

@@ -29,7 +29,6 @@ def join(
 
 
 def leave(
-    yes: Annotated[bool, typer.Option("--yes", help="Ask no question.")] = False,
     site_folder: SiteOption = None,
     as_json: JsonOption = False,
 ) -> None:

@@ -107,7 +107,7 @@ class HubLink:
         if page.was_restored:
             page.cursor = protocol.Cursor(seen=self._hand_back(client), model_hash=cursor.model_hash)
             self._told = None
-        if page.cursor != cursor or page.policy or page.is_offer_closed or is_due:
+        if page.cursor != cursor or page.policy or is_due:
             derived = self._derive(client, page)
             with self._store() as store, store.writing():
                 # Meanwhile the gate may have left, or an old copy of its store have been put back.

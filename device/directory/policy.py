@@ -24,7 +24,8 @@ class Group(NamedTuple):
 
 @dataclass(frozen=True, kw_only=True)
 class Policy:
-    values: Mapping[str, Stamped] = field(default_factory=dict)  # by "group/NAME/FIELD" or "holiday/DATE/observed"
+    # By "group/NAME/FIELD", "holiday/DATE/observed" or "offer/PUBLIC KEY/closed".
+    values: Mapping[str, Stamped] = field(default_factory=dict)
     # Each is "ID GATE". As with a suspension, lifting names the lockdowns that it has seen.
     lockdowns: frozenset[str] = frozenset()
     lifted: frozenset[str] = frozenset()
@@ -55,6 +56,10 @@ class Policy:
 
     def groups_at(self, gate: str) -> frozenset[str]:
         return frozenset(self._groups_by_gate.get(gate, ()))
+
+    def has_closed_offer_of(self, public_key: str) -> bool:
+        """Whether the hub has taken all that it wants of the people whom this gate brought."""
+        return f"offer/{public_key}/closed" in self.values
 
     def lockdowns_at(self, gate: str) -> set[str]:
         covering = (

@@ -170,10 +170,7 @@ class HubServer(uvicorn.Server):
         head = self._worker.head
         if gate.public_key in head.policy.removed_gates:
             raise protocol.Removed("this gate has been removed.")
-        page, as_json = await self._worker.page(cursor, gate.name)
-        if gate.offer_closed and page.cursor.filled >= head.revision:
-            return page.model_copy(update={"is_offer_closed": True}).model_dump_json().encode()
-        return as_json
+        return await self._worker.page(cursor, gate.name)
 
 
 async def _body(http: Request, most_bytes: int) -> bytes:

@@ -40,6 +40,7 @@ class Client:
     def __init__(self, hub: Membership) -> None:
         self._url = hub.url
         self._key = Ed25519PrivateKey.from_private_bytes(bytes.fromhex(hub.secret_key))
+        self.public_key = self._key.public_key().public_bytes_raw().hex()
         self._counter = 0
         self._connection = _connection(hub.url, trusting(hub.authority))
 

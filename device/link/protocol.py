@@ -116,7 +116,6 @@ class Page(Answer):
     gone: list[Signed] = []
     withdrawals: list[Signed] = []
     people: list[Person] = []
-    is_offer_closed: bool = False  # Any of the gate's own people who have not come back by now are not wanted.
     enrolment: str | None = None  # An admin asks for captures of whoever stands there.
 
 

@@ -157,8 +157,7 @@ def _save(store: Store, held: Member | None, record: Record, crops: list[Crop] |
     if not (held or store.memo.get("in use") or store.is_rolling_back):
         store.memo["in use"] = True
         mark_in_use(store.site)
-    # By their uid the hub can name someone in a gate's log, even once the gate has dropped them.
-    local = vars(held) if held else {"log_key": record.uid if membership(store) else random_id()}
+    local = vars(held) if held else {"log_key": _log_key(store, record.uid)}
     member = Member(**local | vars(record) | {"seen_s": Timekeeper(store).running_s(), "warned_s": None})
     if crops is not None:
         if held and not held.current_faces <= member.current_faces:
@@ -169,6 +168,13 @@ def _save(store: Store, held: Member | None, record: Record, crops: list[Crop] |
     member = People(store).write(member)
     store.note_change(member.key)
     return member
+
+
+def _log_key(store: Store, uid: str) -> str:
+    """By the uid, a hub names someone in a gate's log whom the gate has dropped, or the hub takes in only later."""
+    if membership(store):
+        return uid
+    return store.cipher.digest("subject", uid) if AuditLog(store).is_a_hubs else random_id()
 
 
 def _bury(store: Store, held: Member | None, tombstone: Record, actor: str, cause: str) -> None:

@@ -25,7 +25,6 @@ class GateRecord:
     report: dict[str, Any] = field(default_factory=dict)  # how it says that it is
     may_offer: bool = False
     offer: dict[str, Any] | None = None  # once all of it has come
-    offer_closed: bool = False  # The gate is to wipe any of its own people whom the hub has not taken.
     enrolment: str | None = None  # the id of one that an admin has asked for
     enrolment_expires_s: float = 0
 

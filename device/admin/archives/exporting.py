@@ -1,7 +1,7 @@
 """Sealing people for another gate. Crops travel and templates do not, so the gates' models need not agree."""
 
 import json
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from dataclasses import replace
 from pathlib import Path
 from typing import NamedTuple
@@ -29,23 +29,28 @@ def export(
         check_not_joined(store)
     keys = {member.uid: member.key for member in named or people}
     AuditLog(store).admin("export", actor, named[0] if named and len(keys) == 1 else None, people=len(keys))
-    written, erased = set[str](), set[str]()
 
     def mark(key: int) -> None:
         if (member := people.with_key(key)) and not member.exported:
             people.write(replace(member, exported=True))
 
+    store.in_turns(mark, keys.values())
+    return seal_people(store, keys, path, passphrase, on_progress)
+
+
+def seal_people(store: Store, uids: Collection[str], path: Path, passphrase: str, on_progress: OnProgress) -> Export:
+    written, erased = set[str](), set[str]()
+
     def records() -> Iterator[bytes]:
         for record, read_crops in changes_since(store, 0):
-            if record.uid in keys or not record.person:
+            if record.uid in uids or not record.person:
                 crops = read_crops()
                 portable = to_json(merge(Record(uid=record.uid), record))
                 yield json.dumps(portable | {"captures": len(crops)}).encode()
                 yield from (crop.packed for crop in crops)
                 if record.person or record.erased:
                     (erased if record.erased else written).add(record.uid)
-                    on_progress("Exporting", len(written), len(keys))
+                    on_progress("Exporting", len(written), len(uids))
 
-    store.in_turns(mark, keys.values())
     write_archive(path, passphrase, Label(kind="export", made=utc_now()), records())
     return Export(len(written), len(erased))
