@@ -39,7 +39,7 @@ def add_group(store: Store, actor: str, name: str, parts: Mapping[str, Any]) -> 
         check_not_joined(store)
         if name.casefold() in map(str.casefold, read_policy(store).groups):
             raise Conflict(f"there is a group '{name}' already. Change it with `facegate access edit`.")
-        defaults = Group(gates=(OWN_GATE,))._asdict() | {"removed": False}
+        defaults = Group(gates=(OWN_GATE,) if store.is_on_device else ())._asdict() | {"removed": False}
         return _set_group(store, actor, "access add", name, defaults | _checked(store, parts))
 
 

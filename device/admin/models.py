@@ -9,6 +9,7 @@ from device.directory import Decision
 from device.recognition import LiveGallery, enrolled_elsewhere, needs_recalibrating, portrait_model, usable_sightings
 from device.site import write_private
 from device.store import AuditLog, People, Store
+from device.store.gates import Gates
 from device.store.policy import rules_at
 from device.store.templates import Templates
 from pipeline.matching.attempt import decide
@@ -20,7 +21,7 @@ log = logging.getLogger(__name__)
 
 
 def judge(store: Store, claim: str | None, paths: Sequence[Path], on_progress: OnProgress = no_progress) -> Decision:
-    """The gate's decision on captures. The door hears nothing, and nothing is logged."""
+    """The gate's decision on captures. A site that is only a hub accepts if any gate would. Nothing is logged."""
     people = People(store)
     claimed = None if claim is None else people.get(claim)
     live = LiveGallery.of(store, on_progress)
@@ -28,7 +29,10 @@ def judge(store: Store, claim: str | None, paths: Sequence[Path], on_progress: O
     sightings = usable_sightings(paths, live.setup.recognizer, _unusable, log.warning)
     verdict = decide(live.gallery, sightings, settings.false_accept_rate, person)
     subject = people.find(person or verdict.person or "")
-    decision = Decision.of(verdict, subject, rules_at(store, settings), claimed=bool(claimed))
+    rules = rules_at(store, settings)
+    gates = [rules.own_name] if store.is_on_device else sorted(Gates(store).names()) or [rules.own_name]
+    decisions = (Decision.of(verdict, subject, rules._replace(own_name=each), claimed=bool(claimed)) for each in gates)
+    decision = max(decisions, key=lambda each: (each.accepted, each.reason != "not_this_gate"))
     if decision.is_mismatch and (count := enrolled_elsewhere(store, sightings[0].crop, claimed)):
         log.warning("%s", needs_recalibrating(count))
     return decision

@@ -4,7 +4,7 @@ import time
 from collections.abc import Callable
 from dataclasses import replace
 
-from device.admin.enrolment import Request, check_request, checked_faces, save_faces
+from device.admin.enrolment import Request, check_request, checked_faces, enrol_from_sensor, save_faces
 from device.admin.enrolment_session import ANSWER_WAIT_S, LONGEST_SESSION_S
 from device.directory.member import Member
 from device.directory.record import random_id
@@ -12,6 +12,7 @@ from device.link.protocol import AWAY_S, Captures
 from device.recognition.faces import Face, unpacked
 from device.recognition.live_gallery import LiveGallery
 from device.site.errors import Conflict, Forbidden
+from device.site.time_zone import gate_name
 from device.store.audit import AuditLog
 from device.store.gates import Gates
 from device.store.store import Store
@@ -33,6 +34,8 @@ def enrol_at(
     on_progress: OnProgress = no_progress,
 ) -> tuple[Member, int]:
     """The gate only takes the captures. They are checked here, against everyone."""
+    if store.is_on_device and name == gate_name(store.site):
+        return enrol_from_sensor(store, actor, request, guide, confirm, on_progress)
     held = check_request(store, request)
     live = LiveGallery.of(store, on_progress)
     checked_faces(live, request, held, [])

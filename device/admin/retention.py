@@ -28,12 +28,13 @@ class Retention:
         self._time = Timekeeper(store)
         self._round_s: float | None = None
 
-    def tick(self, now_s: float, retention_days: int | None) -> int:
+    def tick(self, now_s: float, retention_days: int | None, log_days: int | None = None) -> int:
         """Takes the monotonic time. Returns how many people were newly marked for erasure."""
         passed_s = 0.0 if self._round_s is None else now_s - self._round_s
         if self._round_s is not None and 0 <= passed_s < ROUND_S and not self._time.is_newly_vouched():
             return 0
         warned = self.round(passed_s, retention_days)
+        _trim_log(self._store, log_days)  # A site that has fed gates may since have stopped its hub.
         self._round_s = now_s
         return warned
 
@@ -82,5 +83,9 @@ def keep_hub(store: Store, settings: Settings) -> None:
         store.remember(_HUB_ROUND, time.time())
         if not is_running(store.site):
             Retention(store).round(ROUND_S, settings.retention_days)
-    if settings.log_days and AuditLog(store).is_a_hubs and not Timekeeper(store).doubt():
-        AuditLog(store).drop_older_than(rfc3339(utc_now() - timedelta(days=settings.log_days)))
+    _trim_log(store, settings.log_days)
+
+
+def _trim_log(store: Store, log_days: int | None) -> None:
+    if log_days and AuditLog(store).is_a_hubs and not Timekeeper(store).doubt():
+        AuditLog(store).drop_older_than(rfc3339(utc_now() - timedelta(days=log_days)))

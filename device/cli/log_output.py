@@ -26,7 +26,7 @@ def print_text(zone: tzinfo | None, rows: Iterable[Row], live: bool) -> None:
             row.get("mode"),
             row.get("score") is not None and f"score {row['score']:.1f}",
             row.get("user") and f"by {row['user']}",
-            *(f"{name}={json.dumps(value)}" for name, value in _others(row).items() if name not in _ONLY_IN_EXPORTS),
+            *(f"{name}={json.dumps(value)}" for name, value in _others(row).items() if _is_shown(name, value)),
             row["note"] and json.dumps(row["note"], ensure_ascii=False),
         ]
         print(printable("  ".join(word for word in words if word)), flush=live)
@@ -55,3 +55,7 @@ def print_json(rows: Iterable[Row], live: bool) -> None:
 
 def _others(row: Row) -> Row:
     return {name: value for name, value in row.items() if name not in COLUMNS}
+
+
+def _is_shown(name: str, value: object) -> bool:
+    return name not in _ONLY_IN_EXPORTS and value not in (None, [])

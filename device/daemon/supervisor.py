@@ -111,7 +111,7 @@ class Supervisor:
         """What must happen though nobody comes: an erased person leaves memory, and a fault comes to light."""
         if self.check_health(now_s) and (loaded := self._loaded):
             with self.surviving(now_s):
-                if loaded.retention.tick(now_s, self._settings.retention_days):
+                if loaded.retention.tick(now_s, self._settings.retention_days, self._settings.log_days):
                     self._status.alarm(Alarm.ERASURE_DUE)
                 self._status.warn(Notice.CLOCK_UNTRUSTED, Timekeeper(loaded.store).doubt())
                 self._keep_link(loaded, now_s)

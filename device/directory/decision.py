@@ -19,6 +19,7 @@ class Rules(NamedTuple):
     now: datetime | None  # at the site, or None while the clock cannot be trusted
     own: Policy = Policy()
     require_face: bool = False
+    own_name: str = OWN_GATE  # what the site's own policy calls this gate
     # The rest is for a gate that has joined a hub.
     hub: Policy = Policy()
     name: str = ""
@@ -26,7 +27,7 @@ class Rules(NamedTuple):
 
     @property
     def is_locked_down(self) -> bool:
-        return bool(self.own.lockdowns_at(OWN_GATE) or self.hub.lockdowns_at(self.name))
+        return bool(self.own.lockdowns_at(self.own_name) or self.hub.lockdowns_at(self.name))
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -92,7 +93,7 @@ def barred(member: Member | None, rules: Rules) -> str | None:
         return "suspended" if member else "unknown_person"
     if rules.out_of_date:
         return "out_of_date"
-    policy, gate = (rules.hub, rules.name) if member.from_hub else (rules.own, OWN_GATE)
+    policy, gate = (rules.hub, rules.name) if member.from_hub else (rules.own, rules.own_name)
     groups = [policy.groups[name] for name in policy.groups_at(gate).intersection(member.access)]
     if not groups:
         return "not_this_gate"
