@@ -133,7 +133,8 @@ def _only(archive: Archive, persons: Collection[str]) -> Iterator[bytes | BaseMo
     for item in archive.descriptions(ExportRecord):
         captures = [archive.record() for _ in range(item.root.captures)]
         if item.root.record().person in persons:
-            yield from (item, *captures)
+            yield item
+            yield from captures
 
 
 def _leave_on_offer(store: Store, name: str, export: Path, people: int) -> None:

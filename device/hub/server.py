@@ -167,8 +167,7 @@ class HubServer(uvicorn.Server):
         return wait_for_news
 
     async def _page(self, gate: GateRecord, cursor: protocol.Cursor) -> bytes:
-        head = self._worker.head
-        if gate.public_key in head.policy.removed_gates:
+        if gate.public_key in self._worker.head.policy.removed_gates:
             raise protocol.Removed("this gate has been removed.")
         return await self._worker.page(cursor, gate.name)
 

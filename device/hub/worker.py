@@ -12,7 +12,7 @@ from typing import Any, TypeVar
 from device.admin import feed
 from device.admin.site_log import take_reports
 from device.hub.batches import Batches
-from device.link.protocol import Cursor, Page
+from device.link.protocol import Cursor
 from device.site.errors import Forbidden, explained
 from device.site.folder import Site
 from device.store.changes import apply_revocations
@@ -47,12 +47,12 @@ class Worker:
         """`work(store, *arguments)`."""
         return asyncio.get_running_loop().run_in_executor(self._thread, self._run, work, arguments)
 
-    async def page(self, cursor: Cursor, gate: str) -> tuple[Page, bytes]:
-        """And as JSON. It is read once for all the gates that are at one place and want the same people."""
+    async def page(self, cursor: Cursor, gate: str) -> bytes:
+        """As JSON. It is read once for all the gates that are at one place and want the same people."""
         head, place = self.head, tuple(vars(cursor).values())
         changed = await self._once((head.revision, place), feed.groups_changed, head, cursor)
         groups = head.policy.groups_at(gate) & changed
-        return await self._once((head.revision, place, groups), _page_and_json, head, cursor, groups)
+        return await self._once((head.revision, place, groups), _page_as_json, head, cursor, groups)
 
     async def watch(self) -> None:
         while True:
@@ -106,6 +106,5 @@ class Worker:
         return result
 
 
-def _page_and_json(store: Store, head: feed.Head, cursor: Cursor, groups: frozenset[str]) -> tuple[Page, bytes]:
-    page = feed.page(store, head, cursor, groups)
-    return page, page.model_dump_json().encode()
+def _page_as_json(store: Store, head: feed.Head, cursor: Cursor, groups: frozenset[str]) -> bytes:
+    return feed.page(store, head, cursor, groups).model_dump_json().encode()
