@@ -19,7 +19,7 @@ from pathlib import Path
 import pytest
 
 from device.admin.new_site import create_site
-from device.demo.tour import SAMPLES
+from device.demo.cast import SAMPLES
 from device.site import Site
 
 RELEASED = Path(__file__).with_name("encrypted-release")

@@ -6,7 +6,7 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from device.demo.tour import SAMPLES
+from device.demo.cast import SAMPLES
 from device.sensors.blind_zone import BlindZone
 from device.sensors.choice import open_sensor
 from device.sensors.lease import watch
