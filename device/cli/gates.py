@@ -1,6 +1,7 @@
 """facegate gates."""
 
 from dataclasses import asdict
+from datetime import tzinfo
 from typing import Annotated, Any
 
 import typer
@@ -8,8 +9,9 @@ import typer
 from device.admin import gates
 from device.cli.acting import acting_on
 from device.cli.options import JsonOption, SiteOption
-from device.cli.output import report, table, tell
+from device.cli.output import local_time, report, table, tell
 from device.site import BadInput
+from device.site.time_zone import site_zone
 
 NameArgument = Annotated[str, typer.Argument(metavar="NAME", help="The gate's name.")]
 _SHOWN_WITHDRAWALS = 5
@@ -38,8 +40,8 @@ def add(
 def list_gates(site_folder: SiteOption = None, as_json: JsonOption = False) -> None:
     """Example: facegate gates list"""
     with acting_on(site_folder) as (store, _, _):
-        listed = gates.list_gates(store)
-    rows = [(g["gate"], _state(g), g["sensor"], g["controller"], g["release"], _unconfirmed(g)) for g in listed]
+        listed, zone = gates.list_gates(store), site_zone(store.site)
+    rows = [(g["gate"], _state(g, zone), g["sensor"], g["controller"], g["release"], _unconfirmed(g)) for g in listed]
     headings = "GATE", "STATE", "SENSOR", "CONTROLLER", "RELEASE", "UNCONFIRMED"
     report(listed, table(headings, rows) if rows else "No gate has been added.", as_json)
 
@@ -91,9 +93,10 @@ def accept(
         )
 
 
-def _state(gate: dict[str, Any]) -> str:
+def _state(gate: dict[str, Any], zone: tzinfo | None) -> str:
     notes = (
-        gate["state"].replace("_", " ") + (f" since {gate['heard']}" if gate["state"] == "away" else ""),
+        gate["state"].replace("_", " ")
+        + (f" since {local_time(gate['heard'], zone)}" if gate["state"] == "away" else ""),
         gate["reason"],
         *(warning for warning in gate["warnings"] if warning != "lockdown"),
         (gate["lockdown"] or "lockdown" in gate["warnings"]) and "locked down",
