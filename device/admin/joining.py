@@ -28,6 +28,7 @@ from pipeline.progress import OnProgress, no_progress
 log = logging.getLogger(__name__)
 
 _TOKEN = re.compile(r"([0-9a-f]{32})([0-9a-f]{40})")
+_START_AGAIN = "It has not joined. Remove the gate at the hub, and add it again."
 _LOG_ID = "id of the log"
 _GATE_LINE = re.compile(r"""^["']?gate["']? *:.*$""", re.MULTILINE)
 
@@ -46,6 +47,7 @@ def join(store: Store, actor: str, url: str, token: str, on_progress: OnProgress
     hub = Membership(url, "", fetch_authority(url, parts[2]), secrets.token_hex(32))
     if before and before.authority != hub.authority:
         raise Conflict(f"this gate has joined the hub at {before.url}. First run `facegate leave`.")
+    revision = store.latest_revision()
     own = {member.uid for member in People(store) if not member.from_hub}
     has_people = bool(People(store).count())
     log_id = store.recall(_LOG_ID) if store.has_state(_LOG_ID) else random_id()
@@ -57,6 +59,8 @@ def join(store: Store, actor: str, url: str, token: str, on_progress: OnProgress
         if own:
             _offer(store, client, file, passphrase, len(own), on_progress)
     with store.writing():
+        if not before and store.latest_revision() != revision:  # The offer lacks that change, and it would be lost.
+            raise Conflict(f"this gate's people or groups were changed while it was joining. {_START_AGAIN}")
         # A new gate has nothing to be withdrawn or handed back. A gate's own people may be the hub's, by an export.
         is_new = not (before or has_people)
         cursor = protocol.Cursor(seen=joined.revision, withdrawn=joined.revision) if is_new else protocol.Cursor()
@@ -97,9 +101,7 @@ def _offer(store: Store, client: Client, file: Path, passphrase: str, people: in
             try:
                 client.ask(protocol.OfferPiece.model_validate(piece | last), protocol.Done)
             except Fault as failure:
-                raise Fault(
-                    f"{failure} Nothing has changed here. Remove the gate at the hub, and add it again."
-                ) from None
+                raise Fault(f"{failure} {_START_AGAIN}") from None
             on_progress("Offering people, in MB", number + 1, pieces)
 
 

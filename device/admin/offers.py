@@ -2,7 +2,8 @@
 
 import itertools
 import tempfile
-from collections.abc import Collection, Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import contextmanager
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
@@ -39,19 +40,21 @@ def accept_offer(store: Store, actor: str, name: str, on_progress: OnProgress = 
             theirs: _group_for(store, actor, theirs, Group((name,), *parts))
             for theirs, parts in offer["groups"].items()
         }
-    with tempfile.TemporaryDirectory(dir=store.site.store_file.parent) as folder:
-        whole, rest = Path(folder, "whole"), Path(folder, "rest")
-        with whole.open("wb") as file:
-            file.writelines(Gates(store).uploads(name, "offer"))
-        with open_archive(whole, offer["passphrase"], "export") as archive:
-            imported = import_people(store, actor, archive, on_progress, partial(_to_take, store, groups, clashes))
-            imported.clashes |= clashes
-            if imported.clashes:
-                write_archive(rest, offer["passphrase"], archive.rewind(), _only(archive, imported.clashes))
-                _leave_on_offer(store, name, rest, len(imported.clashes))
-            else:
-                close_offer(store, actor, name, "offer accept")
+    with _opened(store, name) as archive:
+        imported = import_people(store, actor, archive, on_progress, partial(_to_take, store, groups, clashes))
+        imported.clashes |= clashes
+        if imported.clashes:  # So those who were taken are not taken again.
+            _leave_on_offer(store, name, archive, lambda record: record.person in imported.clashes)
+        else:
+            close_offer(store, actor, name, "offer accept")
     return imported
+
+
+def take_off_offers(store: Store, uid: str) -> None:
+    """For someone who has been erased, and whom a gate has brought too."""
+    for name in Gates(store).offering():
+        with _opened(store, name) as archive:
+            _leave_on_offer(store, name, archive, lambda record: record.uid != uid)
 
 
 def close_offer(store: Store, actor: str, name: str, action: str = "offer decline") -> None:
@@ -129,19 +132,30 @@ def _clash_with_others(people: People, theirs: Record) -> str | None:
     return None
 
 
-def _only(archive: Archive, persons: Collection[str]) -> Iterator[bytes | BaseModel]:
-    for item in archive.descriptions(ExportRecord):
-        captures = [archive.record() for _ in range(item.root.captures)]
-        if item.root.record().person in persons:
-            yield item
-            yield from captures
+@contextmanager
+def _opened(store: Store, name: str) -> Iterator[Archive]:
+    with tempfile.NamedTemporaryFile(dir=store.site.store_file.parent, prefix=".draft-") as file:
+        file.writelines(Gates(store).uploads(name, "offer"))
+        file.flush()
+        with open_archive(Path(file.name), _offer_of(store, name)["passphrase"], "export") as archive:
+            yield archive
 
 
-def _leave_on_offer(store: Store, name: str, export: Path, people: int) -> None:
-    """So those who were taken are not taken again, and no copy of them outlasts an erasure."""
-    gates = Gates(store)
-    with store.writing(), export.open("rb") as file:
-        gates.write([replace(gates.get(name), offer=_offer_of(store, name) | {"people": people})])
-        gates.delete_uploads(name, "offer")
-        for number, piece in enumerate(iter(partial(file.read, OFFER_PIECE_BYTES), b"")):
-            gates.put_upload(name, "offer", number, piece)
+def _leave_on_offer(store: Store, name: str, archive: Archive, stays: Callable[[Record], bool]) -> None:
+    gates, persons = Gates(store), []
+
+    def records() -> Iterator[bytes | BaseModel]:
+        for item in archive.descriptions(ExportRecord):
+            record, captures = item.root.record(), [archive.record() for _ in range(item.root.captures)]
+            if record.person and stays(record):
+                persons.append(record.person)
+                yield item
+                yield from captures
+
+    with tempfile.TemporaryDirectory(dir=store.site.store_file.parent) as folder:
+        write_archive(rest := Path(folder, "offer"), _offer_of(store, name)["passphrase"], archive.rewind(), records())
+        with store.writing(), rest.open("rb") as file:
+            gates.write([replace(gates.get(name), offer=_offer_of(store, name) | {"people": len(persons)})])
+            gates.delete_uploads(name, "offer")
+            for number, piece in enumerate(iter(partial(file.read, OFFER_PIECE_BYTES), b"")):
+                gates.put_upload(name, "offer", number, piece)

@@ -21,6 +21,7 @@ from device.directory import Member
 from device.site import BadInput
 from device.site.time_zone import site_zone
 from device.store import People
+from device.store.gates import Gates
 from device.store.policy import check_not_joined
 
 YesOption = Annotated[bool, typer.Option("--yes", help="Ask no question.")]
@@ -151,6 +152,10 @@ def remove(
         if not yes:
             confirm(f"Erase '{person}' and their captures for good?", "In a script, add --yes.")
         member = people.erase(store, actor, person)
+        if Gates(store).offering():
+            from device.admin.offers import take_off_offers
+
+            take_off_offers(store, member.uid)
     report({"person": person, "removed": True, "exported": member.exported}, f"Removed {person}.", as_json)
     _remind_of_other_gates(member, "erasure")
 

@@ -39,6 +39,11 @@ class Gates:
     def names(self) -> list[str]:
         return [name for (name,) in self._store.rows("SELECT name FROM gates")]
 
+    def offering(self) -> list[str]:
+        """The names of those whose offer is open."""
+        uploaded = self._where("name IN (SELECT gate FROM uploads WHERE kind = 'offer')")
+        return [gate.name for gate in uploaded if gate.offer]
+
     def has(self, name: str) -> bool:
         return bool(self._store.rows("SELECT 1 FROM gates WHERE name = ?", name))
 

@@ -1,20 +1,20 @@
 """Gates that had people before they joined, most of them carried from the hub's site by an export."""
 
-from device.site import Site
+import pytest
+
+from device.admin import joining
+from device.site import Conflict, Site
 from device.store import open_store
 from device.store.gates import Gates
-from device.store.policy import HEARD
+from device.store.policy import HEARD, membership
 from tests.end_to_end.rig import sample
 from tests.hub.building import command, eventually, people_at, refusal
 from tests.hub.conftest import on_postgres, on_sqlite
 
 
-def carried_to(building, count, tmp_path):
-    building.sealed("export", file := tmp_path / "staff.export")
-    gates = [building.new_site() for _ in range(count)]
-    for gate in gates:
-        building.sealed("import", file, rig=gate)
-    return gates
+def carry(building, source, gate, tmp_path):
+    building.sealed("export", file := tmp_path / "staff.export", rig=source)
+    building.sealed("import", file, rig=gate)
 
 
 def enrol(rig, person, card):
@@ -24,10 +24,10 @@ def enrol(rig, person, card):
 @on_sqlite
 def test_the_hubs_word_holds_over_an_exported_copy(building, tmp_path):
     building.enrol("ada", 1, face="a")
-    for card, person in enumerate(["ben", "cleo", "dan", "eve"], start=2):
+    for card, person in enumerate(["ben", "cleo", "dan", "eve", "fay"], start=2):
         building.enrol(person, card)
     building("people", "suspend", "cleo")
-    [lobby] = carried_to(building, 1, tmp_path)
+    carry(building, building.hub, lobby := building.new_site(), tmp_path)
     building("people", "suspend", "ben"), building("people", "remove", "eve", "--yes")
     command(lobby, "people", "resume", "cleo")
     command(lobby, "people", "edit", "dan", "--until", "2020-01-01")
@@ -38,6 +38,8 @@ def test_the_hubs_word_holds_over_an_exported_copy(building, tmp_path):
     building.confirmed("lobby")
     assert [refusal(lobby, card) for card in (2, 5)] == ["suspended", "unknown_person"]
 
+    building("people", "remove", "fay", "--yes")
+    assert building.listed("lobby")["offered"] == 5
     accepted = building("gates", "accept", "lobby", status=2).json
     assert (list(accepted["clashes"]), accepted["stay_erased"]) == (["dan"], ["eve"])
     assert "until" in accepted["clashes"]["dan"] and building.listed("lobby")["offered"] == 1
@@ -56,8 +58,7 @@ def test_the_hubs_word_holds_over_an_exported_copy(building, tmp_path):
 def test_two_gates_offer_the_same_people_and_their_logs_name_them(building, tmp_path):
     lobby, annexe = building.new_site(), building.new_site()
     enrol(lobby, "ada", 1)
-    building.sealed("export", file := tmp_path / "staff.export", rig=lobby)
-    building.sealed("import", file, rig=annexe)
+    carry(building, lobby, annexe, tmp_path)
     enrol(annexe, "ben", 2)
     building.join("lobby", rig=lobby), building.join("annexe", rig=annexe)
     annexe.start()
@@ -119,3 +120,17 @@ def test_joining_again_neither_renews_a_stale_gate_nor_leaves_it_the_people_of_i
     eventually(lambda: refusal(lobby, 1) == "suspended")
     hashes = [each["gate_hash"] for each in building("log").json if "gate_hash" in each]
     assert len(hashes) == len(set(hashes)) and building("log", "--verify").json["intact"]
+
+
+@on_sqlite
+def test_a_gate_does_not_join_if_its_offer_misses_a_change(building):
+    enrol(lobby := building.new_site(), "ada", 1)
+
+    def meanwhile(task, *_):
+        if task.startswith("Offering"):
+            enrol(lobby, "ben", 2)
+
+    with open_store(Site(lobby.site)) as store:
+        with pytest.raises(Conflict, match="while it was joining"):
+            joining.join(store, "warden", building.url, building("gates", "add", "lobby").json["token"], meanwhile)
+        assert membership(store) is None
