@@ -16,7 +16,7 @@ from tests.end_to_end.rig import PATIENCE_S, sample
 
 def command(rig, *arguments, status=0, typed=""):
     """With --json, if it has that."""
-    output, errors = io.StringIO(), io.StringIO()
+    output, errors = io.TextIOWrapper(io.BytesIO(), write_through=True), io.StringIO()
     handler = logging.StreamHandler(errors)
     logging.getLogger().addHandler(handler)
     argv = ["facegate", *map(str, arguments), "--site", str(rig.site), "--json"]
@@ -31,8 +31,9 @@ def command(rig, *arguments, status=0, typed=""):
         except SystemExit as end:
             code = end.code
     logging.getLogger().removeHandler(handler)
-    assert status in (code, None), output.getvalue() + errors.getvalue()
-    return SimpleNamespace(status=code, json=json.loads(output.getvalue() or "null"), err=errors.getvalue())
+    printed = output.buffer.getvalue().decode()
+    assert status in (code, None), printed + errors.getvalue()
+    return SimpleNamespace(status=code, json=json.loads(printed or "null"), err=errors.getvalue())
 
 
 def eventually(holds):
