@@ -3,7 +3,7 @@ BIN := .venv/bin
 FACEGATE_TEST_DATA ?= ../shared/data
 DATA := $(FACEGATE_TEST_DATA)
 
-.PHONY: install demo test boot-test lint benchmark soak
+.PHONY: install demo test boot-test arm-test lint benchmark soak
 
 install: .venv/installed
 
@@ -20,6 +20,9 @@ test: install
 
 boot-test: install
 	$(BIN)/pytest tests/boot --exitfirst --verbose
+
+arm-test: install
+	$(BIN)/pytest tests/arm --verbose --capture=no
 
 lint: install
 	$(BIN)/ruff check .

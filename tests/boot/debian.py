@@ -27,6 +27,7 @@ PACKAGES = [
     "grim",  # takes screenshots
 ]
 EXTRAS = "postgres"
+LAGGING_MIRROR = '--aptopt=Acquire::Check-Valid-Until "false"'
 # Only a failing test waits this long.
 PATIENCE_S = 90
 _ENVIRONMENT = {"PATH": "/usr/local/sbin:/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bin", "LANG": "C.UTF-8"}
@@ -41,7 +42,7 @@ def locked_cache():
         yield
 
 
-def _kept(kind, recipe, make):
+def kept(kind, recipe, make):
     """A folder that is made again only when its recipe changes."""
     folder = CACHE / f"{kind}-{hashlib.sha256(recipe.encode()).hexdigest()[:12]}"
     if not folder.exists():
@@ -54,9 +55,8 @@ def _kept(kind, recipe, make):
 
 
 def system():
-    options = ["--variant=apt", "--dpkgopt=force-unsafe-io", f"--include={','.join(PACKAGES)}"]
-    options.append('--aptopt=Acquire::Check-Valid-Until "false"')  # A mirror may lag.
-    return _kept("system", " ".join(options), lambda root: _check(["mmdebstrap", *options, "trixie", root]))
+    options = ["--variant=apt", "--dpkgopt=force-unsafe-io", f"--include={','.join(PACKAGES)}", LAGGING_MIRROR]
+    return kept("system", " ".join(options), lambda root: _check(["mmdebstrap", *options, "trixie", root]))
 
 
 def wheels(root, checkouts):
@@ -74,7 +74,7 @@ def wheels(root, checkouts):
         _check([*_container(root, checkouts), *trust, *index, *shared, "--as-pid2", "sh", "-ec", "\n".join(script)])
 
     recipe = EXTRAS + "".join((checkout / "constraints.txt").read_text() for checkout in checkouts.values())
-    return _kept("wheels", recipe, fetch)
+    return kept("wheels", recipe, fetch)
 
 
 def _container(root, mounts):
