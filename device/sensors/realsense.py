@@ -116,6 +116,7 @@ def _sdk() -> Any:
     except ImportError as error:
         raise BadInput(
             f"the RealSense SDK cannot be loaded: {error}. "
-            f"Install libusb-1.0-0 with apt, and run: {sys.executable} -m pip install pyrealsense2"
+            f"Install libusb-1.0-0 with apt, and run: {sys.executable} -m pip install pyrealsense2 "
+            "(on ARM, that needs Python 3.12: see docs/sensors/realsense.md, under On a Raspberry Pi)."
         ) from None
     return pyrealsense2
