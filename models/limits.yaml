@@ -85,7 +85,7 @@ matching:
   surely_same_face: 5.0
   # At enrolment, a person's own capture may lie this far below a member's mean score, and lower by the second for
   # each degree that it is turned from their others. None of 200 real enrolments lay lower.
-  poor_capture: 3.5
+  poor_capture: 4.4
   less_each_degree: 0.2
   # A capture less like the others than this is left out of an enrolment. 3 strangers' captures in 1,000 reach it.
   surely_one_person: 3.3
