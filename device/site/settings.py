@@ -20,7 +20,7 @@ Mode = Literal["identify", "verify"]
 LOOSEST_RATE = 1e-4
 # Beyond this, no set of faces that a site could gather says anything about the rate.
 STRICTEST_RATE = 1e-6
-# The papers' methods that read the range, and at LOOSEST_RATE let in no stranger and most of a scanner's members.
+# The papers' methods that read the range, and at LOOSEST_RATE let in no stranger and about half of a scanner's members.
 FUSED_METHODS = ("gabor-fusion", "gabor-fusion-paths")
 SHAPE_METHODS = ("wavelets", "wavelets-by-score", "contours", "range-gabor")
 _ONE_IN = re.compile(
