@@ -204,16 +204,23 @@ def _admitted(
 
 def _fill(store: Store, fed: Page, revision: int, groups: frozenset[str]) -> set[int]:
     """Adds the next of the gate's people to the page. Returns their keys."""
-    people, templates = People(store), Templates(store, fed.cursor.model_hash)
-    keys, underived = set[int](), 0
+    people, wanted = People(store), dict[int, int]()
     for count, (changed, key, access) in enumerate(people.changed_since(fed.cursor.filled, revision), start=1):
-        if not groups.isdisjoint(access) and (member := people.with_key(key)) and not groups.isdisjoint(member.access):
-            record, packed = _signed(store, to_json(merge(member, member))), templates.packed(member)
-            fed.people.append(protocol.Person(record=record, captures=member.captures, templates=packed))
-            keys.add(key)
-            underived += bool(member.captures and packed is None)
-        if len(keys) == _PEOPLE_A_PAGE or underived == _UNDERIVED_A_PAGE or count == _LOOKED_AT_A_PAGE:
+        if not groups.isdisjoint(access):
+            wanted[key] = changed
+        if len(wanted) == _PEOPLE_A_PAGE or count == _LOOKED_AT_A_PAGE:
             revision = changed
+            break
+    members = sorted(people.with_keys(list(wanted)), key=lambda member: wanted[member.key])
+    templates, keys, underived = Templates(store, fed.cursor.model_hash).packed_by_key(list(wanted)), set[int](), 0
+    for member in members:
+        if not groups.isdisjoint(member.access):
+            record, packed = _signed(store, to_json(merge(member, member))), templates.get(member.key)
+            fed.people.append(protocol.Person(record=record, captures=member.captures, templates=packed))
+            keys.add(member.key)
+            underived += bool(member.captures and packed is None)
+        if underived == _UNDERIVED_A_PAGE:
+            revision = wanted[member.key]
             break
     fed.cursor.filled = max(revision, fed.cursor.filled)
     return keys

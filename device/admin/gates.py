@@ -24,6 +24,7 @@ from pipeline.errors import BadInput
 
 TOKEN_S = 3600
 MOST_LISTED = 100  # of a gate's unconfirmed withdrawals
+_MOST_READ = 1000  # in looking for them: a gate may have missed the loading of a million people
 
 
 def add_gate(store: Store, actor: str, name: str, *, enrols: bool) -> str:
@@ -91,10 +92,8 @@ def list_gates(store: Store) -> list[dict[str, Any]]:
 
 
 def _withdrawals_since(store: Store, revision: int) -> list[str]:
-    changed = (
-        each
-        for each, _ in changes_since(store, revision)
-        if not each.person or revocations(each) != Record(uid=each.uid)
-    )
-    names = [each.person or "(erased)" for each in islice(changed, MOST_LISTED)]
+    changed = [each for each, _ in islice(changes_since(store, revision), _MOST_READ)]
+    withdrawn = (each for each in changed if not each.person or revocations(each) != Record(uid=each.uid))
+    names = [each.person or "(erased)" for each in islice(withdrawn, MOST_LISTED)]
+    names += ["(too many changes to list)"] * (len(changed) == _MOST_READ)
     return ["(groups, holidays or lockdown)"] * (policy_revision(store) > revision) + names

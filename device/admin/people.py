@@ -8,7 +8,7 @@ from typing import Any
 from device.directory import Member, PersonFields, check_fields, check_person, check_together, normal_form
 from device.directory.record import Record, edit, random_id
 from device.site import Conflict, Site
-from device.store import Change, People, Store, Timekeeper, apply, apply_revocations, next_stamp, open_store
+from device.store import AuditLog, Change, People, Store, Timekeeper, apply, apply_revocations, next_stamp, open_store
 from device.store.policy import check_not_joined, membership, read_policy
 from pipeline.progress import OnProgress, no_progress
 
@@ -52,8 +52,8 @@ def resume(store: Store, actor: str, person: str) -> Member:
 
 def erase(store: Store, actor: str, person: str) -> Member:
     """Returns who they were."""
-    with store.writing():
-        check_not_joined(store)
+    check_not_joined(store)
+    with AuditLog(store).erasing(_only(store, person)):
         held = _only(store, person)
         apply(store, Change(Record(uid=held.uid, erased=True)), "remove", actor)
     return held

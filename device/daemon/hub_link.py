@@ -9,19 +9,21 @@ from collections.abc import Callable, Iterator
 from contextlib import closing, contextmanager
 from dataclasses import replace
 from importlib.metadata import version
-from typing import Any
+
+from inotify_simple import INotify, flags
 
 from device.admin import syncing
 from device.admin.enrolment_session import enrolment_session
 from device.admin.joining import leave
 from device.daemon.status import Status
+from device.door.messages import HEARTBEAT_S
 from device.link import protocol
 from device.link.client import Client
 from device.recognition.faces import crop_of, template_of, unpacked
 from device.recognition.setup import Setup
 from device.site.clock import DAY_S
 from device.site.errors import Forbidden, explained
-from device.site.folder import Site, file_stamp
+from device.site.folder import Site
 from device.site.settings import Settings
 from device.store.audit import AuditLog
 from device.store.changes import apply_revocations
@@ -51,9 +53,7 @@ class HubLink:
         self._stopped = threading.Event()
         self._enrolment: str | None = None
         self._logged: protocol.Logged | None = None
-        self._store_stamp: object = None
-        self._still_rounds = 0
-        self._told: dict[str, Any] | None = None
+        self._told: protocol.GateState | None = None
         self._release = version("facegate")
         for step in self._take_news, self._send_news:
             threading.Thread(target=self._repeat, args=[step], daemon=True).start()
@@ -141,36 +141,41 @@ class HubLink:
         return derived
 
     def _send_news(self, client: Client) -> None:
-        state = self._state()
-        while state == self._told and self._is_store_still():
-            if self._stopped.wait(_REPORT_EVERY_S):
-                return
-            state = self._state()
-        after, entries = 0, []
+        """It sleeps until the store is written: opening that each round would double an idle gate's load."""
+        with INotify() as writes:
+            writes.add_watch(self._site.store_file.parent, flags.MODIFY | flags.MOVED_TO)
+            while not self._stopped.is_set():
+                has_more = self._report(client)
+                while not (has_more or writes.read(round(HEARTBEAT_S * 1000)) or self._stopped.is_set()):
+                    if self._state() != self._told:
+                        break
+
+    def _report(self, client: Client) -> bool:
+        """Whether the hub may lack more of the log."""
+        state, after, entries = self._state(), 0, []
+        has_looked = self._logged is not None
         if self._logged:
             with self._store() as store:
                 AuditLog(store).keep_after(after := syncing.place_in_log(store, self._logged), lazily=True)
                 entries = syncing.entries_after(store, after)
-        if entries or state != self._told:
-            report = protocol.Report(state=protocol.GateState(**state), after=after, entries=entries)
-            self._logged, self._told, self._still_rounds = client.ask(report, protocol.Logged), state, 0
+        if entries or state != self._told or not self._logged:
+            report = protocol.Report(state=state, after=after, entries=entries)
+            self._logged, self._told = client.ask(report, protocol.Logged), state
         if len(entries) < syncing.ENTRIES_A_REPORT:
             self._stopped.wait(_REPORT_EVERY_S)
+        is_taken = self._logged.key >= (entries[-1].key if entries else after)
+        return not (has_looked and is_taken) or len(entries) == syncing.ENTRIES_A_REPORT
 
-    def _state(self) -> dict[str, Any]:
+    def _state(self) -> protocol.GateState:
         state, reason, _ = self._status.condition
-        told = {"state": state, "reason": reason, "controller": self._status.controller or ""}
-        return told | {
-            "sensor": self.settings.sensor.kind,
-            "release": self._release,
-            "warnings": sorted(self._status.warnings),
-        }
-
-    def _is_store_still(self) -> bool:
-        """Opening it each round would double an idle gate's load. A file's date is coarse, so it takes two looks."""
-        stamp, self._store_stamp = self._store_stamp, file_stamp(self._site.store_file)
-        self._still_rounds = self._still_rounds + 1 if stamp == self._store_stamp else 0
-        return self._still_rounds > 1
+        return protocol.GateState(
+            state=state,
+            reason=reason,
+            controller=self._status.controller or "",
+            sensor=self.settings.sensor.kind,
+            release=self._release,
+            warnings=sorted(self._status.warnings),
+        )
 
     def _enrol(self, enrolment: str) -> None:
         try:

@@ -6,6 +6,7 @@ An entry knows a person only by a random key, and so still verifies when they ha
 import json
 from collections import deque
 from collections.abc import Iterable, Iterator, Mapping
+from contextlib import contextmanager
 from functools import cache
 from itertools import takewhile
 from typing import Any, NamedTuple
@@ -24,6 +25,7 @@ _CHAINS = "record of the log's ends"
 # None: KEPT alone. A number: KEPT, but only of the entries up to it, which the hub has. Or _BY_AGE, at a hub.
 _BOUND, _BY_AGE = "bound of the log", "by age"
 _BOUND_STEP = 1000
+_BEFORE_ALL = -(2**63)  # A forged entry may have any key.
 
 
 class NewEntry(NamedTuple):
@@ -109,23 +111,44 @@ class AuditLog:
                     store.db.execute("DELETE FROM audit WHERE kind = ? AND number < ? AND key <= ?", dropped)
             store.remember(_CHAINS, chains)
 
+    @contextmanager
+    def erasing(self, member: Member) -> Iterator[None]:
+        """A transaction. The notes are searched before it: on a large site, every writer would wait for a minute."""
+        searched = latest_key(self._store)
+        found = self._notes_on(member, _BEFORE_ALL)
+        with self._store.writing():
+            self._store.memo[_names_of(member)] = searched, found
+            yield
+
     def blank_notes_on(self, member: Member) -> None:
         """Those that name them or their card, as the reason for an `open` may. Within the caller's transaction."""
+        searched, found = self._store.memo.get(_names_of(member), (_BEFORE_ALL, []))
+        for entry in found + self._notes_on(member, searched):
+            blank = self._seal_note(entry.hash, BLANKED)
+            self._store.db.execute(
+                "UPDATE audit SET note = ? WHERE key = ? AND hash = ?", [blank, entry.key, entry.hash]
+            )
+            self._store.overwritten.add("audit")
+
+    def _notes_on(self, member: Member, after: int) -> list[Entry]:
         everyone_else = cache(lambda: list(People(self._store).readable()))
 
         def others() -> Iterator[Record]:
             yield from everyone_else()
 
-        for row in self._store.rows(f"SELECT {COLUMNS} FROM audit WHERE note IS NOT NULL"):
-            entry = read_entry(self._store, row)
-            if entry.note and (entry.subject == member.log_key or mentions(entry.note, member, others())):
-                blank = self._seal_note(entry.hash, BLANKED)
-                self._store.db.execute("UPDATE audit SET note = ? WHERE key = ?", [blank, entry.key])
-                self._store.overwritten.add("audit")
+        rows = self._store.paged(
+            f"SELECT {COLUMNS} FROM audit WHERE note IS NOT NULL AND key > ? ORDER BY key", after=after
+        )
+        noted = (read_entry(self._store, row) for row in rows)
+        return [
+            each
+            for each in noted
+            if each.note and (each.subject == member.log_key or mentions(each.note, member, others()))
+        ]
 
     def entries(self) -> Iterator[Entry]:
         """Oldest first."""
-        rows = self._store.paged(f"SELECT {COLUMNS} FROM audit WHERE key > ? ORDER BY key", after=-(2**63))
+        rows = self._store.paged(f"SELECT {COLUMNS} FROM audit WHERE key > ? ORDER BY key", after=_BEFORE_ALL)
         return (read_entry(self._store, row) for row in rows)
 
     def verify(self) -> list[str]:
@@ -158,3 +181,7 @@ class AuditLog:
 
     def _seal_note(self, digest: str, note: str) -> bytes:
         return self._store.cipher.seal(note_place(digest), note.encode(errors="backslashreplace"))
+
+
+def _names_of(member: Member) -> str:
+    return f"notes on {member.log_key, member.person, member.name, member.given_card}"

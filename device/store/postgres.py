@@ -1,6 +1,8 @@
 """A hub's directory in PostgreSQL. The store's SQL is what both databases speak; all that differs is here."""
 
+import itertools
 import logging
+import re
 import sqlite3
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
@@ -15,6 +17,7 @@ from device.store.store import ONE_OF
 log = logging.getLogger(__name__)
 
 _WAIT_S = 10
+_ROWS_A_STATEMENT = 100
 _OF_PERSON = "person_key bigint NOT NULL REFERENCES people ON DELETE CASCADE"
 # As migrations.py leaves them in SQLite, column for column, and in an order in which they can be filled.
 TABLES = {
@@ -62,8 +65,11 @@ class Postgres:
             return self._db.execute(_translated(sql), values or None)
 
     def executemany(self, sql: str, rows: Iterable[Sequence[object]]) -> None:
-        with _explained(), self._db.cursor() as cursor:
-            cursor.executemany(_translated(sql), rows)
+        """For an INSERT. Many rows go in one statement, which halves their cost."""
+        rows = iter(rows)
+        with _explained(), psycopg.RawCursor(self._db) as cursor:
+            while some := list(itertools.islice(rows, _ROWS_A_STATEMENT)):
+                cursor.execute(_for_rows(sql, len(some)), [value for row in some for value in row])
 
     def rollback(self) -> None:
         if self.in_transaction:
@@ -126,6 +132,13 @@ def _translated(sql: str) -> Any:
     if sql in ("BEGIN IMMEDIATE", "BEGIN EXCLUSIVE"):
         return "BEGIN; SELECT FROM head FOR UPDATE"
     return sql.replace(ONE_OF, "= ANY(ARRAY(SELECT json_array_elements_text(?::json)))").replace("?", "%s")
+
+
+@cache
+def _for_rows(insert: str, count: int) -> Any:
+    numbers = itertools.count(1)
+    repeated = re.sub(r"(?<=VALUES )\(.*?\)", lambda row: ", ".join([row[0]] * count), insert, count=1)
+    return re.sub(r"\?", lambda _: f"${next(numbers)}", repeated)
 
 
 @contextmanager

@@ -30,11 +30,16 @@ class Templates:
         return [] if (packed := self.packed(member)) is None else from_bytes(packed)
 
     def packed(self, member: Member) -> bytes | None:
-        query = "SELECT model_hash, singles, salt FROM templates JOIN salts USING (person_key) WHERE person_key = ?"
-        for made_by, singles, salt in self._store.rows(query, member.key):
-            if made_by and self._model_hash in (made_by, None):
-                return self._store.cipher.unseal(_place("templates", member.key, made_by), singles, salt)
-        return None
+        return self.packed_by_key([member.key]).get(member.key)
+
+    def packed_by_key(self, keys: Sequence[int]) -> dict[int, bytes]:
+        query = f"""SELECT person_key, model_hash, singles, salt FROM templates JOIN salts USING (person_key)
+            WHERE person_key IN ({", ".join("?" * len(keys))})"""
+        return {
+            key: self._store.cipher.unseal(_place("templates", key, made_by), singles, salt)
+            for key, made_by, singles, salt in (self._store.rows(query, *keys) if keys else ())
+            if made_by and self._model_hash in (made_by, None)
+        }
 
     def drop_stale(self, key: int) -> None:
         """For someone whose crops only the hub has. It sends templates by the new models."""
