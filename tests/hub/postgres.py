@@ -3,9 +3,11 @@
 import itertools
 import os
 import shutil
+import signal
 import subprocess
 import tempfile
-from contextlib import contextmanager
+import time
+from contextlib import contextmanager, nullcontext, suppress
 from pathlib import Path
 
 import psycopg
@@ -31,6 +33,24 @@ class Server:
     def crash(self):
         self._run("pg_ctl", "stop", "--mode=immediate")
 
+    def kill(self):
+        """All its processes, by SIGKILL, if it is running. They are those that work in its folder."""
+        while running := [each for each in Path("/proc").glob("[0-9]*") if _works_in(each, self.data)]:
+            for each in running:
+                with suppress(ProcessLookupError):
+                    os.kill(int(each.name), signal.SIGKILL)
+            time.sleep(0.05)
+        for lock in self.data / "postmaster.pid", *self._folder.glob(".s.*.lock"):
+            lock.unlink(missing_ok=True)
+
+    def go_back_to(self, copy):
+        self.kill()
+        shutil.rmtree(self.data)
+        shutil.move(copy, self.data)
+        for file in [self.data, *self.data.rglob("*")] if self._user else ():
+            shutil.chown(file, self._user)
+        self.start()
+
     def new_database(self):
         name = f"site{next(self._numbers)}"
         with psycopg.connect(self._url("postgres"), autocommit=True) as db:
@@ -45,12 +65,19 @@ class Server:
         subprocess.run(command, user=self._user, cwd="/", check=True, stdout=subprocess.DEVNULL)
 
 
+def _works_in(process, folder):
+    with suppress(OSError):
+        return (process / "cwd").readlink() == folder
+    return False
+
+
 @contextmanager
-def postgres_server():
-    with tempfile.TemporaryDirectory() as folder:
+def postgres_server(disk=None):
+    """`disk` mounts one on a folder."""
+    with tempfile.TemporaryDirectory() as folder, (disk or nullcontext)(folder):
         server = Server(Path(folder))
         server.start()
         try:
             yield server
         finally:
-            server.crash()
+            server.kill()

@@ -64,6 +64,23 @@ def test_gates_hand_back_what_a_restore_has_forgotten(building, tmp_path):
 
 
 @on_sqlite
+def test_a_gate_drops_someone_forgotten_whose_name_the_hub_has_given_to_another(building):
+    lobby, store_file = building.join("lobby"), Site(building.hub.site).store_file
+    building("access", "add", "lobby", "--gates", "lobby")
+    building.kill_hub()
+    old_copy = store_file.read_bytes()
+    building.enrol("ada", 1, "--access", "lobby")
+    building.start_hub(), lobby.start()
+    eventually(lambda: people_at(lobby))
+    building.kill_hub()
+    store_file.write_bytes(old_copy)
+    building.enrol("ada", 2)
+    building.start_hub()
+    eventually(lambda: not people_at(lobby))
+    assert people_at(building.hub)["ada"]["card"] == 2
+
+
+@on_sqlite
 def test_a_backup_moves_the_directory_into_postgres(building, postgres, tmp_path):
     lobby = building.join("lobby")
     building("access", "edit", "everyone", "--gates", "lobby")

@@ -5,10 +5,12 @@ import gc
 import multiprocessing
 import sys
 import time
+from itertools import chain
 
 from threadpoolctl import threadpool_limits
 
 from tests.soak import endurance, kills, mutations, outages, oversize, spellings
+from tests.soak.hub_faults import HubFaults
 from tests.soak.tally import Tally
 
 TRIALS = {
@@ -18,6 +20,8 @@ TRIALS = {
     "mutations": mutations,
     "oversize": oversize,
     "spellings": spellings,
+    "hub": HubFaults(on_postgres=False),
+    "hub-postgres": HubFaults(on_postgres=True),
 }
 
 
@@ -46,8 +50,9 @@ def main():
     wanted = parser.parse_args()
     threadpool_limits(1)
     gc.freeze()  # Or each forked command would spend longer on copying pages than on its work.
-    # The one that is timed goes first, alone.
-    rounds = [[wanted.trial]] if wanted.trial else [["oversize"], [name for name in TRIALS if name != "oversize"]]
+    # Those that are timed go first, by themselves.
+    timed = [["oversize"], ["hub", "hub-postgres"]]
+    rounds = [[wanted.trial]] if wanted.trial else [*timed, [name for name in TRIALS if name not in chain(*timed)]]
     held = [side_by_side(names, wanted.size) for names in rounds]
     sys.exit(not all(held))
 

@@ -13,6 +13,8 @@ _CLONE_NEWNS, _CLONE_NEWUSER = 0x20000, 0x10000000  # from sched.h
 def enter_own_mounts():
     """Whether the kernel allows it. Containers often do not."""
     uid, gid = os.geteuid(), os.getegid()
+    if uid == 0 and ctypes.CDLL(None).unshare(_CLONE_NEWNS) == 0:  # So root can still become another user.
+        return subprocess.run(["mount", "--make-rprivate", "/"]).returncode == 0
     if ctypes.CDLL(None).unshare(_CLONE_NEWUSER | _CLONE_NEWNS) != 0:
         return False
     for name, content in ("setgroups", "deny"), ("uid_map", f"0 {uid} 1"), ("gid_map", f"0 {gid} 1"):
@@ -29,19 +31,23 @@ def _mounted(folder, *options):
         subprocess.run(["umount", "--lazy", folder], check=True)
 
 
+def empty_disk(folder, megabytes=256):
+    return _mounted(folder, "-t", "tmpfs", "-o", f"size={megabytes}m,mode=700", "tmpfs")
+
+
 @contextmanager
 def small_disk(site):
     """Holds the store."""
     folder = site.store_file.parent
     aside = shutil.copy(site.store_file, site.root.parent)
-    with _mounted(folder, "-t", "tmpfs", "-o", "size=4m,mode=700", "tmpfs"):
+    with empty_disk(folder, megabytes=4):
         shutil.move(aside, folder)
         yield
 
 
 @contextmanager
-def full(site):
-    ballast = site.store_file.with_name("ballast")
+def full(folder):
+    ballast = folder / "ballast"
     with suppress(OSError):
         ballast.write_bytes(bytes(shutil.disk_usage(ballast.parent).free + 1))
     yield

@@ -15,7 +15,7 @@ from tests.soak.sites import contents, copy_of, enrolment, first_site
 
 # First, since the gate's own tests have only stand-ins for them.
 DISK_FAULTS = {
-    "full disk": ("disk_full", "Free some space", disks.full),
+    "full disk": ("disk_full", "Free some space", lambda site: disks.full(site.store_file.parent)),
     "read-only disk": ("store_fault", "read-only", disks.read_only),
 }
 FAULTS = DISK_FAULTS | {name: fault for name, fault in test_outages.FAULTS.items() if name not in DISK_FAULTS}

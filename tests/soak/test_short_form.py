@@ -5,6 +5,7 @@ from pathlib import Path
 import pytest
 
 SHORT_SIZES = {"kills": 14, "outages": 2, "endurance": 400, "mutations": 60, "oversize": 7, "spellings": 3}
+SHORT_SIZES |= {"hub": 6, "hub-postgres": 3}
 
 
 @pytest.mark.parametrize(("trial", "size"), SHORT_SIZES.items())
