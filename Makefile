@@ -3,7 +3,7 @@ BIN := .venv/bin
 FACEGATE_TEST_DATA ?= ../shared/data
 DATA := $(FACEGATE_TEST_DATA)
 
-.PHONY: install demo test boot-test arm-test lint benchmark soak
+.PHONY: install demo test boot-test arm-test lint benchmark benchmark-hub soak
 
 install: .venv/installed
 
@@ -33,6 +33,9 @@ lint: install
 benchmark: install
 	$(BIN)/python -m tests.benchmarks.side_by_side $(DATA)
 	$(BIN)/python -m tests.benchmarks.interfaces $(DATA)
+
+benchmark-hub: install
+	$(BIN)/python -m tests.benchmarks.hub --portrait-model $(DATA)/networks/face_recognition_sface_2021dec_int8bq.onnx
 
 soak: install
 	$(BIN)/python -m tests.soak

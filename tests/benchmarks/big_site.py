@@ -27,7 +27,7 @@ from pipeline.template import Template
 PEOPLE_A_TRANSACTION = 5000
 
 
-def build(folder, people, portrait_network=None, decisions=0):
+def build(folder, people, portrait_network=None, decisions=0, captures=1):
     """People are p0, p1 and so on, with cards 0, 1 and so on. Their crops are empty: new models would find no face."""
     site = Site(Path(folder).absolute())
     create_site(site, portrait_network)
@@ -35,14 +35,14 @@ def build(folder, people, portrait_network=None, decisions=0):
     with open_store(site) as store:
         recognizer = Setup.load(site.root).recognizer
         sample = recognizer.examine(read_capture(SAMPLES / "sample-a" / "00"))
-        crop = Crop(b"", "0" * 64, *sensor_kind(sample.crop))
+        crops = [Crop(b"", str(number) * 64, *sensor_kind(sample.crop)) for number in range(captures)]
         for start in range(0, people, PEOPLE_A_TRANSACTION):
             with store.writing():
                 for number in range(start, min(start + PEOPLE_A_TRANSACTION, people)):
                     fields = {"name": f"Person {number}", "consent": "none", "card": number}
-                    face = Face("", crop, synthetic(sample.template, rng))
+                    faces = [Face("", crop, synthetic(sample.template, rng)) for crop in crops]
                     save_faces(
-                        store, "", Request(person=f"p{number}", fields=fields), None, [face], recognizer.model_hash
+                        store, "", Request(person=f"p{number}", fields=fields), None, faces, recognizer.model_hash
                     )
         with store.writing():
             for number in range(decisions):
