@@ -237,7 +237,7 @@ def large_directory(building, sizes):
     rest_s = seconds(until_it_holds, rig, min(PEOPLE_A_GROUP, sizes.people))
     row("    a real gate's first page, and its last", f"{first_s:.1f} s, {first_s + rest_s:.1f} s")
     with store_of(building.hub) as store, store.writing():  # It has been away since before anyone was added.
-        Gates(store).write([GateRecord(name="away", public_key="00")])
+        Gates(store).write([GateRecord(name="away", public_key="00", heard_s=1)])
     for arguments in ["people", "edit", "p1", "--name", "Ada"], ["people", "remove", "p2", "--yes"], ["gates", "list"]:
         row(f"    `{' '.join(arguments[:2])}`, with Python's start", f"{seconds(building.hub.run, *arguments):.2f} s")
 
