@@ -30,6 +30,14 @@ class Assessor:
     def soundness(self, face: Face) -> Soundness:
         return judge(self._soundness, face.frontal)
 
+    def is_face(self, face: Face, soundness: Soundness) -> bool:
+        """Furniture and hands can look faintly like one. Such a find needs a face's surface, size and portrait."""
+        return face.is_clear or (
+            self._is_solid(face.frontal)
+            and self.excess_size(soundness) == 1
+            and (soundness.log_odds >= self._limits.least_soundness or not self._needs_light)
+        )
+
     def excess_size(self, soundness: Soundness) -> float:
         """How many times too large the camera makes the face: 1 if faces do come in its size.
 
@@ -52,7 +60,7 @@ class Assessor:
             return _cause(frontal.light, soundness)
         if np.count_nonzero(~face.landmarks.visible) > limits.most_hidden_landmarks:
             return Problem.COVERED
-        solid = self.is_solid(frontal, leeway=1 if face.is_clear else 0.5)  # A hand can look faintly like a face.
+        solid = self._is_solid(frontal, leeway=1 if face.is_clear else 0.5)  # A hand can look faintly like a face.
         if not (solid and median(np.abs(frontal.relief_mm[_MIDDLE])) <= limits.most_misfit_mm):
             return Problem.BAD_FIT
         return None if self._liveness(frontal.planes[SHAPE_PLANES])[0] >= limits.least_liveness else Problem.NOT_LIVE
@@ -69,7 +77,7 @@ class Assessor:
             return "the range or the portrait is too unclear"
         return None
 
-    def is_solid(self, frontal: FrontalFace, leeway: float = 1) -> bool:
+    def _is_solid(self, frontal: FrontalFace, leeway: float = 1) -> bool:
         """Whether there is a surface where the middle of a face should be."""
         return bool(1 - frontal.measured[_MIDDLE].mean() <= leeway * (1 - self._limits.least_measured))
 

@@ -108,11 +108,9 @@ class Recognizer:
         face = self._finder.nearest(
             _without_portrait(capture) if self._shape_alone else capture, count_faces=count_faces
         )
-        # Furniture can look faintly like a face.
-        if face is None or not (face.is_clear or self._assessor.is_solid(face.frontal)):
+        if face is None or not self._assessor.is_face(face, soundness := self._assessor.soundness(face)):
             return None
         centre_mm = face.pose.to_camera(_CROP_CENTRE_MM)
-        soundness = self._assessor.soundness(face)
         if (excess := self._assessor.excess_size(soundness)) != 1:
             if (face := self._resized(face, excess)) is None:
                 return None
