@@ -43,6 +43,7 @@ def test_a_hub_that_is_a_running_gate_enrols_there_and_logs_under_its_own_name(b
     main.hear("status", status="paused", reason="enrolment")
     main.drop(sample("a"))
     assert "Enrolled ada" in enrolment.communicate("y\n")[0]
+    main.hear("status", status="ready")
     eventually(lambda: people_at(lobby))
     assert lobby.visit(sample("a", (3, 4, 5)))["person"] == "ada"
     building("lockdown", "--gates", "main")
