@@ -45,16 +45,17 @@ def upgrade(store: Store, action: str, on_progress: OnProgress) -> None:
         tables = Database(store.db, execute_plugins=False)
         if not migrations.pending(tables):  # Another process had the lock first.
             return
-        was_sealed = tables.table("state").exists()
+        was_sealed, was_stamped = tables.table("state").exists(), tables.table("commits").exists()
         migrations.apply(tables)
-        begin_policy(store)
-        AuditLog(store).keep_after(None)
-        if was_sealed:
-            _stamp(store, on_progress)
-        else:
-            _seal(store, tables, on_progress)
-        store.db.execute("DROP TABLE erasures")
-        _index_names_in_normal_form(store)
+        if not was_stamped:
+            begin_policy(store)
+            AuditLog(store).keep_after(None)
+            if was_sealed:
+                _stamp(store, on_progress)
+            else:
+                _seal(store, tables, on_progress)
+            store.db.execute("DROP TABLE erasures")
+            _index_names_in_normal_form(store)
         # No journal has a size of -1, so the next to use the store brings the two into step.
         store.remember(JOURNALLED, -1 if action == "migrate" else 0)
         AuditLog(store).admin(action, current_user())
