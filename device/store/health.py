@@ -3,9 +3,9 @@
 import errno
 import os
 
-from device.site import RESTORE_ADVICE, Fault, Site, file_stamp
+from device.site import RESTORE_ADVICE, Fault, Site
 from device.store.entries import latest_key
-from device.store.key import WrongKey
+from device.store.key import WrongKey, read_key
 from device.store.store import LEAST_FREE_BYTES, Store, free_bytes
 
 
@@ -37,13 +37,13 @@ class StoreWatch:
         self._store = store
         self._site = store.site
         self._inode = store.site.store_file.stat().st_ino
-        self._key_stamp = file_stamp(store.site.key_file)
+        self._key = read_key(store.site)
         self._commits, self._written_ns = self._progress()
 
     def check(self) -> None:
         check_writable(self._site)
-        if file_stamp(self._site.key_file) != self._key_stamp:
-            raise WrongKey(f"the key {self._site.key_file} has changed or gone.")
+        if read_key(self._site) != self._key:
+            raise WrongKey(f"the key {self._site.key_file} has changed.")
         commits, written_ns = self._progress()
         is_overwritten = commits == self._commits and written_ns != self._written_ns
         if is_overwritten or self._site.store_file.stat().st_ino != self._inode:

@@ -141,3 +141,11 @@ def test_outages_and_reloads_leave_no_descriptor_open(bench):
         return len(os.listdir("/proc/self/fd"))  # noqa: PTH208
 
     assert cycle(1) >= [cycle(2), cycle(3)][-1]
+
+
+def test_setting_the_keys_permissions_again_is_no_fault(site, store):
+    watch = store_health.StoreWatch(store)
+    site.key_file.chmod(0o600)
+    watch.check()
+    with written_over(site.key_file, b"0" * 64), pytest.raises(store_health.WrongKey):
+        watch.check()
