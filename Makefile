@@ -16,7 +16,7 @@ demo: install
 	$(BIN)/facegate demo
 
 test: install
-	$(BIN)/pytest --numprocesses 2 --dist loadfile --quiet
+	$(BIN)/pytest --numprocesses 3 --dist loadfile --quiet  # One more than the cores: many tests wait on daemons.
 
 boot-test: install
 	$(BIN)/pytest tests/boot --exitfirst --verbose

@@ -31,12 +31,12 @@ class Assessor:
         return judge(self._soundness, face.frontal)
 
     def is_face(self, face: Face, soundness: Soundness) -> bool:
-        """Furniture and hands can look faintly like one. Such a find needs a face's surface, size and portrait."""
-        return face.is_clear or (
-            self._is_solid(face.frontal)
-            and self.excess_size(soundness) == 1
-            and (soundness.log_odds >= self._limits.least_soundness or not self._needs_light)
-        )
+        """Furniture can look faintly like one. Such a find needs a face's portrait and size, or a covering."""
+        if face.is_clear or not self._is_solid(face.frontal):
+            return face.is_clear
+        if self._is_spoiled(soundness):
+            return soundness.likeliest_fault is Problem.COVERED
+        return self.excess_size(soundness) == 1
 
     def excess_size(self, soundness: Soundness) -> float:
         """How many times too large the camera makes the face: 1 if faces do come in its size.
@@ -56,7 +56,7 @@ class Assessor:
             return Problem.TOO_DARK
         if _in_frame(face) < limits.least_in_frame:
             return Problem.COVERED
-        if self._needs_light and not soundness.log_odds >= limits.least_soundness:
+        if self._is_spoiled(soundness):
             return _cause(frontal.light, soundness)
         if np.count_nonzero(~face.landmarks.visible) > limits.most_hidden_landmarks:
             return Problem.COVERED
@@ -76,6 +76,9 @@ class Assessor:
         if min(template.quality.get(name, 1) for name in ("shape", "appearance")) < self._enrolment.least_quality:
             return "the range or the portrait is too unclear"
         return None
+
+    def _is_spoiled(self, soundness: Soundness) -> bool:
+        return self._needs_light and not soundness.log_odds >= self._limits.least_soundness
 
     def _is_solid(self, frontal: FrontalFace, leeway: float = 1) -> bool:
         """Whether there is a surface where the middle of a face should be."""

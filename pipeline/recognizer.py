@@ -111,7 +111,7 @@ class Recognizer:
         if face is None or not self._assessor.is_face(face, soundness := self._assessor.soundness(face)):
             return None
         centre_mm = face.pose.to_camera(_CROP_CENTRE_MM)
-        if (excess := self._assessor.excess_size(soundness)) != 1:
+        if face.is_clear and (excess := self._assessor.excess_size(soundness)) != 1:
             if (face := self._resized(face, excess)) is None:
                 return None
             soundness = self._assessor.soundness(face)
