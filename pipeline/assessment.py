@@ -13,6 +13,8 @@ from pipeline.template import Template
 
 # Eyes, nose and cheekbones: what stays put when someone talks.
 _MIDDLE = np.hypot(X_MM / 50, (Y_MM + 18) / 38) < 1
+_EYES = np.hypot((np.abs(X_MM) - 32) / 20, (Y_MM + 36) / 14) < 1
+_DARK_GLASSES = 0.5  # Of the skin's brightness. Real bare eyes give 0.57 or more, and drawn lenses 0.25.
 # Brows to chin, cheek to cheek. Faces cut by the frame in the same way look alike, whoever they belong to.
 _WHOLE_FACE_MM = np.dstack([X_MM, Y_MM, np.full_like(X_MM, 35)])[np.hypot(X_MM / 62, Y_MM / 74) < 1][::7]
 # The skin's brightness, beyond which the light is the likeliest cause of a portrait that is not sound.
@@ -60,6 +62,11 @@ class Assessor:
             return _cause(frontal.light, soundness)
         if np.count_nonzero(~face.landmarks.visible) > limits.most_hidden_landmarks:
             return Problem.COVERED
+        misshapen = self._misshapen(face)
+        return Problem.COVERED if misshapen and _has_dark_glasses(frontal) else misshapen
+
+    def _misshapen(self, face: Face) -> Problem | None:
+        frontal, limits = face.frontal, self._limits
         solid = self._is_solid(frontal, leeway=1 if face.is_clear else 0.5)  # A hand can look faintly like a face.
         if not (solid and median(np.abs(frontal.relief_mm[_MIDDLE])) <= limits.most_misfit_mm):
             return Problem.BAD_FIT
@@ -71,7 +78,7 @@ class Assessor:
             return _cause(face.frontal.light, soundness).explanation
         if face.turn_degrees > self._enrolment.most_turn_degrees:
             return f"the face is turned {face.turn_degrees:.0f} degrees from the camera"
-        if not face.landmarks.visible.all():
+        if not face.landmarks.visible.all() or _has_dark_glasses(face.frontal):
             return "part of the face is covered"
         if min(template.quality.get(name, 1) for name in ("shape", "appearance")) < self._enrolment.least_quality:
             return "the range or the portrait is too unclear"
@@ -89,6 +96,10 @@ def _cause(light: float, soundness: Soundness) -> Problem:
     if soundness.likeliest_fault in (Problem.BLURRED, Problem.NOISY) and not _DIM <= light <= _DAZZLING:
         return Problem.TOO_DARK if light < _DIM else Problem.TOO_BRIGHT
     return soundness.likeliest_fault
+
+
+def _has_dark_glasses(frontal: FrontalFace) -> bool:
+    return bool(median(frontal.portrait[_EYES]) < _DARK_GLASSES)
 
 
 def _in_frame(face: Face) -> float:

@@ -122,6 +122,17 @@ def masked(capture, landmarks_px):
     )
 
 
+def in_dark_glasses(capture, landmarks_px):
+    lenses = np.zeros(capture.range_mm.shape, np.uint8)
+    for centre in landmarks_px[:4].reshape(2, 2, 2).mean(axis=1):
+        cv2.ellipse(lenses, tuple(map(int, centre)), (11, 8), 0, 0, 360, 1, cv2.FILLED)
+    return replace(
+        capture,
+        range_mm=np.where(lenses, np.median(capture.range_mm[lenses > 0]) - 15, capture.range_mm),
+        portrait=np.where(lenses, capture.portrait // 20, capture.portrait),
+    )
+
+
 FAULTS = {
     "upside down": moved(degrees=180),
     "on its side": moved(degrees=90),

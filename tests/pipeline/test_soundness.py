@@ -11,7 +11,7 @@ from pipeline.matching.enrolment import flaw
 from pipeline.recognizer import Recognizer
 from pipeline.sighting import Problem
 from pipeline.soundness import SOUNDNESS_FILE
-from tests.spoiling import FAULTS, HARDSHIPS, masked
+from tests.spoiling import FAULTS, HARDSHIPS, in_dark_glasses, masked
 
 CAUSES = {
     Problem.OUT_OF_REGISTER: ["upside down", "30 mm right", "30 mm up", "negative"],
@@ -51,6 +51,13 @@ def test_poor_light_and_cheap_cameras_are_borne(recognizer, faces, hardship):
 def test_close_mask_is_a_covering(recognizer, faces):
     seen = [recognizer.examine(masked(front, recognizer.examine(front).landmarks.pixels)) for front, _ in faces]
     assert {each.problem for each in seen} == {Problem.COVERED}
+
+
+def test_dark_glasses_are_a_covering_or_borne_and_never_enrolled_from(recognizer, faces):
+    worn = [in_dark_glasses(front, recognizer.examine(front).landmarks.pixels) for front, _ in faces]
+    seen = [*filter(None, map(recognizer.examine, worn))]
+    assert {each.problem for each in seen} - {None} == {Problem.COVERED}
+    assert all("covered" in flaw(each) for each in seen)
 
 
 @pytest.mark.parametrize("fault", ["focal length times 0.8", "focal length times 1.2", "range times 1.25"])
