@@ -1,4 +1,4 @@
-PYTHON ?= python3
+PYTHON ?= python$(file <.python-version)
 BIN := .venv/bin
 FACEGATE_TEST_DATA ?= ../shared/data
 DATA := $(FACEGATE_TEST_DATA)

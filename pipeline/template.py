@@ -41,7 +41,7 @@ class Conditions(NamedTuple):
     def in_colour(self) -> bool:
         return self.colour > 0.5
 
-    def degrees_from(self, other: "Conditions") -> float:
+    def degrees_from(self, other: Conditions) -> float:
         return math.hypot(self.yaw_degrees - other.yaw_degrees, self.pitch_degrees - other.pitch_degrees)
 
     @property
@@ -59,7 +59,7 @@ class Template:
     quality: dict[str, float]  # by channel; from 0, worthless, to 1
     conditions: Conditions = field(default_factory=Conditions)
 
-    def only(self, channels: Sequence[str]) -> "Template":
+    def only(self, channels: Sequence[str]) -> Template:
         return replace(self, embeddings={name: self.embeddings[name] for name in channels})
 
 

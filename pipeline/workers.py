@@ -10,15 +10,13 @@ from concurrent.futures import Future, ProcessPoolExecutor
 from concurrent.futures.process import BrokenProcessPool
 from functools import partial
 from itertools import islice
-from typing import Any, Self, TypeVar
+from typing import Any, Self
 
 import cv2
 from threadpoolctl import threadpool_limits
 
 from pipeline.errors import Fault
 
-Item = TypeVar("Item")
-Result = TypeVar("Result")
 # Enough that one slow item leaves no core idle.
 _WAITING_A_CORE = 16
 _tools: Any  # Each worker process has its own.
@@ -47,7 +45,9 @@ class Workers:
     def __exit__(self, *_: object) -> None:
         self._pool.shutdown(cancel_futures=True)
 
-    def stream(self, job: Callable[[Any, Item], Result], items: Iterable[Item], batch: int = 1) -> Iterator[Result]:
+    def stream[Item, Result](
+        self, job: Callable[[Any, Item], Result], items: Iterable[Item], batch: int = 1
+    ) -> Iterator[Result]:
         """`job(tools, item)` for each item, in order, and only a few ahead of the caller, so that memory is flat.
 
         A worker starts only when a batch is waiting for one.
@@ -87,5 +87,5 @@ def _end_with_parent() -> None:
         os._exit(1)
 
 
-def _run(job: Callable[[Any, Item], Result], items: list[Item]) -> list[Result]:
+def _run[Item, Result](job: Callable[[Any, Item], Result], items: list[Item]) -> list[Result]:
     return [job(_tools, item) for item in items]

@@ -3,7 +3,7 @@
 import difflib
 from collections.abc import Iterator, Sequence
 from pathlib import Path
-from typing import Any, TypeVar, get_args
+from typing import Any, get_args
 
 import yaml
 from pydantic import BaseModel, ValidationError
@@ -12,10 +12,8 @@ from pydantic_core import ErrorDetails
 from pipeline.errors import BadInput
 from pipeline.yaml_text import parse
 
-Model = TypeVar("Model", bound=BaseModel)
 
-
-def load(path: Path, model: type[Model]) -> Model:
+def load[Model: BaseModel](path: Path, model: type[Model]) -> Model:
     """An empty file gives the model's defaults. A key that the model lacks is an error."""
     root, values = parse(path)
     try:

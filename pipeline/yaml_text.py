@@ -67,7 +67,7 @@ def parse(path: Path) -> tuple[yaml.Node | None, Any]:
         ) from None
     except yaml.YAMLError:
         raise BadInput(f"{path} is not plain text. Save it as UTF-8.") from None
-    except (ValueError, OverflowError):
+    except ValueError, OverflowError:
         raise BadInput(f"{path} has an escape or directive that means nothing. Quote values by ', not \".") from None
     except _TooLarge as excess:
         raise BadInput(f"{path} {excess}. Is it the right file?") from None

@@ -175,7 +175,7 @@ def _signer(sent: Sent) -> tuple[str, int]:
         public_key, number, signature = sent.signature.split()
         key, signed = bytes.fromhex(public_key), protocol.signed_bytes(sent.request.kind, int(number[:19]), sent.body)
         Ed25519PublicKey.from_public_bytes(key).verify(bytes.fromhex(signature), signed)
-    except (InvalidSignature, ValueError):
+    except InvalidSignature, ValueError:
         raise protocol.Unknown("the request's signature is missing or wrong.") from None
     return key.hex(), int(number[:19])
 

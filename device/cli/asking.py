@@ -54,7 +54,7 @@ def confirm(question: str, unanswered: str) -> None:
     end_bars()
     try:
         agreed = typer.confirm(printable(question), err=True)
-    except (typer.Abort, TimeoutError):
+    except typer.Abort, TimeoutError:
         tell("")
         raise BadInput(f"no answer came, so nothing was changed. {unanswered}") from None
     if not agreed:

@@ -70,7 +70,7 @@ def table(headings: Sequence[str], rows: Iterable[Sequence[object]]) -> str:
     """Aligned columns, never wrapped or cut, so that a line can be grepped."""
     cells = [list(headings), *(["-" if cell is None else printable(str(cell)) for cell in row] for row in rows)]
     widths = [max(map(len, column)) for column in zip(*cells, strict=True)]
-    return "\n".join("  ".join(map(str.ljust, row, widths)).rstrip() for row in cells)
+    return "\n".join("  ".join(map(str.ljust, row, widths, strict=False)).rstrip() for row in cells)
 
 
 @contextmanager
@@ -101,7 +101,7 @@ def end_bars() -> None:
 
 
 @cache
-def _bars() -> "Progress":
+def _bars() -> Progress:
     from rich.console import Console
     from rich.progress import BarColumn, MofNCompleteColumn, Progress, TextColumn, TimeElapsedColumn
 

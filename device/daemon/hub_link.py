@@ -124,7 +124,7 @@ class HubLink:
             for hand_back in syncing.hand_backs(store):
                 try:
                     client.ask(hand_back, protocol.HandedBack)
-                except (protocol.Unknown, protocol.Removed):
+                except protocol.Unknown, protocol.Removed:
                     raise
                 except Forbidden as refusal:  # It was restored under another key, and that must not stop the feed.
                     log.warning("%s", refusal)

@@ -8,7 +8,7 @@ import time
 from collections.abc import Callable, Iterator
 from contextlib import closing, contextmanager
 from pathlib import Path
-from typing import IO, TypeVar
+from typing import IO
 
 from device.admin.new_site import create_site
 from device.demo.cast import SAMPLES, Visitor
@@ -25,7 +25,6 @@ PATIENCE_S = 60.0
 _LOOK_EVERY_S = 0.02
 
 Narrate = Callable[[str], None]
-Found = TypeVar("Found")
 
 
 @contextmanager
@@ -89,7 +88,7 @@ def running_gate(site: Site) -> Iterator[Door]:
         yield Door(site, subscriber)
 
 
-def wait_for(what: str, look: Callable[[], Found | None]) -> Found:
+def wait_for[Found](what: str, look: Callable[[], Found | None]) -> Found:
     deadline_s = time.monotonic() + PATIENCE_S
     while not (found := look()):
         if time.monotonic() > deadline_s:

@@ -24,7 +24,7 @@ def parse_date(text: str, today: date | None = None) -> str:
         # A part that is left out shows as a difference between the defaults.
         moment, other = (parser.parse(text, default=datetime(2000 + 4 * n, 1 + 2 * n, 1 + n)) for n in (0, 1))
         day_first = moment if re.match(r"\D*\d{4}", text) else parser.parse(text, dayfirst=True)
-    except (ValueError, ArithmeticError):
+    except ValueError, ArithmeticError:
         raise unreadable from None
     if moment != other or moment.time() != time():
         raise unreadable
@@ -45,5 +45,5 @@ def parse_moment(text: str, now: datetime, zone: tzinfo | None, *, end_of_day: b
             day = date.fromisoformat(parse_date(text, now.astimezone(zone).date()))
             moment = datetime.combine(day + timedelta(end_of_day), time())
         return moment.replace(tzinfo=moment.tzinfo or zone).astimezone(now.tzinfo)
-    except (ValueError, OverflowError):
+    except ValueError, OverflowError:
         raise BadInput(f"'{text}' is not a time. Write it as '2030-06-01 09:00', or as an age such as 2h.") from None

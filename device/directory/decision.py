@@ -34,13 +34,13 @@ class Rules(NamedTuple):
 class Decision:
     accepted: bool = False
     reason: str
-    mode: "Mode"
+    mode: Mode
     subject: Member | None = None  # who was matched or claimed; on a reject, for the log alone
     score: float | None = None
     channel_scores: dict[str, float] = field(default_factory=dict)
 
     @classmethod
-    def of(cls, verdict: "Verdict", subject: Member | None, rules: Rules, *, claimed: bool) -> Self:
+    def of(cls, verdict: Verdict, subject: Member | None, rules: Rules, *, claimed: bool) -> Self:
         """`subject` is whoever was matched or claimed, as the store has them at this moment."""
         refusal = barred(subject, rules) if verdict.accepted else None
         if subject and not subject.usable_captures:

@@ -38,10 +38,10 @@ class PairingFile(BaseModel):
     def read(cls, path: Path) -> Self:
         return yaml_files.load(path, cls)  # JSON is YAML
 
-    def for_decisions(self) -> "Remote":
+    def for_decisions(self) -> Remote:
         return Remote(self.decisions, self)
 
-    def for_claims(self) -> "Remote":
+    def for_claims(self) -> Remote:
         return Remote(self.claims, self)
 
 

@@ -53,9 +53,9 @@ def enquire(site: Site) -> Report:
                 report = json.load(answer)
         except PermissionError:
             raise BadInput(f"you may not ask the gate of {site.root}. Use sudo, or join its admin group.") from None
-        except (TimeoutError, BlockingIOError):
+        except TimeoutError, BlockingIOError:
             return _unanswered("stalled", _STALLED)
-        except (OSError, ValueError):
+        except OSError, ValueError:
             return _unanswered("stopped", _STOPPED)
     if report["state"] != "starting" and report["silent_s"] >= STALLED_S:
         report |= {"state": "stalled", "reason": None, "explanation": _STALLED}

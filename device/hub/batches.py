@@ -3,15 +3,13 @@
 import asyncio
 from collections import deque
 from collections.abc import Awaitable, Callable, Sequence
-from typing import Any, Generic, TypeVar
-
-Item = TypeVar("Item")
+from typing import Any
 
 # In entries of the log. A withdrawal may have to wait for a batch, and this one takes about a tenth of a second.
 _MOST_COST = 2000
 
 
-class Batches(Generic[Item]):
+class Batches[Item]:
     def __init__(self, work: Callable[[list[Item]], Awaitable[Sequence[Any]]], cost: Callable[[Item], int]) -> None:
         """`work` gives each item its result, or the exception that refuses it."""
         self._work = work

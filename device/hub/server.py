@@ -160,7 +160,7 @@ class HubServer(uvicorn.Server):
                     await send({"type": "http.response.body", "body": b" ", "more_body": True})
             try:
                 page = await self._page(gate, cursor)
-            except (Forbidden, Fault):  # It is too late for a status. The gate asks again, and is told then.
+            except Forbidden, Fault:  # It is too late for a status. The gate asks again, and is told then.
                 page = nothing().model_dump_json().encode()
             await send({"type": "http.response.body", "body": page})
 
@@ -183,7 +183,7 @@ async def _body(http: Request, most_bytes: int) -> bytes:
                 body += piece
                 if len(body) > most_bytes:
                     raise too_large
-    except (ClientDisconnect, TimeoutError):
+    except ClientDisconnect, TimeoutError:
         raise BadInput("the request's body did not come.") from None
     return bytes(body)
 

@@ -7,7 +7,7 @@ from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from functools import partial
-from typing import Any, TypeVar
+from typing import Any
 
 from device.admin import feed
 from device.admin.site_log import take_reports
@@ -23,7 +23,6 @@ from pipeline.errors import Fault
 
 log = logging.getLogger(__name__)
 
-Result = TypeVar("Result")
 
 # Asking is as quick as being told, and also works through a pooler, on SQLite, and after a lost connection.
 _LOOK_EVERY_S = 0.02
@@ -43,7 +42,7 @@ class Worker:
         self.admit = Batches(self._admit_all, lambda _: _COST_OF_A_REQUEST)
         self.log = Batches(partial(self.call, take_reports), lambda sent: _COST_OF_A_REQUEST + len(sent[1].entries))
 
-    def call(self, work: Callable[..., Result], *arguments: Any) -> asyncio.Future[Result]:
+    def call[Result](self, work: Callable[..., Result], *arguments: Any) -> asyncio.Future[Result]:
         """`work(store, *arguments)`."""
         return asyncio.get_running_loop().run_in_executor(self._thread, self._run, work, arguments)
 
@@ -70,7 +69,7 @@ class Worker:
         self._move_to(head)
         return outcomes
 
-    async def _once(self, key: object, work: Callable[..., Result], *arguments: Any) -> Result:
+    async def _once[Result](self, key: object, work: Callable[..., Result], *arguments: Any) -> Result:
         if key not in self._read:
             if len(self._read) >= _READINGS_KEPT:
                 del self._read[next(iter(self._read))]
@@ -87,7 +86,7 @@ class Worker:
             self._read.clear()  # They hold faces, and someone may have been erased.
             self.wake_all()
 
-    def _run(self, work: Callable[..., Result], arguments: tuple[Any, ...]) -> Result:
+    def _run[Result](self, work: Callable[..., Result], arguments: tuple[Any, ...]) -> Result:
         """After a fault the store is opened afresh, so a hub outlasts its database's restart."""
         try:
             if not self._store:

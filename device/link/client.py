@@ -6,7 +6,6 @@ import time
 from contextlib import closing
 from http import HTTPStatus
 from http.client import HTTPException, HTTPSConnection
-from typing import TypeVar
 from urllib.parse import urlsplit
 
 from cryptography.hazmat.primitives.asymmetric.ed25519 import Ed25519PrivateKey
@@ -16,8 +15,6 @@ from device.link.authority import fingerprint
 from device.site.errors import Forbidden
 from device.store.policy import Membership
 from pipeline.errors import BadInput, Fault
-
-Answer = TypeVar("Answer", bound=protocol.Answer)
 
 DEFAULT_PORT = 8443
 _CONNECT_S = 5.0
@@ -44,7 +41,7 @@ class Client:
         self._counter = 0
         self._connection = _connection(hub.url, trusting(hub.authority))
 
-    def ask(self, request: protocol.Request, answer: type[Answer]) -> Answer:
+    def ask[Answer: protocol.Answer](self, request: protocol.Request, answer: type[Answer]) -> Answer:
         try:
             return answer.model_validate_json(self._post(request))
         except protocol.Replayed as refusal:  # The clock has gone back since an earlier run.
@@ -101,7 +98,7 @@ def _connection(url: str, context: ssl.SSLContext) -> HTTPSConnection:
         parts = urlsplit(url)
         if parts.scheme == "https" and parts.hostname and parts.path in ("", "/"):
             return HTTPSConnection(parts.hostname, parts.port or DEFAULT_PORT, timeout=_CONNECT_S, context=context)
-    except (ValueError, HTTPException):
+    except ValueError, HTTPException:
         pass
     raise BadInput(f"'{url}' is not a hub's address. Write it as https://HOST:PORT.")
 
@@ -134,7 +131,7 @@ def _exchange(
     try:
         refusal = json.loads(answer)
         words = f"the hub at {url} refused: {refusal['error']}"
-    except (ValueError, KeyError, TypeError):
+    except ValueError, KeyError, TypeError:
         raise HubAway(f"{url} answered {response.status}, and is no facegate hub. Check the address.") from None
     if "latest" in refusal:
         raise protocol.Replayed(words, int(refusal["latest"]))

@@ -21,7 +21,7 @@ def load(site: Site) -> PortraitNetwork | None:
     record = site.portrait_choice_file
     try:
         sha256 = _Choice.model_validate_json(record.read_bytes()).sha256
-    except (FileNotFoundError, ValidationError):
+    except FileNotFoundError, ValidationError:
         raise Fault(f"{record}, which names the site's portrait model, is missing or damaged. {_MEND}") from None
     if sha256 is None:
         return None

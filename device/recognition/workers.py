@@ -2,7 +2,6 @@
 
 from collections.abc import Callable, Iterable, Iterator
 from functools import partial
-from typing import TypeVar
 
 from device.recognition.setup import Setup
 from device.site import Fault, Site
@@ -10,14 +9,11 @@ from device.site.settings import Settings
 from pipeline.recognizer import Recognizer
 from pipeline.workers import Workers
 
-Item = TypeVar("Item")
-Result = TypeVar("Result")
-
 # Each worker spends a second or so loading the models, which fewer people would not repay.
 PEOPLE_FOR_WORKERS = 20
 
 
-def on_every_core(
+def on_every_core[Item, Result](
     site: Site, setup: Setup, job: Callable[[Recognizer, Item], Result], people: Iterable[Item], count: int
 ) -> Iterator[Result]:
     """In order, and only a few ahead of the caller."""
@@ -32,7 +28,7 @@ def _recognizer(site: Site, settings: Settings) -> Recognizer:
     return Setup.of(site, settings).recognizer
 
 
-def _with_same_models(
+def _with_same_models[Item, Result](
     model_hash: str, job: Callable[[Recognizer, Item], Result], recognizer: Recognizer, item: Item
 ) -> Result:
     if recognizer.model_hash != model_hash:

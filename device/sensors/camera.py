@@ -15,12 +15,11 @@ import time
 from collections.abc import Callable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass
-from typing import Generic
 
 import cv2
 import zmq
 
-from device.sensors.sensor import ENDED, FROZEN, Content, Fingerprint, Frame, FreezeWatch, Source, Trouble
+from device.sensors.sensor import ENDED, FROZEN, Fingerprint, Frame, FreezeWatch, Source, Trouble
 from device.site import BadInput, Fault
 
 # An owner that is silent this long has been stopped or has hung, and must not keep the camera from the gate.
@@ -29,14 +28,14 @@ LOADED = "loaded"
 
 
 @dataclass(frozen=True, kw_only=True)
-class Exposure(Generic[Content]):
+class Exposure[Content]:
     content: Content
     taken_s: float  # on the monotonic clock, which processes share
     fingerprint: Fingerprint  # of the images as the camera gave them
 
 
 # Opens a camera and yields for ever, raises, or returns at a recording's end. It must be picklable.
-Driver = Callable[[], Iterator[Exposure[Content]]]
+type Driver[Content] = Callable[[], Iterator[Exposure[Content]]]
 
 
 def _end_with_owner() -> None:
@@ -85,7 +84,7 @@ _RENEWAL_S = 1.0
 _DRIVER_PROGRAM = "from device.sensors.camera import drive; drive()"
 
 
-class Camera(Source[Content]):
+class Camera[Content](Source[Content]):
     """Gives the newest frame only: the socket from the driver holds one message, and each replaces the last."""
 
     def __init__(self, driver: Driver[Content], reset: Driver[Content] | None = None) -> None:

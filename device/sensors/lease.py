@@ -13,7 +13,7 @@ from contextlib import closing, contextmanager
 from typing import Literal
 
 from device.sensors.camera import RETRY_S, STARTING
-from device.sensors.sensor import ENDED, Content, Frame, Sensor, Source, Trouble
+from device.sensors.sensor import ENDED, Frame, Sensor, Source, Trouble
 from device.site import Fault, Site, lock_file, take_lock, try_lock
 from device.site.permissions import make_working_folders
 from pipeline.captures.capture import Capture
@@ -32,7 +32,9 @@ SPARE_S = _FIRST_FRAME_WAIT_S + 30
 
 
 @contextmanager
-def sensor_lease(site: Site, sensor: Source[Content], purpose: Purpose, longest_s: float) -> Iterator[Source[Content]]:
+def sensor_lease[Content](
+    site: Site, sensor: Source[Content], purpose: Purpose, longest_s: float
+) -> Iterator[Source[Content]]:
     make_working_folders(site)
     with lock_file(site.lease_file) as file:
         take_lock(file, "another enrolment or sensor command is using the sensor. Finish that one first.")
@@ -45,7 +47,7 @@ def sensor_lease(site: Site, sensor: Source[Content], purpose: Purpose, longest_
                 sensor.discard_all(time.monotonic())  # With no gate running, nothing else would delete these faces.
 
 
-def watch(sensor: Source[Content], seconds: float) -> Iterator[Frame[Content]]:
+def watch[Content](sensor: Source[Content], seconds: float) -> Iterator[Frame[Content]]:
     """A borrower's frames: for this long from the first, or to a recording's end. At least one, or a Fault."""
     well_s = time.monotonic()
     deadline_s, seen = well_s + _FIRST_FRAME_WAIT_S, False

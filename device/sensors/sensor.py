@@ -4,7 +4,7 @@ import zlib
 from collections import deque
 from collections.abc import Iterable
 from dataclasses import dataclass
-from typing import Generic, Literal, Protocol, TypeVar
+from typing import Literal, Protocol
 
 import numpy as np
 
@@ -12,11 +12,10 @@ from pipeline.arrays import Array
 from pipeline.captures.capture import Capture
 
 # A capture, for everything but the calibration of a stereo pair, which needs the two images as they come.
-Content = TypeVar("Content", covariant=True)
 
 
 @dataclass(frozen=True, kw_only=True)
-class Frame(Generic[Content]):
+class Frame[Content]:
     content: Content
     arrived_s: float  # on the monotonic clock
 
@@ -30,7 +29,7 @@ class Trouble:
 ENDED = Trouble("sensor_ended", "the recording has ended.")
 
 
-class Source(Protocol[Content]):
+class Source[Content](Protocol):
     """No method waits for the hardware, or fails because of it."""
 
     trouble: Trouble | None  # why no frames can come, as of the last `take`

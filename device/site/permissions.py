@@ -42,11 +42,11 @@ def current_user() -> str:
 def group_id(role: str, group: str) -> int:
     try:
         return int(group) if group.isdecimal() and int(group) < 2**32 - 1 else grp.getgrnam(group).gr_gid
-    except (KeyError, ValueError):
+    except KeyError, ValueError:
         raise BadInput(f"groups.{role} in gate.yaml is {group!r}, and there is no such group. Add it first.") from None
 
 
-def group_ids(groups: "Groups") -> dict[str, int]:
+def group_ids(groups: Groups) -> dict[str, int]:
     """The gid of each group that gate.yaml names, by its role."""
     return {role: group_id(role, group) for role, group in groups if group}
 
@@ -60,13 +60,13 @@ def make_working_folders(site: Site) -> None:
             grant(site, folder, root._replace(mode=mode))
 
 
-def has_groups(site: Site, settings: "Settings") -> bool:
+def has_groups(site: Site, settings: Settings) -> bool:
     """Whether gate.yaml names any, or the site is still open to some that it named before."""
     was_opened = site.run_folder.stat().st_mode & stat.S_IXOTH or Access.of(site.root.stat()).is_shared
     return bool(was_opened or group_ids(settings.groups))
 
 
-def set_permissions(site: Site, settings: "Settings") -> None:
+def set_permissions(site: Site, settings: Settings) -> None:
     """Root puts everything right, and anyone else what they own."""
     make_working_folders(site)
     for path, wanted in wrong_permissions(site, settings):
@@ -84,7 +84,7 @@ def grant(site: Site, path: Path, access: Access) -> None:
         set_access(path, access._replace(gid=os.getegid()))  # The site lies in a folder of some foreign group.
 
 
-def wrong_permissions(site: Site, settings: "Settings") -> list[tuple[Path, Access]]:
+def wrong_permissions(site: Site, settings: Settings) -> list[tuple[Path, Access]]:
     """Each path whose owner, group or mode is wrong, with those that it should have."""
     wrong = []
     for path, wanted in _plan(site, settings):
@@ -102,7 +102,7 @@ def socket_access(site: Site, gid: int | None) -> Access:
     return Access(root.st_uid, root.st_gid if gid is None else gid, 0o660)
 
 
-def admit_viewers(socket: Path, settings: "Settings") -> None:
+def admit_viewers(socket: Path, settings: Settings) -> None:
     """By an access control list: an admin who enrols is not in their groups, and so cannot give a socket to them."""
     gids = {gid for role, gid in group_ids(settings.groups).items() if role == "view"}
     with suppress(KeyError):
@@ -118,7 +118,7 @@ def admit_viewers(socket: Path, settings: "Settings") -> None:
         log.warning("the kiosk cannot reach %s: %s. Turn on its file system's ACLs.", socket, error.strerror)
 
 
-def _plan(site: Site, settings: "Settings") -> Iterator[tuple[Path, Access]]:
+def _plan(site: Site, settings: Settings) -> Iterator[tuple[Path, Access]]:
     """Only what facegate makes: a site's folder may hold other things."""
     gids = group_ids(settings.groups)
     root = _root_access(site, settings, gids.get("admin"))
@@ -139,7 +139,7 @@ def _plan(site: Site, settings: "Settings") -> Iterator[tuple[Path, Access]]:
             yield path, root.handed_down(path.is_dir())
 
 
-def _root_access(site: Site, settings: "Settings", admin_gid: int | None) -> Access:
+def _root_access(site: Site, settings: Settings, admin_gid: int | None) -> Access:
     root = Access.of(site.root.stat())
     if not has_groups(site, settings):
         return root

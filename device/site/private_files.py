@@ -29,7 +29,7 @@ class Access(NamedTuple):
     def is_shared(self) -> bool:
         return self.mode & ~stat.S_IXOTH == SHARED
 
-    def handed_down(self, to_folder: bool) -> "Access":
+    def handed_down(self, to_folder: bool) -> Access:
         """What something in a folder of this access gets."""
         if self.is_shared:
             return self._replace(mode=SHARED if to_folder else 0o660)

@@ -26,7 +26,7 @@ def site_zone(site: Site) -> ZoneInfo | None:
     try:
         name = dict(parse(site.settings_file)[1] or {}).get("time_zone")
         return None if name is None else zone_named(str(name))
-    except (BadInput, TypeError, ValueError):
+    except BadInput, TypeError, ValueError:
         log.warning("time_zone cannot be read from %s, so the machine's zone is used.", site.settings_file)
         return None
 

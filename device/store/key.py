@@ -88,7 +88,7 @@ class Cipher:
     def unseal(self, place: str, sealed: bytes, salt: bytes = b"") -> bytes:
         try:
             return self._cipher(salt).decrypt(sealed[:_NONCE_BYTES], sealed[_NONCE_BYTES:], place.encode())
-        except (InvalidTag, TypeError, ValueError):
+        except InvalidTag, TypeError, ValueError:
             raise Tampered(f"the store's {place} is damaged or was altered. Restore it from a backup.") from None
 
     def _digest(self, role: str, value: object) -> str:

@@ -67,7 +67,7 @@ def merge_policy(store: Store, change: Policy, name: str = POLICY) -> bool:
         return True
 
 
-def rules_at(store: Store, settings: "Settings") -> Rules:
+def rules_at(store: Store, settings: Settings) -> Rules:
     rules: dict[str, Any] = {}
     if hub := membership(store):
         limit_s = (settings.offline_days or math.inf) * DAY_S

@@ -8,13 +8,11 @@ import time
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import AbstractContextManager, contextmanager
 from pathlib import Path
-from typing import Any, Self, TypeVar
+from typing import Any, Self
 
 from device.site import DiskFull, Reading, Site, open_descriptor, read_clock, try_lock
 from device.store.journal import Journal
 from device.store.key import Cipher
-
-Item = TypeVar("Item")
 
 # A reader blocks the gate's next decision, so a long read is made in steps of this many rows.
 PAGE_ROWS = 1000
@@ -89,7 +87,7 @@ class Store:
         finally:
             self.is_rolling_back = False
 
-    def in_turns(self, change: Callable[[Item], object], items: Iterable[Item]) -> None:
+    def in_turns[Item](self, change: Callable[[Item], object], items: Iterable[Item]) -> None:
         """A commit costs more than a change, so each takes many. A turn ends early for a gate that wants to write."""
         items = iter(items)
         # Pages that spill from the cache are written at once, and that shuts out readers until the commit.

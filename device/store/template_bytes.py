@@ -3,7 +3,7 @@
 import json
 from collections.abc import Sequence
 from functools import lru_cache
-from itertools import accumulate
+from itertools import accumulate, pairwise
 
 import numpy as np
 
@@ -39,7 +39,8 @@ def _layout(sizes_json: bytes) -> tuple[dict[str, slice], slice]:
     sizes = json.loads(sizes_json)
     conditions = sizes.pop(_CONDITIONS, 0)
     edges = list(accumulate(sizes.values(), initial=len(sizes)))
-    return dict(zip(sizes, map(slice, edges, edges[1:]), strict=True)), slice(edges[-1], edges[-1] + conditions)
+    places = {name: slice(*ends) for name, ends in zip(sizes, pairwise(edges), strict=True)}
+    return places, slice(edges[-1], edges[-1] + conditions)
 
 
 def _template(values: Array, spans: dict[str, slice], conditions: slice) -> Template:

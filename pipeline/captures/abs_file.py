@@ -65,7 +65,7 @@ def _read_text(path: Path) -> tuple[bytes, tuple[int, int], list[str]]:
             text = file.read(rows * columns * len(_BLOCKS) * _MAX_BYTES_A_VALUE)
             if file.read(1):
                 raise BadInput(f"{path} is far too long for {rows} rows of {columns}. Copy it again.")
-    except (gzip.BadGzipFile, EOFError, zlib.error):
+    except gzip.BadGzipFile, EOFError, zlib.error:
         raise BadInput(f"{path} is cut short, damaged or not a gzip file. Copy it again.") from None
     except OSError as error:
         raise BadInput(f"{path} cannot be read: {error.strerror}.") from None

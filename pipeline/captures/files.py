@@ -165,7 +165,7 @@ def _with_portrait(name: str, stored: Array, described: CameraFile, range_file: 
 def _names_in(folder: Path) -> list[str]:
     try:
         return sorted(os.listdir(folder))  # noqa: PTH208 (a Path for every entry is slow in a large folder)
-    except (FileNotFoundError, NotADirectoryError):
+    except FileNotFoundError, NotADirectoryError:
         return []
     except OSError as error:
         raise BadInput(f"{folder} cannot be read: {error.strerror}.") from None

@@ -47,7 +47,7 @@ def read_image(path: Path, max_megapixels: int, formats: tuple[str, ...], *, upr
         pixels = cv2.imdecode(np.frombuffer(data, np.uint8), flags)
     except Image.DecompressionBombError:
         raise too_large from None
-    except (OSError, SyntaxError, ValueError, IndexError, TypeError, struct.error, cv2.error):
+    except OSError, SyntaxError, ValueError, IndexError, TypeError, struct.error, cv2.error:
         pixels = None
     if pixels is None:
         raise BadInput(f"{path} is cut short, damaged or not a {' or '.join(formats)} image. Save or copy it again.")

@@ -45,7 +45,7 @@ def matrix_in(written: dict[str, Any], name: str, shape: tuple[int, ...]) -> Arr
         matrix = np.array(values["data"] if isinstance(values, dict) else values, float).reshape(shape)
         if np.isfinite(matrix).all():
             return matrix
-    except (KeyError, TypeError, ValueError):
+    except KeyError, TypeError, ValueError:
         pass
     raise ValueError(
         f"{name} is missing, or does not hold {' x '.join(map(str, shape)) or 1} numbers".replace("-1", "any")

@@ -56,7 +56,7 @@ def read_obj(path: Path) -> tuple[Capture, list[Path]]:
     images = (read_image(texture, MAX_TEXTURE_MEGAPIXELS, ("PNG", "JPEG", "BMP")) for texture in textures)
     try:
         corners, places = _triangles(text, {name: textures.index(file) for name, file in materials.items()})
-    except (IndexError, OverflowError, ValueError):
+    except IndexError, OverflowError, ValueError:
         raise BadInput(f"{path} is cut short, damaged or lacks texture coordinates. Export it again.") from None
     return _photograph(path, _in_millimetres(path, corners), places, images), libraries + textures
 

@@ -20,7 +20,7 @@ Extractor = Callable[[Face], tuple[Array, float]]
 class Stage:
     """One round of stepwise selection, among a run of features or among those that other stages chose."""
 
-    among: "range | tuple[Stage, ...]"
+    among: range | tuple[Stage, ...]
     most: int
 
 

@@ -6,10 +6,10 @@ import numpy as np
 from numpy.random import Generator
 
 from pipeline.progress import OnProgress, track
-from pipeline.workers import Item, Result, Workers
+from pipeline.workers import Workers
 
 
-def run_jobs(
+def run_jobs[Item, Result](
     job: Callable[[Item, Generator], Result],
     items: Sequence[Item],
     rng: Generator,
@@ -23,6 +23,6 @@ def run_jobs(
         yield from track(results, on_progress, task, len(items))
 
 
-def _run_seeded(job: Callable[[Item, Generator], Result], seeded: tuple[Item, int]) -> Result:
+def _run_seeded[Item, Result](job: Callable[[Item, Generator], Result], seeded: tuple[Item, int]) -> Result:
     item, seed = seeded
     return job(item, np.random.default_rng(seed))

@@ -20,7 +20,7 @@ class Mesh:
     atlas_px: Array
     covers: Array | float = 0.0  # 1 where this is something that hides a face
 
-    def moved(self, rotation: Array, offset_mm: Array) -> "Mesh":
+    def moved(self, rotation: Array, offset_mm: Array) -> Mesh:
         return replace(self, vertices_mm=self.vertices_mm @ rotation.T.astype(np.float32) + np.float32(offset_mm))
 
 

@@ -135,7 +135,7 @@ def _read(path: Path) -> dict[str, Array]:
         }
     except OSError as error:
         raise BadInput(f"{path} cannot be read: {error.strerror}.") from None
-    except (cv2.error, ValueError):
+    except cv2.error, ValueError:
         raise BadInput(f"{path} is not a file as OpenCV's FileStorage writes it. Save the calibration again.") from None
 
 

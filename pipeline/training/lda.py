@@ -29,7 +29,7 @@ class Projection:
     def __call__(self, features: Array) -> Array:
         return (features - self.mean) @ self.matrix
 
-    def spread_over(self, columns: Array, features: int) -> "Projection":
+    def spread_over(self, columns: Array, features: int) -> Projection:
         """The same projection, from a longer list of features of which it reads only these."""
         mean, matrix = np.zeros(features, np.float32), np.zeros((features, self.matrix.shape[1]), np.float32)
         mean[columns], matrix[columns] = self.mean, self.matrix

@@ -6,7 +6,7 @@ import os
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import Literal, TypeVar
+from typing import Literal
 
 from pydantic import AwareDatetime, BaseModel, ValidationError
 
@@ -18,7 +18,6 @@ _LARGEST_DESCRIPTION_KB = 1000
 _OPENED_BY = {"backup": "a backup: open it with `facegate restore`", "export": "an export: use `facegate import`"}
 
 Kind = Literal["backup", "export"]
-Description = TypeVar("Description", bound=BaseModel)
 
 
 class Label(BaseModel):
@@ -57,11 +56,11 @@ class Archive:
             raise self.damaged("a record is missing")
         return record
 
-    def descriptions(self, model: type[Description]) -> Iterator[Description]:
+    def descriptions[Description: BaseModel](self, model: type[Description]) -> Iterator[Description]:
         """To the end of the file. Between two, the caller takes the records that the first describes."""
         return (self._parse(record, model) for record in self._records)
 
-    def _parse(self, record: bytes, model: type[Description]) -> Description:
+    def _parse[Description: BaseModel](self, record: bytes, model: type[Description]) -> Description:
         if len(record) > _LARGEST_DESCRIPTION_KB * 1000:
             raise self.damaged(f"a description is over the limit of {_LARGEST_DESCRIPTION_KB} kB")
         try:

@@ -17,7 +17,7 @@ def note_backup(site: Site, made: datetime) -> None:
 def backup_warning(site: Site, now: datetime) -> str | None:
     try:
         made = datetime.fromisoformat(_note(site).read_text())
-    except (FileNotFoundError, ValueError):
+    except FileNotFoundError, ValueError:
         return f"there is no backup of this site. {_ADVICE}"
     if abs(now - made) > OLDEST_BACKUP:
         return f"the last backup is dated {made:%Y-%m-%d}. {_ADVICE}"

@@ -137,7 +137,7 @@ def _open_present(site: Site, backup_key: bytes) -> tuple[Store | None, bytes, l
             return open_store(site), read_key(site), []
         except WrongKey:  # A key that is lost comes back with the site's backup.
             return open_store(site, backup_key), backup_key, []
-    except (NewerStore, DiskFull):
+    except NewerStore, DiskFull:
         raise
     except DAMAGE as damage:
         if site.database_url_file.exists():  # Only an open database can be filled.

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from functools import lru_cache
 from itertools import zip_longest
 from pathlib import Path
-from typing import TypeVar, cast
+from typing import cast
 
 from device.admin.staff_list.columns import COLUMNS, CardFormat, Layout, find_columns, quoted, read_card
 from device.directory import PersonFields, check_fields, check_person, normal_form
@@ -23,7 +23,6 @@ MOST_ROWS = 500_000
 _SPREADSHEET_ERROR = re.compile(r"#(?:N/A|REF!|VALUE!|NAME\?|NULL!|NUM!|DIV/0!|##+)")
 _NO_CONSENT = {"no", "n", "false", "0", "none", "null", "nan", "n/a", "na", "-", "pending", "refused", "withdrawn"}
 
-Value = TypeVar("Value")
 # A list has few dates and patterns of hours, and many people on each.
 _date, _hours = lru_cache(parse_date), lru_cache(parse_hours)
 
@@ -107,7 +106,7 @@ def _fields(cells: dict[str, str], cards: CardFormat) -> PersonFields:
     return cast(PersonFields, {name: value for name, value in fields.items() if value is not None})
 
 
-def _parsed(cells: dict[str, str], column: str, parse: Callable[[str], Value]) -> Value | None:
+def _parsed[Value](cells: dict[str, str], column: str, parse: Callable[[str], Value]) -> Value | None:
     try:
         return parse(cells[column]) if cells[column] else None
     except BadInput as cause:

@@ -24,7 +24,7 @@ class Examples:
     gallery: list[Example | None]
     probes: list[Example | None]
 
-    def of_method(self, method: str) -> "Examples":
+    def of_method(self, method: str) -> Examples:
         """Only its own channels, which are then all that is sent to a worker and trained there."""
         channels = [name for name in METHODS[method].channels if name in CHANNELS]
 
