@@ -1,5 +1,6 @@
 """camera.yaml: how the numbers in a range image become millimetres."""
 
+import math
 from typing import Annotated, Self
 
 import numpy as np
@@ -57,7 +58,7 @@ class CameraFile(BaseModel, frozen=True):
         return self
 
     def fits(self, width: int, height: int) -> bool:
-        return abs(np.log(width / (self.width or width) / height * (self.height or height))) <= ASPECT_TOLERANCE
+        return abs(math.log(width / (self.width or width) / height * (self.height or height))) <= ASPECT_TOLERANCE
 
     def camera(self, width: int, height: int) -> Camera:
         across, down = self.width or width, self.height or height

@@ -116,7 +116,7 @@ def _triangles(text: str, texture_of: dict[str, int]) -> tuple[Array, Array]:
     vertex, place, textures = np.array(rows, np.int64).reshape(len(rows) * 3, 3).T
     corners = vertices[vertex - (vertex > 0)]  # They count from 1, or back from -1.
     places = np.column_stack([uv[place - (place > 0)], textures])
-    if not (len(rows) and corners.shape[1] == places.shape[1] == 3 and np.isfinite([corners, places]).all()):
+    if not (len(rows) and corners.shape[1] == places.shape[1] == 3 and np.isfinite(np.stack([corners, places])).all()):
         raise ValueError
     return corners, places
 

@@ -26,7 +26,7 @@ def groups_of(size: int, people: Sequence[str]) -> list[list[str]]:
         return [[person for person in people if person != left_out] for left_out in people]
     order = np.random.default_rng(0).permutation(len(people))
     starts = range(0, len(people), size)
-    return [[people[index] for index in sorted(order.take(range(at, at + size), mode="wrap"))] for at in starts]
+    return [[people[int(index)] for index in sorted(order.take(range(at, at + size), mode="wrap"))] for at in starts]
 
 
 def try_small_sites(gate: Gate, roster: Roster, size: int, on_progress: OnProgress, among: Roster | None) -> SmallSites:

@@ -26,10 +26,10 @@ def odd_ones_out(gallery: Gallery, templates: Sequence[Template]) -> list[int]:
         return []
     few = [templates[index] for index in unsure]
     rest = [each for index, each in enumerate(templates) if index not in unsure]
-    turn = np.mean([min(one.conditions.degrees_from(other.conditions) for other in rest) for one in few])
+    turn = float(np.mean([min(one.conditions.degrees_from(other.conditions) for other in rest) for one in few]))
     limits = gallery.limits
     # The worst of many captures lies further below a member's mean than one does.
-    unlucky = gallery.separation - limits.poor_capture - np.log(len(templates) / (2 * len(few))).clip(0)
+    unlucky = gallery.separation - limits.poor_capture - max(float(np.log(len(templates) / (2 * len(few)))), 0)
     least = min(limits.same_face, unlucky) - limits.less_each_degree * max(turn - FRONT_DEGREES, 0)
     return [] if gallery.between(pool(rest), pool(few)) >= least else unsure
 

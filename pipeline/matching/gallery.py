@@ -113,7 +113,8 @@ class Gallery:
 
     def compare(self, probe: Template) -> Scores:
         quality = np.array([probe.quality[name] for name in self.channels])
-        weights = np.array([self._fuser.weights(quality * kind) for kind in (True, *self._kinds)], np.float32)
+        counted = [quality, *(quality * kind for kind in self._kinds)]
+        weights = np.array([self._fuser.weights(each) for each in counted], np.float32)
         channels = np.empty((len(self.channels), len(self)), np.float32)
         centred, fused = np.empty((2, len(self)), np.float32)
         kinds = np.empty((len(self._kinds), len(self)), np.float32)

@@ -61,7 +61,7 @@ class Matcher:
         near_mm = middle_mm[(middle_mm > 0) & (middle_mm < _FURTHEST_FACE_MM)]
         if near_mm.size < middle_mm.size / 4:
             return None
-        return coarse.camera.unproject(np.array(width / 2), np.array(height / 2), np.quantile(near_mm, 0.2))
+        return coarse.camera.unproject(np.array(width / 2), np.array(height / 2), np.array(np.quantile(near_mm, 0.2)))
 
     def _detail(self, left: Array, right: Array, centre_mm: Array, range_mm: Array) -> None:
         """Redraws the range about a point. Only the few disparities that a head there can have are searched."""

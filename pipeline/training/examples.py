@@ -35,7 +35,7 @@ def scenes(studio: Studio, count: int, rng: Generator) -> list[Array]:
         sitting = replace(
             random_sitting(rng, spread_degrees=20),
             frame_mm=(side_mm, side_mm * rng.uniform(1, 1.15)),
-            off_centre_mm=tuple(rng.uniform(-0.25, 0.25, 2) * side_mm),
+            off_centre_mm=(rng.uniform(-0.25, 0.25) * side_mm, rng.uniform(-0.25, 0.25) * side_mm),
             cover=_now_and_then(rng),
             clutter=int(rng.integers(5)),
             absent=rng.random() < 0.15,

@@ -41,9 +41,10 @@ def select_features(features: Array, labels: Array, level: float, most: int | No
         eligible = ~chosen & (residual > TOLERANCE * scatter.samples)
         leaving = np.divide(whole, residual, out=np.zeros(len(chosen)), where=chosen)
         entering = np.divide(residual, whole, out=np.ones(len(chosen)), where=eligible)
-        if chosen.any() and not significant(leaving.max(), chosen.sum() - 1):
+        count = int(chosen.sum())
+        if count and not significant(leaving.max(), count - 1):
             feature = int(leaving.argmax())
-        elif chosen.sum() != most and significant(entering.min(), chosen.sum()):
+        elif count != most and significant(entering.min(), count):
             feature = int(entering.argmin())
         else:
             break

@@ -107,7 +107,7 @@ def sample_people(captures: Iterable[str], rng: Generator) -> list[list[str]]:
     counts = np.array([len(names) for names in people])
     # The most that anyone may have, such that all fit.
     share = bisect(
-        range(1, MOST_DATASET_CAPTURES + 1), MOST_DATASET_CAPTURES, key=lambda most: counts.clip(0, most).sum()
+        range(1, MOST_DATASET_CAPTURES + 1), MOST_DATASET_CAPTURES, key=lambda most: int(counts.clip(0, most).sum())
     )
     return [rng.permutation(names)[:share].tolist() for names in people]
 
