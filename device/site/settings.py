@@ -53,8 +53,13 @@ class _Section(BaseModel):
 class Zone(_Section):
     """The recogniser is built for 250 to 1200 mm; the slack keeps a visitor at either end from flickering out."""
 
-    near_mm: float = Field(default=200, ge=100)
-    far_mm: float = Field(default=1300, ge=100, le=3000)
+    near_mm: float = Field(default=200, ge=100, description="A face that is nearer than this is asked to step back.")
+    far_mm: float = Field(
+        default=1300,
+        ge=100,
+        le=3000,
+        description="A face that is farther than this is a passer-by. The recogniser is built for 250 to 1200 mm.",
+    )
 
     @model_validator(mode="after")
     def _has_depth(self) -> Self:
@@ -64,7 +69,12 @@ class Zone(_Section):
 
 
 class DoorSettings(_Section):
-    endpoint: str = LOCAL_ENDPOINT
+    endpoint: str = Field(
+        default=LOCAL_ENDPOINT,
+        description="Where messages are published: `ipc://PATH`, or `tcp://ADDRESS:PORT` for paired controllers. With "
+        "TCP, claims use the next port, and `run/door.sock` is still served. Under the service, PATH must "
+        "lie in the site.",
+    )
 
     @field_validator("endpoint")
     @classmethod
@@ -100,16 +110,32 @@ class DoorSettings(_Section):
 class Groups(_Section):
     """Each is a group of this machine, by name or number."""
 
-    door: str | None = None
-    claim: str | None = None
-    spool: str | None = None
-    view: str | None = None
-    admin: str | None = None
+    door: str | None = Field(
+        default=None, description="The Unix group that may hear decisions. Unset: the group of the site's folder."
+    )
+    claim: str | None = Field(
+        default=None, description="The Unix group that may make claims. Unset: the group of the site's folder."
+    )
+    spool: str | None = Field(
+        default=None, description="The Unix group that may write captures. Unset: the group of the site's folder."
+    )
+    view: str | None = Field(
+        default=None, description="The Unix group that may open the kiosk screen. Unset: the site's owner alone."
+    )
+    admin: str | None = Field(
+        default=None,
+        description="The Unix group that may administer, and so read the store and its key. Unset: the site's owner "
+        "alone.",
+    )
 
 
 class KioskSettings(_Section):
-    name: Literal["short", "full", "none"] = "short"
-    sound: bool = True
+    name: Literal["short", "full", "none"] = Field(
+        default="short", description="The name that the screen welcomes people by."
+    )
+    sound: bool = Field(
+        default=True, description="Whether the screen plays sounds. Restart the screen's server after a change."
+    )
 
     def greeting(self, person: str, full_name: str | None) -> str | None:
         return {"short": person, "full": full_name or person, "none": None}[self.name]
@@ -118,19 +144,41 @@ class KioskSettings(_Section):
 class SensorSettings(_Section):
     """A relative path starts at the site."""
 
-    kind: Literal["spool", "stereo", "realsense", "replay"] = "spool"
-    rotate: int = Field(default=0, multiple_of=90, ge=-270, le=270)
-    left: Path | None = None
-    right: Path | None = None
-    side_by_side: Path | None = None
+    kind: Literal["spool", "stereo", "realsense", "replay"] = Field(
+        default="spool", description="Where frames come from. A key that belongs to another kind is an error."
+    )
+    rotate: int = Field(
+        default=0,
+        multiple_of=90,
+        ge=-270,
+        le=270,
+        description="For a sensor on its side or upside down: the degrees by which to turn its picture clockwise.",
+    )
+    left: Path | None = Field(default=None, description="Stereo: the left camera's device, or a video file.")
+    right: Path | None = Field(default=None, description="Stereo: the right camera's device, or a video file.")
+    side_by_side: Path | None = Field(
+        default=None, description="Stereo: one camera or file that gives both images, in place of `left` and `right`."
+    )
     # A head that sways at 50 mm/s then moves under a pixel, which shifts its range by under 1%.
-    max_skew_ms: float = Field(default=10, ge=0, le=50)
-    width: int = Field(default=1280, ge=320, le=2560)
-    height: int = Field(default=720, ge=240, le=2048)
-    serial: str | None = None
-    portrait: Literal["colour", "infrared"] = "colour"
-    recording: Path | None = None
-    folder: Path | None = None
+    max_skew_ms: float = Field(
+        default=10, ge=0, le=50, description="Stereo: frames that are exposed further apart than this are not a pair."
+    )
+    width: int = Field(
+        default=1280, ge=320, le=2560, description="Stereo and RealSense: the width asked of each camera, in pixels."
+    )
+    height: int = Field(
+        default=720, ge=240, le=2048, description="Stereo and RealSense: the height asked of each camera, in pixels."
+    )
+    serial: str | None = Field(default=None, description="RealSense: which camera to use, if there are several.")
+    portrait: Literal["colour", "infrared"] = Field(
+        default="colour", description="RealSense: which imager takes the portrait. `infrared` works in the dark."
+    )
+    recording: Path | None = Field(
+        default=None, description="RealSense: a `.db3` recording to play once, in place of a camera."
+    )
+    folder: Path | None = Field(
+        default=None, description="Replay: the folder of captures to play once. Its accepts are real ones."
+    )
 
     @model_validator(mode="after")
     def _fits_its_kind(self) -> Self:
@@ -147,24 +195,73 @@ class SensorSettings(_Section):
 
 
 class Settings(_Section):
-    gate: str = "main"
-    mode: Mode = "identify"
+    gate: str = Field(
+        default="main",
+        description="The gate's name in messages: up to 64 letters, digits, dots, dashes and underscores.",
+    )
+    mode: Mode = Field(
+        default="identify",
+        description="`identify` searches everyone who is enrolled. `verify` opens only for the person whom a card "
+        "names.",
+    )
     zone: Zone = Zone()
-    false_accept_rate: float = LOOSEST_RATE
-    extra_channels: tuple[Literal["wavelets", "contours"], ...] = ()
-    shape_alone: bool = False
-    method: str = "gate"  # after the settings that it is checked against
+    false_accept_rate: float = Field(
+        default=LOOSEST_RATE,
+        description="The most often that a stranger's attempt may open the door, from `1 in 10,000` to `1 in a "
+        "million`. A stricter rate makes members try again more often.",
+    )
+    extra_channels: tuple[Literal["wavelets", "contours"], ...] = Field(
+        default=(), description="More ways of comparing the shape, at a few milliseconds a frame each."
+    )
+    shape_alone: bool = Field(
+        default=False,
+        description="Never look at the portrait, so that the gate works in the dark. Fewer members get in, and a good "
+        "cast of a face does.",
+    )
+    # After the settings that it is checked against.
+    method: str = Field(
+        default="gate",
+        description="`gate` suits every sensor. The papers' methods suit a scanner, at the default rate: "
+        "`gabor-fusion`, `gabor-fusion-paths`, and, by shape alone, `wavelets`, `wavelets-by-score`, "
+        "`contours` and `range-gabor`.",
+    )
     sensor: SensorSettings = SensorSettings()
     door: DoorSettings = DoorSettings()
     kiosk: KioskSettings = KioskSettings()
     groups: Groups = Groups()
-    time_zone: ZoneInfo | None = None
+    time_zone: ZoneInfo | None = Field(
+        default=None, description="Where dates and hours are read, such as `Europe/Paris`. Unset: the machine's zone."
+    )
     # Three years. The least leaves as long again before the 30 days of warning.
-    retention_days: int | None = Field(default=1096, ge=60, le=36_600)
-    require_face: bool = False
-    offline_days: float | None = Field(default=7, gt=0, le=36_600)
-    log_days: int | None = Field(default=731, ge=1, le=36_600)
-    metrics_port: int | None = Field(default=None, ge=1024, le=65_535)
+    retention_days: int | None = Field(
+        default=1096,
+        ge=60,
+        le=36_600,
+        description="Someone who goes unseen for this many days of running is erased, after 30 days of warning. Or "
+        "`never`.",
+    )
+    require_face: bool = Field(
+        default=False, description="A card alone never opens this gate, even for someone who is card-only."
+    )
+    offline_days: float | None = Field(
+        default=7,
+        gt=0,
+        le=36_600,
+        description="On a gate that has joined a hub: after this many days without the hub, everyone is refused. Or "
+        "`never`.",
+    )
+    log_days: int | None = Field(
+        default=731,
+        ge=1,
+        le=36_600,
+        description="On a hub: for how many days the log keeps an entry. Or `never`, to drop none.",
+    )
+    metrics_port: int | None = Field(
+        default=None,
+        ge=1024,
+        le=65_535,
+        description="A port on 127.0.0.1 that serves `/metrics` to any user of the machine. Unset: nothing listens.",
+    )
 
     @field_validator("method")
     @classmethod

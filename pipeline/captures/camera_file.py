@@ -32,17 +32,32 @@ Rotation = Annotated[int, AfterValidator(_quarter_turns)]
 
 
 class CameraFile(BaseModel, frozen=True):
-    fx: FocalLength | None = None
-    fy: FocalLength | None = None
-    pixel_mm: Step | None = None
-    cx: Position | None = None
-    cy: Position | None = None
-    range_unit_mm: Step = 1.0
-    nearer_is_larger: bool = False
-    rotate: Rotation = 0
-    # Of the image that the lens was measured on, if that may be another than the range image.
-    width: Side | None = None
-    height: Side | None = None
+    fx: FocalLength | None = Field(
+        default=None, description="The focal length across, in pixels of the range image. Get it right to 10%."
+    )
+    fy: FocalLength | None = Field(
+        default=None, description="The focal length down, in pixels of the range image. Get it right to 10%."
+    )
+    pixel_mm: Step | None = Field(
+        default=None, description="For a scanner's orthographic image, in place of `fx` and `fy`: a pixel's width."
+    )
+    cx: Position | None = Field(
+        default=None,
+        description="The principal point's column. The top left pixel's centre is (0, 0). Unset: the image's centre.",
+    )
+    cy: Position | None = Field(default=None, description="The principal point's row. Unset: the image's centre.")
+    range_unit_mm: Step = Field(default=1.0, description="Millimetres for each step of a range value.")
+    nearer_is_larger: bool = Field(default=False, description="For a scanner: values are heights, not distances.")
+    rotate: Rotation = Field(
+        default=0,
+        description="The degrees by which to turn both images clockwise. The other keys describe them as stored.",
+    )
+    width: Side | None = Field(
+        default=None, description="The image width for which the lens's values hold. Unset: the range image's."
+    )
+    height: Side | None = Field(
+        default=None, description="The image height for which the lens's values hold. Unset: the range image's."
+    )
 
     @model_validator(mode="before")
     @classmethod
