@@ -3,7 +3,7 @@ BIN := .venv/bin
 FACEGATE_TEST_DATA ?= ../shared/data
 DATA := $(FACEGATE_TEST_DATA)
 
-.PHONY: install demo test boot-test arm-test lint benchmark benchmark-hub soak
+.PHONY: install demo test boot-test arm-test lint reference benchmark benchmark-hub soak
 
 install: .venv/installed
 
@@ -29,6 +29,9 @@ lint: install
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports
+
+reference: install
+	$(BIN)/python -m tests.reference
 
 benchmark: install
 	$(BIN)/python -m tests.benchmarks.side_by_side $(DATA)

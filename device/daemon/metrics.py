@@ -26,7 +26,7 @@ class Metrics:
         self.ready = Gauge("facegate_ready", "1 while the gate can decide.", registry=own)
         self.people = Gauge("facegate_people", "People whose faces the gate knows.", registry=own)
         self.warnings = Gauge("facegate_warning", "1 while this warning applies.", ["warning"], registry=own)
-        self.reloads = Counter("facegate_reloads", "Reloads of gate.yaml.", ["outcome"], registry=own)
+        self.reloads = Counter("facegate_reloads", "Reloads of gate.yaml, by outcome.", ["outcome"], registry=own)
         self.examine_s = Histogram(
             "facegate_examine_seconds", "To find and describe a frame's face.", buckets=_BUCKETS_S, registry=own
         )
@@ -36,10 +36,15 @@ class Metrics:
             buckets=_BUCKETS_S,
             registry=own,
         )
-        self._decisions = Counter("facegate_decisions", "Decisions.", ["decision", "reason", "mode"], registry=own)
-        self._hints = Counter("facegate_hints", "Hints.", ["hint"], registry=own)
-        self._alarms = Counter("facegate_alarms", "Alarms.", ["reason"], registry=own)
-        self._pauses = Counter("facegate_pauses", "Pauses.", ["reason"], registry=own)
+        self._decisions = Counter(
+            "facegate_decisions",
+            "Decisions, by decision, reason and mode.",
+            ["decision", "reason", "mode"],
+            registry=own,
+        )
+        self._hints = Counter("facegate_hints", "Hints, by hint.", ["hint"], registry=own)
+        self._alarms = Counter("facegate_alarms", "Alarms, by reason.", ["reason"], registry=own)
+        self._pauses = Counter("facegate_pauses", "Pauses, by reason.", ["reason"], registry=own)
 
     def count(self, message: Mapping[str, object]) -> None:
         """Takes whatever the door is sent."""

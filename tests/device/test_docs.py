@@ -1,39 +1,18 @@
 import re
 import shlex
 from pathlib import Path
-from typing import get_args
 
 import pytest
 import typer
-from pydantic import BaseModel
 
 from device.cli import app
-from device.door.messages import Alarm
-from device.recognition.hints import Hint
-from device.sensors.sensor import Trouble
-from device.site.settings import Settings
 
 ROOT = Path(__file__).parents[2]
 DOCS = ROOT / "docs"
 
 
-def keys(model, prefix=""):
-    for name, field in model.model_fields.items():
-        if isinstance(field.default, BaseModel):
-            yield from keys(type(field.default), f"{prefix}{name}.")
-        else:
-            yield prefix + name
-
-
 COMMANDS = {"facegate": typer.main.get_command(app.app)}
 COMMANDS |= {f"facegate {path}": app.build(path) for path in app.COMMANDS}
-
-
-@pytest.mark.parametrize("name", COMMANDS)
-def test_every_command_and_its_options_are_documented(name):
-    manual = "".join(page.read_text() for page in DOCS.rglob("*.md"))
-    options = [flag for parameter in COMMANDS[name].params for flag in parameter.opts if flag.startswith("--")]
-    assert [words for words in [name, *options] if words not in manual] == []
 
 
 @pytest.mark.parametrize("name", COMMANDS)
@@ -58,13 +37,3 @@ def test_every_link_leads_to_a_file_and_a_heading(page):
         if anchor:
             headings = re.findall(r"^#+ (.*)", target.read_text(), re.MULTILINE)
             assert anchor in [re.sub(r"[^\w -]", "", heading).lower().replace(" ", "-") for heading in headings]
-
-
-@pytest.mark.parametrize("key", list(keys(Settings)))
-def test_every_setting_is_documented(key):
-    assert f"| `{key}` |" in (DOCS / "configuration.md").read_text()
-
-
-@pytest.mark.parametrize("word", [*Hint, *Alarm, *get_args(Trouble.__annotations__["reason"])])
-def test_every_hint_alarm_and_trouble_is_documented(word):
-    assert f"`{word}`" in (DOCS / "door-protocol.md").read_text()

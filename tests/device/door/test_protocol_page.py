@@ -1,31 +1,14 @@
-"""docs/door-protocol.md and its schema, against the code."""
+"""The subscriber that docs/door-protocol.md gives."""
 
 import sys
 import time
-from typing import get_args
 from unittest import mock
 
 import pytest
 import zmq
 
-from device.door.messages import Alarm, Notice, Outage
-from device.recognition.hints import Hint
-from device.sensors.sensor import Trouble
 from tests.device.door.controller.stamps import Stamps
-from tests.device.door.protocol_page import PAGE, SCHEMA, SUBSCRIBER
-
-
-def listed(schema):
-    if isinstance(schema, dict):
-        yield from schema.get("enum", [])
-        for inner in schema.values():
-            yield from listed(inner)
-
-
-def test_schema_and_page_list_every_word_that_the_gate_can_say():
-    words = set(listed(SCHEMA)) - {None}
-    assert {*Hint, *Alarm, *Outage, *Notice, *get_args(Trouble.__annotations__["reason"])} <= words
-    assert [word for word in words if f"`{word}`" not in PAGE] == []
+from tests.device.door.protocol_page import SUBSCRIBER
 
 
 def test_subscriber_is_short_and_opens_for_nothing_late_repeated_or_foreign(monkeypatch, capsys, tmp_path):

@@ -1,0 +1,106 @@
+"""What each word in a door message means. A test holds these to the schema, and the reference is made from them."""
+
+ACCEPTS = {
+    "match": "The face was recognised.",
+    "card_only": "The card of someone who may enter by card alone was shown.",
+    "manual": "An admin opened the door.",
+}
+
+_UNUSABLE_FRAMES = {
+    "bad_fit": "The range image fits the shape of a face badly.",
+    "too_dark": "The portrait is too dark. Check the light and the exposure.",
+    "too_bright": "The portrait is too bright. Look for the sun or a lamp in view.",
+    "blurred": "The portrait is blurred. Check the focus, and the lens for fog.",
+    "covered": "Too much of the face is hidden, as by a mask or dark glasses.",
+    "noisy": "The portrait is spoiled by a projector's dots, flicker, heavy compression or a dirty lens.",
+    "out_of_register": "The portrait shows no face where the range image has one. It may be turned or shifted.",
+}
+
+# No face could open the door for this person, so a claim is refused at once.
+_BARS = {
+    "suspended": "The person is suspended.",
+    "not_started": "It is before the person's first day.",
+    "expired": "It is after the person's last day.",
+    "outside_hours": "It is outside the person's hours, or those of their groups.",
+    "clock_untrusted": "The person has dates or hours, and the gate doubts its clock.",
+    "not_this_gate": "None of the person's groups has this gate.",
+    "holiday": "It is a holiday, and none of the person's groups is open on holidays.",
+    "lockdown": "The gate is locked down, and none of the person's groups passes in a lockdown.",
+    "out_of_date": "The gate has not heard from its hub for `offline_days`, or since an old store was put back.",
+    "unknown_person": "Nobody has the name or card that was claimed.",
+    "no_captures": "The person who was claimed has no face enrolled.",
+    "locked_out": "Five claims of this person failed in a row, so their claims are refused for 30 s.",
+}
+
+REJECTS = {
+    "no_match": "The face is not enough like a member's.",
+    "ambiguous": "The face fits two members too closely.",
+    "shape_mismatch": "The portrait fits a member and the shape does not, or the other way round.",
+    "not_live": "The face lacks the relief of a real one.",
+    **_UNUSABLE_FRAMES,
+    **_BARS,
+    "no_claim": "No card was shown, in `mode: verify`.",
+    "too_late": "It would have been an accept, but the gate was held up for over 3 s.",
+    "fault": "The gate failed while judging. See its journal.",
+}
+
+HINTS = {
+    "closer": "The face is farther than `zone.far_mm`.",
+    "back": "The face is nearer than `zone.near_mm`.",
+    "face_the_camera": "The face is turned too far.",
+    "too_dark": "The portrait is too dark.",
+    "too_bright": "The portrait is too bright.",
+    "hold_still": "The portrait is blurred.",
+    "uncover_your_face": "Too much of the face is hidden.",
+}
+
+PAUSES = {
+    "enrolment": "An enrolment has borrowed the sensor.",
+    "maintenance": "A `sensor` command has borrowed the sensor.",
+    "new_models": "Templates are being derived again from the stored captures.",
+    "sensor_starting": "The camera is being opened.",
+    "sensor_fault": "The camera is unplugged, silent or not calibrated, or the spool cannot be used.",
+    "sensor_frozen": "The camera has repeated a picture, pixel for pixel, for 1 s.",
+    "sensor_ended": "The recording has ended.",
+    "disk_full": "The site's disk is full.",
+    "store_fault": "The store is missing, read-only, damaged or locked.",
+    "key_fault": "The store's key is missing, wrong or open to other users.",
+    "model_fault": "A model or the calibration is missing or altered.",
+    "fault": "Something else failed. `facegate status` says what.",
+}
+
+_DOOR_ALARMS = {
+    "held_open": "The door has stood open for longer than `--held-open`.",
+    "forced_open": "The door opened with no accept and no press of the exit button.",
+    "controller_silent": "A controller that has reported before has not for 10 s.",
+}
+_HUB_AWAY = {"hub_away": "The gate has not heard from its hub for a minute."}
+
+ALARMS = {
+    "repeated_failures": "Five searches or unknown claims failed within a minute.",
+    "locked_out": _BARS["locked_out"],
+    "needs_recalibrating": "A face failed, and some members were enrolled only on another kind of sensor.",
+    "erasure_due": "Someone will be erased in 30 days, for going unseen for `retention_days`.",
+    **_DOOR_ALARMS,
+    **_HUB_AWAY,
+    "fault": "The gate has paused for a fault.",
+}
+
+WARNINGS = {
+    "clock_untrusted": "The gate doubts its clock, and refuses people who have dates or hours.",
+    "settings_refused": "The last reload failed, and the earlier settings are in force.",
+    "network_fault": "No paired controller is served: the pairings cannot be read, or a port is lost.",
+    **_DOOR_ALARMS,
+    **_HUB_AWAY,
+    "out_of_date": "The gate has been without its hub for too long, and refuses everyone.",
+    "lockdown": "The gate is locked down.",
+}
+
+REFUSALS = {
+    "bad_request": "The frame is not a claim or a report.",
+    "too_fast": "Over 20 were sent in 10 s, by this machine's readers together or by one paired controller.",
+    "too_late": "It waited 5 s for a gate that was held up, or 3 s if the card opens by itself.",
+    "paused": "The gate is paused.",
+    "fault": "The gate failed while taking it.",
+    **_BARS,
+}
