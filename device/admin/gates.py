@@ -3,16 +3,16 @@
 import re
 import secrets
 import time
-from datetime import UTC, datetime
+from dataclasses import asdict
+from functools import cache, partial
 from itertools import islice
 from typing import Any
 
 from device.admin import access
+from device.admin.gate_status import GateStatus, gate_statuses
 from device.directory.policy import Policy
 from device.directory.record import Record, revocations
 from device.link.authority import authority_pem, fingerprint
-from device.link.protocol import AWAY_S
-from device.site.clock import rfc3339
 from device.site.errors import Conflict
 from device.site.time_zone import gate_name
 from device.store.audit import AuditLog
@@ -63,32 +63,18 @@ def remove_gate(store: Store, actor: str, name: str) -> None:
 
 
 def list_gates(store: Store) -> list[dict[str, Any]]:
-    check_not_joined(store)
-    policy, unconfirmed = read_policy(store), dict[int, list[str]]()
-    listed = []
-    for gate in Gates(store).all():
-        if gate.public_key and gate.confirmed not in unconfirmed:
-            unconfirmed[gate.confirmed] = _withdrawals_since(store, gate.confirmed)
-        state = gate.report.get("state") or "joined"
-        if not gate.public_key or gate.public_key in policy.removed_gates:
-            state = "removed" if gate.public_key else "not_joined"
-        elif time.time() - gate.heard_s > AWAY_S:
-            state = "away"
-        listed.append(
-            {
-                "gate": gate.name,
-                **{name: gate.report.get(name) or None for name in ("reason", "sensor", "controller", "release")},
-                "warnings": gate.report.get("warnings", []),
-                "state": state,
-                "heard": rfc3339(datetime.fromtimestamp(gate.heard_s, UTC)) if gate.heard_s else None,
-                "enrols": gate.enrols,
-                "lockdown": bool(policy.lockdowns_at(gate.name)),
-                "groups": sorted(policy.groups_at(gate.name)),
-                "offered": gate.offer["people"] if gate.offer else 0,
-                "unconfirmed": unconfirmed[gate.confirmed] if gate.public_key else [],
-            }
-        )
-    return listed
+    """Each gate's status, with the withdrawals that it has not confirmed."""
+    statuses, since = gate_statuses(store), cache(partial(_withdrawals_since, store))
+    confirmed = {gate.name: gate.confirmed for gate in Gates(store).all() if gate.public_key}
+    return [
+        asdict(each) | {"down": each.down, "unconfirmed": since(confirmed[each.key]) if each.key in confirmed else []}
+        for each in statuses
+    ]
+
+
+def unconfirmed_at(store: Store, status: GateStatus) -> list[str]:
+    """Those who may still get in there, though they have been withdrawn."""
+    return _withdrawals_since(store, Gates(store).get(status.gate).confirmed) if status.behind else []
 
 
 def _withdrawals_since(store: Store, revision: int) -> list[str]:

@@ -38,12 +38,16 @@ def add(
 
 
 def list_gates(site_folder: SiteOption = None, as_json: JsonOption = False) -> None:
-    """Example: facegate gates list"""
+    """--json lists the gates that were added. For the hub's own, use `facegate status --json`.
+
+    Example: facegate gates list
+    """
     with acting_on(site_folder) as (store, _, _):
         listed, zone = gates.list_gates(store), site_zone(store.site)
     rows = [(g["gate"], _state(g, zone), g["sensor"], g["controller"], g["release"], _unconfirmed(g)) for g in listed]
     headings = "GATE", "STATE", "SENSOR", "CONTROLLER", "RELEASE", "UNCONFIRMED"
-    report(listed, table(headings, rows) if rows else "No gate has been added.", as_json)
+    added = [gate for gate in listed if not gate["own"]]
+    report(added, table(headings, rows) if rows else "No gate has been added.", as_json)
 
 
 def remove(
@@ -98,6 +102,7 @@ def _state(gate: dict[str, Any], zone: tzinfo | None) -> str:
         gate["state"].replace("_", " ")
         + (f" since {local_time(gate['heard'], zone)}" if gate["state"] == "away" else ""),
         gate["reason"],
+        gate["own"] and "the hub's own",
         *(warning for warning in gate["warnings"] if warning != "lockdown"),
         (gate["lockdown"] or "lockdown" in gate["warnings"]) and "locked down",
         not gate["groups"] and "in no group",

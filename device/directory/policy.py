@@ -62,10 +62,17 @@ class Policy:
         return f"offer/{public_key}/closed" in self.values
 
     def lockdowns_at(self, gate: str) -> set[str]:
-        covering = (
-            each for each, _, where in (each.partition(" ") for each in self.lockdowns) if where in (gate, ALL_GATES)
-        )
-        return {each for each in covering if self.lifted.isdisjoint([f"{each} {gate}", f"{each} {ALL_GATES}"])}
+        covering = self._lockdowns_by_gate.get(gate, []) + self._lockdowns_by_gate.get(ALL_GATES, [])
+        return {each for each in covering if f"{each} {gate}" not in self.lifted}
+
+    @cached_property
+    def _lockdowns_by_gate(self) -> dict[str, list[str]]:
+        """Without those that were lifted everywhere, which are most of all there have been."""
+        by_gate = defaultdict(list)
+        for each, _, gate in (each.partition(" ") for each in self.lockdowns):
+            if f"{each} {ALL_GATES}" not in self.lifted:
+                by_gate[gate].append(each)
+        return by_gate
 
     @cached_property
     def _groups_by_gate(self) -> dict[str, list[str]]:
