@@ -1,25 +1,19 @@
 """Watching the door's controllers. Only one that has reported is ever missed, so a third party's raises no alarm."""
 
 import logging
-import math
-from collections import deque
 from contextlib import suppress
 from dataclasses import dataclass
 
-from device.admin.log import log_action
 from device.admin.pairing import known_controllers, remember_controller
 from device.daemon.status import Status
 from device.door.messages import Alarm, ControllerReport, Notice
-from device.site import Site, current_user
+from device.site import Site
 
 log = logging.getLogger(__name__)
 
 # Silence is counted in the gate's own heartbeats, so that its start or stall is not blamed on a controller. These take
 # 8 to 10 s, which is time enough for systemd to restart one.
 BEATS_MISSED = 5
-# A loose wire must not push the admins' entries out of the log.
-LOG_AGAIN_S = 60.0
-_MOST_UNLOGGED = 100
 
 # The worst first: each state that is a warning, and what it says of the controllers that are in it.
 _WARNINGS = {
@@ -44,12 +38,10 @@ class ControllerWatch:
         self._site = site
         self._status = status
         self._controllers: dict[str, _Controller] = {}
-        self._unlogged: deque[tuple[Alarm, str]] = deque(maxlen=_MOST_UNLOGGED)
-        self._logged_s: dict[tuple[Alarm, str], float] = {}
         self._follow_site()
         self._tell_status()
 
-    def hear(self, name: str, report: ControllerReport, now_s: float) -> None:
+    def hear(self, name: str, report: ControllerReport) -> None:
         state = report.door if report.door in _WARNINGS else "alive"
         before = self._controllers.get(name)
         self._controllers[name] = _Controller(str(state), is_saved=bool(before and before.is_saved))
@@ -58,30 +50,20 @@ class ControllerWatch:
         if state == "alive" and not (before and before.state == state):
             log.info("controller %s: alive", name)
         for alarm in report.alarms:
-            self._raise(Alarm(alarm), name, now_s)
+            self._raise(Alarm(alarm), name)
         self._tell_status()
 
-    def beat(self, now_s: float) -> None:
+    def beat(self) -> None:
         self._follow_site()
         for name, controller in self._controllers.items():
             controller.beats_missed += 1
             if controller.beats_missed == BEATS_MISSED:
                 controller.state = "silent"
-                self._raise(Alarm.CONTROLLER_SILENT, name, now_s)
+                self._raise(Alarm.CONTROLLER_SILENT, name)
         self._tell_status()
 
-    def log_alarms(self) -> None:
-        """They went out at once, and wait here for as long as the log cannot be written."""
-        while self._unlogged:
-            alarm, name = self._unlogged[0]
-            log_action(self._site, current_user(), alarm, name)
-            self._unlogged.popleft()
-
-    def _raise(self, alarm: Alarm, name: str, now_s: float) -> None:
-        self._status.alarm(alarm, f"alarm: {alarm}, of controller {name}")
-        if now_s - self._logged_s.get((alarm, name), -math.inf) >= LOG_AGAIN_S:
-            self._logged_s[alarm, name] = now_s
-            self._unlogged.append((alarm, name))
+    def _raise(self, alarm: Alarm, name: str) -> None:
+        self._status.alarm(alarm, f"alarm: {alarm}, of controller {name}", note=name)
 
     def _follow_site(self) -> None:
         """Saves those that are new, awaits those from before this start, and drops those that an admin forgot."""

@@ -160,7 +160,8 @@ class Gate:
 
     def _count(self, decision: Decision, now_s: float) -> None:
         if alarm := self._lockout.count(decision, now_s):
-            self._status.alarm(alarm, f"alarm: {alarm}")
+            locked_out = decision.subject if alarm is Alarm.LOCKED_OUT else None
+            self._status.alarm(alarm, f"alarm: {alarm}", subject=locked_out.log_key if locked_out else None)
 
     def _tell_of_queue(self) -> None:
         visit, claim = self._queue.visit, self._queue.claim

@@ -112,10 +112,10 @@ class Loop:
             supervisor.do_housekeeping(now_s)
             _LIBC.malloc_trim(0)  # glibc keeps what is freed in the middle of its heap, so a gate would grow.
             status.warn(Notice.NETWORK_FAULT, wire.trouble)
-            self._controllers.beat(now_s)
+            self._controllers.beat()
         if supervisor.can_log:
             with supervisor.surviving(now_s):
-                self._controllers.log_alarms()
+                status.unlogged.log(self._site, now_s)
         status.beat(now_s, wire.someone_joined())
         return frame is not None
 
@@ -180,7 +180,7 @@ class Loop:
             case OpenRequest():
                 return self._take_open(request, came_s)
             case ControllerReport():
-                self._controllers.hear(sender, request, now_s)
+                self._controllers.hear(sender, request)
                 return None
 
     def _take_claim(self, request: ClaimRequest, came_s: float, now_s: float) -> str | None:

@@ -6,6 +6,7 @@ import os
 import time
 from typing import Literal, NamedTuple
 
+from device.daemon.alarms import Raised, UnloggedAlarms
 from device.daemon.metrics import Metrics
 from device.door.messages import HEARTBEAT_S, Alarm, Notice, Publish
 from device.door.status_socket import notify_systemd
@@ -32,6 +33,7 @@ class Status:
     def __init__(self, publish: Publish, metrics: Metrics) -> None:
         self.condition = Condition("starting")
         self.controller = "none"  # or the worst state that any of the door's controllers is in
+        self.unlogged = UnloggedAlarms()
         self._metrics = metrics
         self._publish = publish
         self.warnings: dict[Notice, str] = {}
@@ -48,6 +50,11 @@ class Status:
         if (state, reason) != (before.state, before.reason):
             self._metrics.ready.set(state == "ready")
             self._tell_door(status=state, reason=reason)
+            if state == "paused" and reason in (
+                "sensor_fault",
+                "sensor_frozen",
+            ):  # The door knows a sensor's trouble as a pause.
+                self.unlogged.add(Raised(str(reason), explanation))
             # A gate that is paused has started too. It mends itself, and a restart would only silence its heartbeat.
             notify_systemd(f"{'STOPPING' if state == 'stopping' else 'READY'}=1\nSTATUS={words}")
 
@@ -65,10 +72,14 @@ class Status:
         self.warnings = {each: words for each, words in (self.warnings | {notice: explanation}).items() if words}
         self._metrics.warnings.labels(notice).set(bool(explanation))
 
-    def alarm(self, alarm: Alarm, explanation: str | None = None) -> None:
+    def alarm(
+        self, alarm: Alarm, explanation: str | None = None, *, note: str | None = None, subject: str | None = None
+    ) -> None:
+        """The explanation is for the system's journal, and the note and the subject's key for the audit log."""
         if explanation:
             log.warning("%s", explanation)
         self._tell_door(status="alarm", reason=alarm)
+        self.unlogged.add(Raised(alarm, note, subject))
 
     def is_due(self, now_s: float) -> bool:
         return now_s - self._beat_s >= HEARTBEAT_S

@@ -187,14 +187,14 @@ class Supervisor:
         self._status.enter("paused", outage, explanation)
         self._status.name_visit_and_claim(None, None)
         if not self.outage:
-            self._alarm(now_s)
+            self._alarm(now_s, explanation)
         self.outage, self.retry_s = outage, now_s + RETRY_S
 
-    def _alarm(self, now_s: float) -> None:
+    def _alarm(self, now_s: float, cause: str | None = None) -> None:
         """A fault that recurs on every frame is told no more often than the heartbeat."""
         if now_s - self._alarmed_s >= HEARTBEAT_S:
             self._alarmed_s = now_s
-            self._status.alarm(Alarm.FAULT)
+            self._status.alarm(Alarm.FAULT, note=cause)
 
 
 def changed_keys(before: Settings, after: Settings) -> list[str]:

@@ -10,6 +10,11 @@ from device.store.key import Tampered
 from device.store.store import Store
 
 COLUMNS = "key, time, kind, number, event, subject, details, previous, hash, note"
+# The events of kind `admin` that nobody asked for, and that someone should look into.
+ALARMS = (
+    *("forced_open", "held_open", "controller_silent", "locked_out", "repeated_failures", "needs_recalibrating"),
+    *("sensor_fault", "sensor_frozen", "fault", "erasure_due", "hub_away", "gate_down"),
+)
 _to_json = json.JSONEncoder(default=repr).encode
 
 
@@ -26,6 +31,10 @@ class Entry:
     details: dict[str, Any] = field(default_factory=dict)
     note: str | None = None
     intact: bool = False  # If not, nothing in it is to be believed.
+
+    @property
+    def is_alarm(self) -> bool:
+        return self.kind == "admin" and self.event in ALARMS
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -94,7 +94,9 @@ def test_gate_is_not_ready_again_until_a_write_succeeds(bench):
         assert {bench.hear(status="heartbeat")["state"] for _ in range(2)} == {"paused"}
         db.execute("DROP TRIGGER jam")
     bench.hear(status="ready")
-    assert bench.admitted == [] and bench.logged[-1].details["after"] == "store_fault"
+    *_, start, alarm = bench.logged
+    assert bench.admitted == [] and start.details["after"] == "store_fault"
+    assert alarm.is_alarm and alarm.event == "fault" and "jammed" in alarm.note
 
 
 @pytest.mark.parametrize("put_in_place", [os.replace, shutil.copyfile])
