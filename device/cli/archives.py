@@ -25,6 +25,9 @@ def backup(
 ) -> None:
     """The gate may be running.
 
+    The file holds the store, its keys, the models and the settings, but not the spool. While it runs, it needs as much
+    free space on the site's disk as the store takes.
+
     Example: facegate backup /media/usb/gate-2027-03.backup
     """
     with acting_on(site_folder) as (store, actor, bars):
@@ -46,6 +49,10 @@ def restore(
     as_json: JsonOption = False,
 ) -> None:
     """Nothing that was taken away since is given back.
+
+    The gate must be stopped. Into a sound store, the backup's people are merged as by an import. From a damaged one,
+    all that can still be read is kept. A site that has held people keeps its own settings and pairings, and the
+    backup's settings are left beside them, as gate.yaml.from-backup.
 
     Example: facegate restore /media/usb/gate-2027-03.backup
     """
@@ -108,6 +115,9 @@ def import_people(
     as_json: JsonOption = False,
 ) -> None:
     """Suspensions and erasures come with the people. It is safe to repeat.
+
+    If both gates changed the same detail, the later change wins, so keep their clocks right. People whose name, card or
+    face clashes with someone here are reported, the rest are imported, and the exit status is 2.
 
     Example: facegate import staff.export
     """

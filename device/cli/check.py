@@ -39,7 +39,11 @@ def identify(captures: Captures, site_folder: SiteOption = None, as_json: JsonOp
 
 
 def calibrate(site_folder: SiteOption = None, as_json: JsonOption = False) -> None:
-    """Example: facegate calibrate"""
+    """It needs 8 people who have two captures or more, and writes calibration.json. Run it again after the models
+    change. Delete that file to go back to the shipped thresholds.
+
+    Example: facegate calibrate
+    """
     with acting_on(site_folder) as (store, actor, bars):
         fit, rate = models.calibrate(store, actor, bars)
     extrapolated = bool(rate < fit.measured_rate)

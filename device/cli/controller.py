@@ -56,6 +56,10 @@ def door(
 ) -> None:
     """It runs until SIGTERM or Ctrl-C. With none of --gpio, --command and --osdp, it only says what it would do.
 
+    It prints a line for each event, with no name or card. gate_heard means that heartbeats are coming, so it will open.
+    gate_silent means that none has come for 6 s, as with a stopped gate or a revoked pairing. `shut` gives the reason
+    why an accept did not open the door.
+
     Example: facegate door --pairing lobby.pairing.json --gpio /dev/gpiochip0:17
     """
     if context.invoked_subcommand:

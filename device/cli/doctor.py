@@ -13,6 +13,8 @@ from device.site import Site, current_user
 def doctor(site_folder: SiteOption = None, as_json: JsonOption = False) -> None:
     """Exits with 3 on a problem, and 0 on mere warnings.
 
+    It looks for damage in the stored captures only while the gate is stopped, since that would hold up decisions.
+
     Example: sudo facegate doctor
     """
     site = Site.open(site_folder)

@@ -49,6 +49,9 @@ def claim(
 ) -> None:
     """It returns at once, as a card reader would. The decision goes to the door: see it with `facegate watch`.
 
+    Exits with 0 if the gate took the claim, which is no order to open; 1 if it refused; 2 if nobody has that name or
+    card; and 3 if no gate answered.
+
     Example: facegate claim --card 4711
     """
     refusal = door.claim(site_folder, pairing, person, None if card is None else parse_card(card))

@@ -42,7 +42,12 @@ def enroll(
     site_folder: SiteOption = None,
     as_json: JsonOption = False,
 ) -> None:
-    """Example: facegate enroll ada --consent "form 17" --name "Ada Lovelace" --card 4711"""
+    """From the sensor it asks for five views, does without one that has not come in 8 s, and asks before saving. Poor
+    captures are skipped. It saves nothing if the captures show two people, or a face that is enrolled under another
+    name.
+
+    Example: facegate enroll ada --consent "form 17" --name "Ada Lovelace" --card 4711
+    """
     more = more or []
     if take_next and captures and person is not None:
         more = [Path(person), *more]  # With no PERSON, the second capture lands in its place.

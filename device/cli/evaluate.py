@@ -55,6 +55,9 @@ def evaluate(
 ) -> None:
     """It uses the site's models or the bundled ones, and never the store.
 
+    --scores has the columns probe, person, score and accepted. --degrade rounds the range to 8 mm (steps), halves the
+    resolution, cuts the portrait to 8 bits, or lights the probes from 60 degrees to one side.
+
     Example: facegate evaluate faces --report report.html
     """
     methods = list(dict.fromkeys(method or []))

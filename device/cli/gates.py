@@ -76,6 +76,9 @@ def accept(
 ) -> None:
     """They get a group of that gate alone.
 
+    People whose name, card or face clashes with the hub's are listed, and stay on offer. Settle each, and run this
+    again.
+
     Example: facegate gates accept lobby
     """
     from device.admin import offers

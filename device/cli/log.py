@@ -77,6 +77,9 @@ def clock(
 ) -> None:
     """People with dates or hours depend on that.
 
+    The gate doubts a clock that has gone back or jumped by over a minute, or that says it was off for over 300 days. It
+    trusts it again once systemd-timesyncd reaches a time server. With chrony, enable chrony-wait.service.
+
     Example: facegate clock --trust
     """
     with acting_on(site_folder) as (store, actor, _):

@@ -104,6 +104,10 @@ def edit(
 ) -> None:
     """The value none clears a name, card, date or hours.
 
+    Dates and hours are read in the site's time_zone. Access runs from the start of the first day to the end of the
+    last, and a span that crosses midnight belongs to the day on which it begins. Hours may also be written as "weekdays
+    9am-5:30pm", "Sat-Sun" or "always". A date that could be read in two ways is refused.
+
     Example: facegate people edit ada --until 2030-06-30 --hours "Mon-Fri 08:00-18:00"
     """
     with acting_on(site_folder) as (store, actor, _):
@@ -172,6 +176,10 @@ def import_staff_list(
     as_json: JsonOption = False,
 ) -> None:
     """Bad rows are reported, good ones load, and it is safe to run again.
+
+    It reads up to 500,000 rows and 100 MB. An empty cell never clears a value, and a row never undoes a later change to
+    a card, dates, hours, groups or face. In a cell, ; or | separates captures or groups. In Excel, format the card
+    column as text, since Excel keeps only 15 digits of a number.
 
     Example: facegate people import staff.csv
     """

@@ -24,6 +24,9 @@ def reproduce(
 ) -> None:
     """Every method is trained on one part and tested on the rest.
 
+    As in the dissertation, 18 people train (or half, if that is fewer), and each of the others is enrolled from one
+    capture. It needs 8 people who have two captures or more. It writes reproduction.html and reproduction.json.
+
     Example: facegate reproduce faces
     """
     check_report_extra("reproduce")

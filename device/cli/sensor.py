@@ -25,6 +25,9 @@ def check(
 ) -> None:
     """Exits with 1 if it is not good enough.
 
+    It watches the middle of the view for 3 s. To measure alignment too, hold a dark book 20 cm before the wall, beside
+    the middle. With a spool, scan the wall once the command has started.
+
     Example: facegate sensor check --out wall.png
     """
     site = Site.open(site_folder)
@@ -63,6 +66,8 @@ def record(
 ) -> None:
     """A sensor of kind replay plays them at the same pace.
 
+    The files hold faces, unencrypted, and an erasure does not reach them.
+
     Example: facegate sensor record morning --seconds 20
     """
     with progress_bars() as bars:
@@ -85,6 +90,9 @@ def calibrate(
     as_json: JsonOption = False,
 ) -> None:
     """A bad calibration is refused, and the old one stays.
+
+    It takes at least 20 poses of the board within 5 minutes, and writes stereo.yaml. --from reads ROS's two camera_info
+    files, or OpenCV's files with M1, D1, M2, D2, R and T.
 
     Example: facegate sensor calibrate --square-mm 24.5
     """

@@ -37,6 +37,9 @@ def install(
 
     A site that is there keeps its people and settings, so this also finishes an upgrade.
 
+    The program, its Python and the site must not lie in a home folder or /tmp, which the units hide. Change a unit with
+    `systemctl edit`: a file that differs from the shipped one is replaced, and kept as NAME.old.
+
     Example: sudo /opt/facegate/bin/facegate service install
     """
 

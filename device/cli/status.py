@@ -14,6 +14,9 @@ from device.site import Fault, Site
 def status(site_folder: SiteOption = None, as_json: JsonOption = False) -> None:
     """Exits with 3 unless it is ready.
 
+    The state is ready, starting, paused, stalled (no work done for 15 s) or stopped. The door's controller is alive,
+    awaited, silent, held_open or forced_open, or none if none has ever reported.
+
     Example: facegate status --json
     """
     answer = enquire(Site.open(site_folder))

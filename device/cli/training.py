@@ -35,7 +35,11 @@ def train(
     effort: Annotated[float, typer.Option(min=0.001, help="Scales the amount of data and of training.")] = 1.0,
     as_json: JsonOption = False,
 ) -> None:
-    """Example: facegate train bundle --dataset faces"""
+    """From a dataset it learns the projections and the calibration, and keeps the networks. From simulation it needs
+    the extra `train`, and about 1.7 GB in TMPDIR for each unit of effort.
+
+    Example: facegate train bundle --dataset faces
+    """
     from pipeline.training.train import train as train_bundle
 
     with progress_bars() as bars:
@@ -70,7 +74,11 @@ def simulate(
     seed: Seed = 0,
     as_json: JsonOption = False,
 ) -> None:
-    """Example: facegate simulate faces --preset kiosk --head-model FaceXModel --skin-textures skins"""
+    """For --portraits, each person's folder holds neutral-front.tem and six photographs, neutral-front.jpg to
+    smiling-right.jpg. The London Set's sitters agreed to research, so measure on them and train nothing.
+
+    Example: facegate simulate faces --preset kiosk --head-model FaceXModel --skin-textures skins
+    """
     from pipeline.simulation.datasets import write_dataset
     from pipeline.simulation.photo_dataset import write_photo_dataset
 

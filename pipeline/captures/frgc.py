@@ -1,4 +1,7 @@
-"""Scans of the Face Recognition Grand Challenge: SUBJECTdNUMBER.abs or .abs.gz, beside a .ppm portrait."""
+"""Scans of the Face Recognition Grand Challenge: SUBJECTdNUMBER.abs or .abs.gz, beside a .ppm portrait.
+
+It follows public loader code, and has met no real file.
+"""
 
 import re
 from pathlib import Path

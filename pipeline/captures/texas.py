@@ -1,4 +1,8 @@
-"""Files of the Texas 3D Face Recognition Database: [Clean_]SEQUENCE_SUBJECT_TIME_Range.png, and so on."""
+"""Files of the Texas 3D Face Recognition Database: [Clean_]SEQUENCE_SUBJECT_TIME_Range.png, and so on.
+
+It follows public loader code, and has met no real file. Images outside a PreprocessedImages folder are passed over if
+there is one. The set's expression labels are not read: they belong in expressions.csv.
+"""
 
 import re
 from collections.abc import Mapping

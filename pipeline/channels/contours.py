@@ -1,4 +1,8 @@
-"""Three iso-geodesic contours round each of three landmarks, and six descriptions of their shape: 918 values each."""
+"""Three iso-geodesic contours round each of three landmarks, and six descriptions of their shape: 918 values each.
+
+They are smoothed by a Gaussian, not the dissertation's splines, since the polar grid already samples them densely. Six
+contours a region did no better than three.
+"""
 
 import numpy as np
 

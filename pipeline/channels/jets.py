@@ -1,4 +1,9 @@
-"""The magnitudes of the Gabor jets at the 11 landmarks: 440 values from the range, and 440 from the portrait."""
+"""The magnitudes of the Gabor jets at the 11 landmarks: 440 values from the range, and 440 from the portrait.
+
+The dissertation's scales are an octave apart, under a wide envelope. Half an octave under half the envelope did better
+on real captures, as did regularised LDA against its stepwise LDA. Waves of 6 to 24 mm, and taking off the face's broad
+curve first, both did worse.
+"""
 
 import cv2
 import numpy as np

@@ -1,4 +1,7 @@
-"""The dissertation's baselines: the registered face's own pixels, under PCA, or PCA and then LDA."""
+"""The dissertation's baselines: the registered face's own pixels, under PCA, or PCA and then LDA.
+
+The PCA is whitened, as the dissertation's is not: under a cosine, the first few components would drown the rest.
+"""
 
 from dataclasses import replace
 

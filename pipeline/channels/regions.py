@@ -1,6 +1,9 @@
 """The dissertation's hierarchy over three rigid regions of the face, which wavelets and contours share.
 
 Stepwise selection runs within each group of a region's features, then within the region, then over all three.
+
+It stops at 100 features a region, where the dissertation goes on while any is significant: among a thousand people
+nearly all are. More regions, at the outer eye corners and the mouth, gained nothing on real captures.
 """
 
 from collections.abc import Callable, Sequence

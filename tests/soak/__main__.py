@@ -1,4 +1,4 @@
-"""The soak trials, a line each. docs/soak.md says what they try."""
+"""The soak trials, a line each. Any breach makes the exit status 1."""
 
 import argparse
 import gc

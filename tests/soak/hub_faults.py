@@ -1,4 +1,7 @@
-"""Faults at random, while a hub's directory keeps changing. The size is their number, and seeds them too."""
+"""Faults at random, while a hub's directory keeps changing. The size is their number, and seeds them too.
+
+A hub is restored or rolled back only once a gate has had every change: what no gate has had is lost with the store.
+"""
 
 import os
 import random

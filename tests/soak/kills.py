@@ -1,4 +1,8 @@
-"""SIGKILL within the writes of enrol, remove, migrate and restore. Each must be whole or absent."""
+"""SIGKILL within the writes of enrol, remove, migrate and restore. Each must be whole or absent.
+
+inotify halts the command as each write returns, and it is killed at the Nth. A kill leaves the kernel's cache intact,
+so this says nothing of a disk that loses what it has synced.
+"""
 
 import math
 import shutil

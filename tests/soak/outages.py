@@ -1,4 +1,8 @@
-"""Faults of the disk, store, key, models and clock. Each strikes a running gate, and then one that is starting."""
+"""Faults of the disk, store, key, models and clock. Each strikes a running gate, and then one that is starting.
+
+The full disk is a small tmpfs and the read-only one a bind mount, in a user namespace. Where the kernel allows none,
+they are counted as not tried.
+"""
 
 import itertools
 from contextlib import ExitStack

@@ -1,4 +1,9 @@
-"""What a backup and an export share: a label that says which it is, and records that describe those after them."""
+"""What a backup and an export share: a label that says which it is, and records that describe those after them.
+
+The first record is the JSON {"kind": "backup" or "export", "made": TIME}. In a backup, each {"path", "size"} is
+followed by records that hold that many bytes. In an export, each person's record is followed by one for each capture: a
+NumPy .npz of range_mm, portrait and a JSON header with the camera.
+"""
 
 import itertools
 import math

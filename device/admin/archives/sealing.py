@@ -1,4 +1,11 @@
-"""A file of records, sealed with a passphrase. docs/backup.md gives the format, which every later release must read."""
+"""A file of records, sealed with a passphrase. Every later release must read this format.
+
+Numbers are big-endian. After the 28 bytes of _HEADER, each record is its plain length in 4 bytes, then its
+ChaCha20-Poly1305 ciphertext and tag. The key is 32 bytes of Argon2id from the passphrase, the nonce is the record's
+number, and the associated data is the header. An empty record ends the file. So a change, a reordering and a cut are
+all detected. The lengths are not hidden, and tell roughly how many people there are. Version 1, from facegate 0.2.0,
+differs only in the records of an export.
+"""
 
 import itertools
 import os

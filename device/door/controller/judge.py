@@ -1,4 +1,10 @@
-"""Which messages may open the door. It is handed the time, and never waits."""
+"""Which messages may open the door. It is handed the time, and never waits.
+
+Neither machine needs the right date: the gate's time is placed on this one's monotonic clock. A heartbeat that answers
+a new connection within 1 s sets the difference, and later ones refine it. One that is over 1 s off is ignored, so that
+a backlog or a recording cannot pass for the present. What it cannot see adds to an accept's 2 s: the delay of the
+quickest heartbeat, and a stall of under 6 s during which the gate's clock steps forward by as much.
+"""
 
 import math
 from collections import deque
