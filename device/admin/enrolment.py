@@ -118,7 +118,7 @@ def check_request(store: Store, request: Request) -> Member | None:
     """What can be refused before any capture is taken. Returns the member, if this adds to one."""
     check_not_joined(store)
     held = People(store).get(request.person) if request.replace else People(store).find(request.person)
-    if "consent" not in request.fields and not (held and held.waiting):
+    if "consent" not in request.fields and not (held and held.waiting and held.consent):
         raise BadInput(f"--consent REFERENCE is needed: say where the consent of '{request.person}' is on record.")
     for name, value in request.fields.items():
         if value is None and held and getattr(held, name) is not None:

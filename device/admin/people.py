@@ -1,18 +1,25 @@
 """Changing who is on record. None of this needs the models or the settings, so it works even when they are broken."""
 
 import logging
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
+from datetime import date
 from typing import Any
 
 from device.directory import Member, PersonFields, check_fields, check_person, check_together, normal_form
 from device.directory.record import Record, edit, random_id
 from device.site import Conflict, Site
 from device.store import AuditLog, Change, People, Store, Timekeeper, apply, apply_revocations, next_stamp, open_store
+from device.store.gates import Gates
 from device.store.policy import check_not_joined, membership, read_policy
 from pipeline.progress import OnProgress, no_progress
 
 log = logging.getLogger(__name__)
+
+_IN_JSON = (
+    *("person", "name", "card", "consent", "consent_time", "suspended", "captures", "usable_captures"),
+    *("starts", "until", "hours", "card_only", "access", "waiting", "exported", "visitor"),
+)
 
 
 @contextmanager
@@ -21,6 +28,49 @@ def open_directory(site: Site, actor: str, on_progress: OnProgress = no_progress
     with open_store(site, on_progress=on_progress) as store:
         apply_revocations(store, actor)
         yield store
+
+
+def as_json(member: Member, today: Callable[[], date]) -> dict[str, Any]:
+    """As the command line and the API give them."""
+    record = {field: getattr(member, field) for field in _IN_JSON}
+    return record | {"marked_for_erasure": member.warned_s is not None, "state": member.state(today)}
+
+
+def add_person(store: Store, actor: str, person: str, fields: PersonFields, *, suspended: bool = False) -> Member:
+    """With no face yet. Their consent may be left out, and is then recorded when they enrol."""
+    with store.writing():
+        if People(store).find(person):
+            raise Conflict(f"there is a person '{person}' already. Choose another id, or edit that one.")
+        member = save(store, actor, "add", Change(checked_edit(store, newcomer(person), fields)))
+        return suspend(store, actor, person) if suspended else member
+
+
+def update_person(
+    store: Store, actor: str, person: str, fields: Mapping[str, Any], *, suspended: bool | None = None
+) -> Member:
+    """Writes only what differs, so that a record which is sent back as it was read changes nothing."""
+    with store.writing():
+        member = _only(store, person)
+        changed: Any = differing(store, member, fields)
+        if member.visitor and "visitor" in changed and fields.get("consent"):
+            changed["consent"] = fields["consent"]  # It is given anew, even if it is filed in the same place.
+        if changed:
+            member = edit_person(store, actor, person, changed)
+        if suspended:
+            return suspend(store, actor, person)
+        return resume(store, actor, person) if suspended is False and member.suspended else member
+
+
+def put_person(
+    store: Store, actor: str, person: str, fields: Mapping[str, Any], *, suspended: bool | None = None
+) -> tuple[Member, bool]:
+    """Adds or updates them, and says whether they are new."""
+    with store.writing():
+        if held := People(store).find(person):
+            suspended = None if suspended == held.suspended else suspended
+            return update_person(store, actor, person, fields, suspended=suspended), False
+        given: Any = {name: value for name, value in fields.items() if value is not None}
+        return add_person(store, actor, person, given, suspended=bool(suspended)), True
 
 
 def edit_person(store: Store, actor: str, person: str, fields: PersonFields) -> Member:
@@ -56,6 +106,10 @@ def erase(store: Store, actor: str, person: str) -> Member:
     with AuditLog(store).erasing(_only(store, person)):
         held = _only(store, person)
         apply(store, Change(Record(uid=held.uid, erased=True)), "remove", actor)
+    if Gates(store).offering():
+        from device.admin.offers import take_off_offers  # It loads numpy.
+
+        take_off_offers(store, held.uid)
     return held
 
 
@@ -79,6 +133,14 @@ def checked_edit(store: Store, record: Record, fields: Mapping[str, Any]) -> Rec
     with store.writing():
         consented = {"consent_time": Timekeeper(store).note().time} if "consent" in fields else {}
         return edit(record, {**fields, **consented}, next_stamp(store, seen))
+
+
+def differing(store: Store, held: Record | None, fields: Mapping[str, Any]) -> dict[str, Any]:
+    """Those that are not as the record has them. Groups may have been removed since they were given."""
+    kept = {name: value for name, value in fields.items() if not (held and held.has(name, value))}
+    return {
+        name: value for name, value in with_known_groups(store, kept).items() if not (held and held.has(name, value))
+    }
 
 
 def with_known_groups(store: Store, fields: Mapping[str, Any]) -> Mapping[str, Any]:

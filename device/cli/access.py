@@ -8,11 +8,12 @@ from device.admin import access
 from device.cli.acting import acting_on
 from device.cli.options import JsonOption, SiteOption
 from device.cli.output import report, table
-from device.cli.person import HoursOption, today_at
+from device.cli.person import HoursOption
 from device.directory.dates import parse_date
 from device.directory.fields import parse_field, parse_names
 from device.directory.policy import Group
 from device.site import BadInput
+from device.site.time_zone import today_at
 from device.store import Store
 
 GroupArgument = Annotated[str, typer.Argument(metavar="GROUP", help="The group's name.")]

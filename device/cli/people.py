@@ -19,9 +19,8 @@ from device.cli.options import JsonOption, PersonArgument, SiteOption
 from device.cli.output import local_time, report, say, say_json, spreadsheet_cell, table, tell, warn
 from device.directory import Member
 from device.site import BadInput
-from device.site.time_zone import site_zone
+from device.site.time_zone import site_zone, today_at
 from device.store import People
-from device.store.gates import Gates
 from device.store.policy import check_not_joined
 
 YesOption = Annotated[bool, typer.Option("--yes", help="Ask no question.")]
@@ -37,13 +36,13 @@ def list_people(
     if as_csv and as_json:
         raise BadInput("choose --csv or --json, not both.")
     with acting_on(site_folder) as (store, _, _):
-        members, today = People(store), words.today_at(store.site)
+        members, today = People(store), today_at(store.site)
         if as_csv:
             listed = (words.as_row(each, today).values() for each in members.everyone())
             csv.writer(sys.stdout).writerows([words.CSV_COLUMNS, *(map(spreadsheet_cell, row) for row in listed)])
             return
         if as_json:
-            say_json(sorted((words.as_json(each, today) for each in members), key=lambda each: each["person"]))
+            say_json(sorted((people.as_json(each, today) for each in members), key=lambda each: each["person"]))
             return
         rows = sorted(
             (each.person, each.name, each.card, each.captures, words.state(each, today, with_access=True))
@@ -66,8 +65,8 @@ def show(
     Example: facegate people show ada --save for-ada
     """
     with acting_on(site_folder) as (store, actor, _):
-        member, today = People(store).get(person), words.today_at(store.site)
-        held = words.as_json(member, today) | history(store, member, whole=whole or folder is not None)
+        member, today = People(store).get(person), today_at(store.site)
+        held = people.as_json(member, today) | history(store, member, whole=whole or folder is not None)
         if folder is not None:
             from device.admin.disclosure import disclose
 
@@ -79,7 +78,7 @@ def show(
         ("Card", member.card),
         ("State", words.state(member, today, with_access=False)),
         ("Access", words.access(member)),
-        ("Consent", f"{member.consent}, recorded {when(member.consent_time)}"),
+        ("Consent", f"{member.consent}, recorded {when(member.consent_time)}" if member.consent else "not yet given"),
         ("Captures", f"{member.captures}, of which {member.usable_captures} usable"),
         ("Exported", "yes: other gates may hold them too" if member.exported else "no"),
         *(("Failed claim", f"{when(each['time'])} {each['why']}") for each in held["failed_claims"]),
@@ -119,7 +118,7 @@ def edit(
             raise BadInput("nothing is to be changed. See what can be with `facegate people edit --help`.")
         member = people.edit_person(store, actor, person, fields)
         words.warn_of_clock(store, member)
-    result = words.as_json(member, words.today_at(store.site))
+    result = people.as_json(member, today_at(store.site))
     report(result, f"Changed {person}. Access: {words.access(member)}.", as_json)
 
 
@@ -156,10 +155,6 @@ def remove(
         if not yes:
             confirm(f"Erase '{person}' and their captures for good?", "In a script, add --yes.")
         member = people.erase(store, actor, person)
-        if Gates(store).offering():
-            from device.admin.offers import take_off_offers
-
-            take_off_offers(store, member.uid)
     report({"person": person, "removed": True, "exported": member.exported}, f"Removed {person}.", as_json)
     _remind_of_other_gates(member, "erasure")
 

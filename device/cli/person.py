@@ -1,17 +1,18 @@
 """A person on the command line: the options that describe one, and the words for their record."""
 
 from collections.abc import Callable
-from datetime import date, datetime
-from functools import cache
+from datetime import date
 from typing import Annotated, Any
 
 import typer
 
+from device.admin.people import as_json
 from device.cli.output import warn
 from device.directory import Member
 from device.directory.fields import parse_field
 from device.directory.record import EVERYONE
 from device.site import Site
+from device.site.time_zone import today_at
 from device.store import Store, Timekeeper
 
 STARTS = "The first day of their access."
@@ -29,24 +30,8 @@ AccessOption = Annotated[
     str | None, typer.Option(metavar="GROUP,...", help="Their access groups, or none. At first, everyone.")
 ]
 
-_IN_JSON = (
-    *("person", "name", "card", "consent", "consent_time", "suspended", "captures", "usable_captures"),
-    *("starts", "until", "hours", "card_only", "access", "waiting", "exported"),
-)
 # Those of a staff list first, so that the file loads as one.
 CSV_COLUMNS = "person", "name", "card", "consent", "from", "until", "hours", "captures", "access", "state"
-
-
-def today_at(site: Site) -> Callable[[], date]:
-    """The site's zone is read only if it is needed."""
-
-    @cache
-    def today() -> date:
-        from device.site.time_zone import site_zone
-
-        return datetime.now(site_zone(site)).date()
-
-    return today
 
 
 def read_fields(site: Site, **typed: str | None) -> Any:
@@ -57,11 +42,6 @@ def read_fields(site: Site, **typed: str | None) -> Any:
         field: None if text == "none" and field != "access" else parse_field(field, text, today)
         for field, text in given.items()
     }
-
-
-def as_json(member: Member, today: Callable[[], date]) -> dict[str, Any]:
-    record = {field: getattr(member, field) for field in _IN_JSON}
-    return record | {"marked_for_erasure": member.warned_s is not None, "state": member.state(today)}
 
 
 def as_row(member: Member, today: Callable[[], date]) -> dict[str, object]:
@@ -88,6 +68,7 @@ def access(member: Member) -> str:
 def state(member: Member, today: Callable[[], date], *, with_access: bool) -> str:
     notes = (
         member.state(today).replace("_", " "),
+        member.visitor and "visitor",
         member.waiting and "waiting for captures",
         member.captures and not member.usable_captures and "but cannot be recognised: enrol again with --replace",
         with_access and has_limits(member) and access(member),

@@ -28,6 +28,8 @@ class PersonFields(TypedDict, total=False):
     hours: str | None
     card_only: bool  # their card opens the door, with no face
     access: list[str]  # their groups
+    visitor: bool
+    host: str | None  # a uid
 
 
 def normal_form(text: str) -> str:
@@ -85,9 +87,13 @@ def check_together(record: Record, fields: Mapping[str, Any]) -> None:
     starts, until = fields.get("starts", record.starts), fields.get("until", record.until)
     if starts and until and until < starts and fields.keys() & {"starts", "until"}:
         raise BadInput(f"access would end on {until}, before it starts on {starts}.")
+    if fields.get("visitor", record.visitor) and not until:
+        raise BadInput("a visitor needs a last day. To lift it, make them a member of staff.")
+    if record.visitor and not fields.get("visitor", True) and record.current_faces and "consent" not in fields:
+        raise BadInput("their face was enrolled for a visit. To keep it, say where their new consent is on record.")
     is_cardless = fields.get("card_only", record.card_only) and fields.get("card", record.card) is None
     if is_cardless and fields.keys() & {"card", "card_only"}:
-        raise BadInput(f"'{record.person}' cannot be card-only without a card. Give one with --card.")
+        raise BadInput(f"'{record.person}' cannot be card-only without a card. Give them one.")
 
 
 def _check_text(what: str, text: str, longest: int) -> None:

@@ -19,11 +19,8 @@ class Member(Record):
 
     def state(self, today: Callable[[], date]) -> str:
         """Whether they are active, or else why no door opens for them on this day."""
-        if self.suspended:
-            return "suspended"
-        if self.starts and today().isoformat() < self.starts:
-            return "not_started"
-        return "expired" if self.until and today().isoformat() > self.until else "active"
+        day = today().isoformat() if self.starts or self.until else ""
+        return state_on(day, self.suspended, self.starts, self.until)
 
     @property
     def credentials(self) -> tuple[object, ...]:
@@ -38,3 +35,11 @@ class Member(Record):
     @property
     def declines_face(self) -> bool:
         return self.card_only and not self.captures
+
+
+def state_on(day: str, suspended: bool, starts: str | None, until: str | None) -> str:
+    if suspended:
+        return "suspended"
+    if starts and day < starts:
+        return "not_started"
+    return "expired" if until and day > until else "active"

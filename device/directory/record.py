@@ -62,6 +62,7 @@ class Record:
     until = _value_of("until")
     hours = _value_of("hours")
     given_card = _value_of("card")
+    host = _value_of("host")  # the uid of the person whom a visitor has come to see
 
     @property
     def card(self) -> int | None:
@@ -72,6 +73,11 @@ class Record:
     @property
     def card_only(self) -> bool:
         return bool(self.fields.get("card_only", UNSET).value)
+
+    @property
+    def visitor(self) -> bool:
+        """Whether they hold a pass, and so are erased soon after their last day."""
+        return bool(self.fields.get("visitor", UNSET).value and self.until)
 
     @property
     def access(self) -> list[str]:
@@ -167,7 +173,8 @@ def revocations(record: Record) -> Record:
 
 def differences(first: Record, second: Record) -> list[str]:
     """The names of the fields that an admin would see differ."""
-    return [name for name in FIELDS if name != "consent_time" and getattr(first, name) != getattr(second, name)]
+    names = (*FIELDS, "visitor")
+    return [name for name in names if name != "consent_time" and getattr(first, name) != getattr(second, name)]
 
 
 def from_edition(

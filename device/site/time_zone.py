@@ -1,7 +1,10 @@
 """The site's zone and its gate's name, for commands that must start quickly, and work when other settings are wrong."""
 
 import logging
+from collections.abc import Callable
 from contextlib import suppress
+from datetime import date, datetime
+from functools import cache
 from zoneinfo import ZoneInfo, ZoneInfoNotFoundError, available_timezones
 
 from device.site.folder import Site
@@ -29,6 +32,11 @@ def site_zone(site: Site) -> ZoneInfo | None:
     except BadInput, TypeError, ValueError:
         log.warning("time_zone cannot be read from %s, so the machine's zone is used.", site.settings_file)
         return None
+
+
+def today_at(site: Site) -> Callable[[], date]:
+    """The site's zone is read only if it is needed."""
+    return cache(lambda: datetime.now(site_zone(site)).date())
 
 
 def gate_name(site: Site) -> str:

@@ -74,6 +74,17 @@ class People:
         for changed, key, access in self._store.paged(query, up_to, after=revision):
             yield changed, key, [EVERYONE] if access is None else access.split(",")
 
+    def records_since(self, revision: int) -> Iterator[tuple[int, Member | None]]:
+        """The key and record of each who has changed. One who is gone or damaged has no record."""
+        query = """SELECT revision, changes.person_key, sealed, salt FROM changes
+            LEFT JOIN people ON key = changes.person_key LEFT JOIN salts ON salts.person_key = key
+            WHERE revision > ? ORDER BY revision"""
+        for _, key, sealed, salt in self._store.paged(query, after=revision):
+            try:
+                yield key, sealed and self._open(key, sealed, salt)
+            except Tampered:
+                yield key, None
+
     def gone_since(self, revision: int, up_to: int = 2**63 - 1) -> Iterator[str]:
         """The uid of each tombstone."""
         query = "SELECT revision, uid FROM tombstones WHERE revision <= ? AND revision > ? ORDER BY revision"

@@ -33,6 +33,7 @@ class _Described(BaseModel):
         try:
             if record.person:
                 check_person(record.person)
+            if record.faces or self.captures:
                 check_fields({"consent": record.consent})
             check_fields({name: each.value for name, each in record.fields.items()})
         except BadInput as flaw:
@@ -53,6 +54,8 @@ class _Fields(BaseModel):
     hours: tuple[Stamp, str | None] | None = None
     card_only: tuple[Stamp, bool] | None = None
     access: tuple[Stamp, list[Annotated[str, Field(pattern=r"^[\w .-]{1,140}$")]] | None] | None = None
+    visitor: tuple[Stamp, bool] | None = None
+    host: tuple[Stamp, RandomId | None] | None = None
 
 
 class Exported(_Described):

@@ -43,7 +43,7 @@ def test_site_opens_whole(facegate, old_site, is_killed):
         assert subprocess.run([sys.executable, "-c", KILLED_MIDWAY, old_site.root]).returncode == -signal.SIGKILL
         assert old_site.store_file.read_bytes() != (RELEASED / "gate.db").read_bytes()
     people = [
-        {key: value for key, value in each.items() if key not in ("state", "access")}
+        {key: value for key, value in each.items() if key not in ("state", "access", "visitor")}
         for each in listed(facegate).values()
     ]
     assert people == released("people.json")

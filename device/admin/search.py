@@ -1,0 +1,155 @@
+"""Finding people by part of a name. Records are sealed, so the index is in memory alone, and follows the revisions."""
+
+import sys
+import threading
+import unicodedata
+from bisect import bisect_left, insort
+from collections.abc import Sequence
+from functools import cache
+from heapq import nsmallest
+from pathlib import Path
+from typing import Literal, NamedTuple, Self
+
+from device.directory.fields import normal_form
+from device.directory.member import Member, state_on
+from device.site.time_zone import today_at
+from device.store.people import People
+from device.store.store import Store
+
+type State = Literal["active", "suspended", "not_started", "expired", "waiting", "visitor"]
+
+_MOST_WORDS = 6
+_FEW_CHANGES = 1000  # Up to so many, moving each into place is quicker than sorting everyone.
+# Letters whose accent Unicode does not take for one, and apostrophes, which people leave out or type in several ways.
+_PLAIN = str.maketrans("øłđðıħ", "olddih", "'\u2019\u02bc") | str.maketrans({"æ": "ae", "œ": "oe", "þ": "th"})
+
+
+class Found(NamedTuple):
+    members: list[Member]
+    total: int  # on all pages
+
+
+class _Entry(NamedTuple):
+    text: str  # their name, id and card, each on a line. Entries sort by it.
+    key: int
+    access: tuple[str, ...]
+    suspended: bool
+    starts: str | None
+    until: str | None
+    waiting: bool
+    visitor: bool
+
+    @classmethod
+    def of(cls, member: Member) -> Self:
+        card = "" if member.card is None else member.card
+        text = folded(f"{member.name or member.person}\n{member.person}\n{card}\n")
+        groups, limits = tuple(map(sys.intern, member.access)), (member.suspended, member.starts, member.until)
+        return cls(text, member.key, groups, *limits, member.waiting, member.visitor)
+
+
+class _Index:
+    def __init__(self) -> None:
+        self._lock = threading.Lock()
+        self._revision = 0
+        self._by_key: dict[int, _Entry] = {}
+        self._sorted: list[_Entry] = []
+
+    def entries(self, store: Store) -> list[_Entry]:
+        """As the store has them now. The list is never changed afterwards, so any thread may go on reading it."""
+        with self._lock:
+            if (latest := store.latest_revision()) != self._revision:
+                if not store.has_stood_at(self._revision):  # It has been restored.
+                    self._revision, self._by_key, self._sorted = 0, {}, []
+                records = People(store).records_since(self._revision)
+                self._take({key: member and _Entry.of(member) for key, member in records})
+                self._revision = latest
+            return self._sorted
+
+    def _take(self, changes: dict[int, _Entry | None]) -> None:
+        old = [self._by_key.pop(key) for key in changes if key in self._by_key]
+        new = {key: entry for key, entry in changes.items() if entry}
+        self._by_key |= new
+        if len(changes) > _FEW_CHANGES:
+            self._sorted = sorted(self._by_key.values())
+            return
+        self._sorted = self._sorted.copy()
+        for entry in old:
+            del self._sorted[bisect_left(self._sorted, entry)]
+        for entry in new.values():
+            insort(self._sorted, entry)
+
+
+def refresh_index(store: Store) -> None:
+    """A hub does so as it starts, and often after, so that no search waits for it and no erased name lingers."""
+    _index_of(store.site.root).entries(store)
+
+
+def find_people(
+    store: Store,
+    text: str = "",
+    *,
+    group: str | None = None,
+    state: State | None = None,
+    offset: int = 0,
+    count: int = 50,
+) -> Found:
+    """By name, after anyone whose id or card is just the text. Each word must be part of a name, an id or a card."""
+    entries = _matching(store, text, group, state)
+    if words := _words(text):
+        as_id, as_card = f"\n{folded(text).strip()}\n", f"\n{' '.join(words)}\n"
+        entries = sorted(entries, key=lambda entry: as_id not in entry.text and as_card not in entry.text)
+    return Found(_members(store, entries[offset : offset + count]), len(entries))
+
+
+def people_after(
+    store: Store, key: int, count: int, text: str = "", *, group: str | None = None, state: State | None = None
+) -> Found:
+    """In the order in which they were added, so that a program which reads every page misses nobody who stays."""
+    entries = _matching(store, text, group, state)
+    page = nsmallest(count, (entry for entry in entries if entry.key > key), key=lambda entry: entry.key)
+    return Found(_members(store, page), len(entries))
+
+
+def in_any_case(store: Store, person: str) -> list[Member]:
+    """Those whose id is this one, but for letter case."""
+    line, wanted = f"\n{folded(person)}\n", normal_form(person).casefold()
+    alike = [entry for entry in _index_of(store.site.root).entries(store) if line in entry.text]
+    return [member for member in _members(store, alike) if normal_form(member.person).casefold() == wanted]
+
+
+def folded(text: str) -> str:
+    """Without letter case or accents."""
+    if text.isascii():
+        return text.lower().replace("'", "")
+    letters = unicodedata.normalize("NFKD", text).casefold().translate(_PLAIN)
+    return "".join(letter for letter in letters if not unicodedata.combining(letter))
+
+
+def _matching(store: Store, text: str, group: str | None, state: State | None) -> list[_Entry]:
+    entries = _index_of(store.site.root).entries(store)
+    for word in sorted(set(_words(text)), key=len, reverse=True)[:_MOST_WORDS]:
+        entries = [entry for entry in entries if word in entry.text]
+    if group is not None:
+        entries = [entry for entry in entries if group in entry.access]
+    if state in ("waiting", "visitor"):
+        return [entry for entry in entries if getattr(entry, state)]
+    if state:
+        day = today_at(store.site)().isoformat()
+        return [entry for entry in entries if state_on(day, entry.suspended, entry.starts, entry.until) == state]
+    return entries
+
+
+def _words(text: str) -> list[str]:
+    """A card is often printed with zeros before it, and a name written as "Lovelace, Ada"."""
+    words = folded(text).replace(",", " ").split()
+    return [(word.lstrip("0") or "0") if word.isdigit() else word for word in words]
+
+
+def _members(store: Store, entries: Sequence[_Entry]) -> list[Member]:
+    members = {member.key: member for member in People(store).with_keys([entry.key for entry in entries])}
+    return [members[entry.key] for entry in entries if entry.key in members]
+
+
+@cache
+def _index_of(site_folder: Path) -> _Index:
+    return _Index()
