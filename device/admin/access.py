@@ -4,6 +4,7 @@ import re
 from collections.abc import Mapping, Sequence
 from typing import Any
 
+from device.admin.accounts import forget_group
 from device.admin.people import checked_edit, save
 from device.directory.fields import check_fields, normal_form
 from device.directory.policy import ALL_GATES, OWN_GATE, Group, Policy, lift, lock_down, set_values
@@ -64,7 +65,9 @@ def remove_group(store: Store, actor: str, name: str) -> int:
     _set_group(store, actor, "access edit", name, {"gates": ()})
     keys = [key for _, key, groups in people.changed_since(0) if name in groups]
     store.in_turns(leave, keys)
-    change_policy(store, actor, "access remove", "group", name, {"removed": True})
+    with store.writing():
+        forget_group(store, name)
+        change_policy(store, actor, "access remove", "group", name, {"removed": True})
     return len(keys)
 
 
@@ -94,9 +97,15 @@ def set_lockdown(store: Store, actor: str, gates: Sequence[str] | None, *, lifti
             raise BadInput("--gates names no gate. Leave it out for all of them.")
         merge_policy(store, lift(policy, where) if lifting else lock_down(where))
         AuditLog(store).admin("lockdown lift" if lifting else "lockdown", actor, gates=list(gates or [ALL_GATES]))
-    policy = read_policy(store)
     if hub:
-        return [hub.gate] if by_hub or policy.lockdowns_at(OWN_GATE) else []
+        return [hub.gate] if by_hub or read_policy(store).lockdowns_at(OWN_GATE) else []
+    return locked_down(store)
+
+
+def locked_down(store: Store) -> list[str]:
+    """The names of a hub's gates that are."""
+    if not (policy := read_policy(store)).lockdowns:
+        return []
     return gate_names(store, [gate for gate in [OWN_GATE, *Gates(store).names()] if policy.lockdowns_at(gate)])
 
 

@@ -9,6 +9,7 @@ from datetime import timedelta
 from device.site import DAY_S, current_user, is_running, rfc3339, utc_now
 from device.site.settings import Settings
 from device.store import AuditLog, People, Store, Timekeeper, drop
+from device.store.documents import drop_expired
 from device.store.policy import membership
 
 log = logging.getLogger(__name__)
@@ -81,6 +82,7 @@ def keep_hub(store: Store, settings: Settings) -> None:
         if store.has_state(_HUB_ROUND) and abs(time.time() - store.recall(_HUB_ROUND)) < ROUND_S - 1:
             return
         store.remember(_HUB_ROUND, time.time())
+        drop_expired(store)
         if not is_running(store.site):
             Retention(store).round(ROUND_S, settings.retention_days)
     _trim_log(store, settings.log_days)

@@ -10,7 +10,6 @@ import ssl
 import time
 from collections.abc import Awaitable, Callable
 from functools import partial
-from http import HTTPStatus
 from itertools import pairwise
 from pathlib import Path
 from typing import Any
@@ -26,10 +25,12 @@ from starlette.types import ASGIApp, Receive, Scope, Send
 from device.admin import feed
 from device.admin.retention import ROUND_S, keep_hub
 from device.door.status_socket import notify_systemd
+from device.hub.app import make_app
+from device.hub.errors import status_of
 from device.hub.worker import Worker
 from device.link import protocol
 from device.link.authority import authority_pem, load_certificate
-from device.site.errors import Conflict, Forbidden, NotFound
+from device.site.errors import Forbidden, TooLarge
 from device.site.folder import Site
 from device.site.settings import read_settings
 from device.store.gates import GateRecord
@@ -44,24 +45,6 @@ _WORK: dict[type[protocol.Request], Callable[..., protocol.Answer]] = {
     protocol.CropsOf: feed.crops_for,
     protocol.OfferPiece: feed.take_offer,
     protocol.Captures: feed.take_captures,
-}
-
-
-class TooLarge(BadInput):
-    pass
-
-
-# The first that fits.
-_STATUSES = {
-    protocol.Unknown: HTTPStatus.UNAUTHORIZED,
-    protocol.Removed: HTTPStatus.GONE,
-    protocol.Replayed: HTTPStatus.CONFLICT,
-    Forbidden: HTTPStatus.FORBIDDEN,
-    NotFound: HTTPStatus.NOT_FOUND,
-    Conflict: HTTPStatus.CONFLICT,
-    TooLarge: HTTPStatus.REQUEST_ENTITY_TOO_LARGE,
-    BadInput: HTTPStatus.BAD_REQUEST,
-    Fault: HTTPStatus.SERVICE_UNAVAILABLE,
 }
 
 
@@ -84,6 +67,7 @@ class HubServer(uvicorn.Server):
         for kind in kinds:
             routes.append(Route(protocol.PREFIX + kind.kind, partial(self._answer, kind), methods=["POST"]))
         app = Starlette(routes=routes, exception_handlers=dict.fromkeys([BadInput, Fault], _refusal))
+        app.router.default, app.router.redirect_slashes = make_app(site), False  # All else is for people and programs.
         options: dict[str, Any] = {"timeout_keep_alive": 2 * protocol.AWAY_S, "timeout_graceful_shutdown": 2}
         options |= {"loop": "uvloop", "http": "httptools", "proxy_headers": False, "server_header": False}
         super().__init__(
@@ -189,12 +173,10 @@ async def _body(http: Request, most_bytes: int) -> bytes:
 
 
 async def _refusal(_: Request, error: Exception) -> Response:
-    status = next(status for kind, status in _STATUSES.items() if isinstance(error, kind))
+    latest = {"latest": error.latest} if isinstance(error, protocol.Replayed) else {}
     # The cause of a fault names the hub's files, and is for its own log.
     words = "it cannot use its directory just now. See its log." if isinstance(error, Fault) else str(error)
-    return JSONResponse(
-        {"error": words} | ({"latest": error.latest} if isinstance(error, protocol.Replayed) else {}), status
-    )
+    return JSONResponse({"error": words} | latest, status_of(error))
 
 
 def _addresses() -> list[str]:

@@ -21,6 +21,18 @@ class Forbidden(BadInput):
     """Whoever is acting may not do this."""
 
 
+class Unauthenticated(BadInput):
+    """Whoever is acting has not shown who they are."""
+
+
+class TooLarge(BadInput):
+    """The input is over a stated limit of size."""
+
+
+class TooOften(BadInput):
+    """The same request may work after a wait."""
+
+
 class DiskFull(Fault):
     """Nothing was changed, and the same request will work once there is room."""
 

@@ -27,6 +27,7 @@ MIGRATIONS = (
     "seal_and_audit",
     "stamp_each_field",
     "add_groups_and_gates",
+    "add_the_console",
 )
 
 
@@ -67,7 +68,9 @@ def open_store(site: Site, key: bytes | None = None, on_progress: OnProgress = n
         )
     with ExitStack() as on_failure:
         try:
-            db = on_failure.enter_context(closing(sqlite3.connect(file, timeout=LOCK_WAIT_S, isolation_level=None)))
+            # A hub lends a store to one request at a time, which may move between threads.
+            db = sqlite3.connect(file, timeout=LOCK_WAIT_S, isolation_level=None, check_same_thread=False)
+            on_failure.enter_context(closing(db))
             # The rollback journal stays: in WAL mode, erased rows would outlive secure_delete.
             for pragma in ("synchronous = EXTRA", "secure_delete = ON", "foreign_keys = ON"):
                 db.execute(f"PRAGMA {pragma}")

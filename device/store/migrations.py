@@ -168,3 +168,12 @@ def add_groups_and_gates(db: Database) -> None:
         "CREATE INDEX audit_times ON audit (time)",
     ):
         db.execute(statement)
+
+
+@migrations()
+def add_the_console(db: Database) -> None:
+    for statement in (
+        "CREATE TABLE documents (kind TEXT, name TEXT, expires_s REAL, sealed BLOB NOT NULL, PRIMARY KEY (kind, name))",
+        "CREATE INDEX documents_by_expiry ON documents (expires_s) WHERE expires_s IS NOT NULL",
+    ):
+        db.execute(statement)

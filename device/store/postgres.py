@@ -38,11 +38,13 @@ TABLES = {
         note bytea""",
     "gates": "name text PRIMARY KEY, public_key text UNIQUE, token_digest text UNIQUE, sealed bytea NOT NULL",
     "uploads": "gate text, kind text, number bigint, sealed bytea NOT NULL, PRIMARY KEY (gate, kind, number)",
+    "documents": "kind text, name text, expires_s float8, sealed bytea NOT NULL, PRIMARY KEY (kind, name)",
 }
 _INDEXES = (
     *("people (key) WHERE waiting", "people (warned_s, seen_s)", "crops (person_key)", "former_cards (person_key)"),
     *("tombstones (revision)", "tombstones (person_digest)", "audit (kind, number)", "audit (time)"),
     *("audit (subject) WHERE subject IS NOT NULL", "audit (key) WHERE note IS NOT NULL"),
+    "documents (expires_s) WHERE expires_s IS NOT NULL",
 )
 
 

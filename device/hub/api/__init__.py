@@ -1,0 +1,7 @@
+"""The REST API. The console's forms call it too, so each action, and the role that it needs, is written once."""
+
+from device.hub.api import accounts
+
+ROUTERS = [
+    accounts.router,
+]

@@ -1,0 +1,99 @@
+"""The console, the API and SCIM, as one application."""
+
+from importlib.metadata import version
+from typing import Any
+from urllib.parse import urlencode
+
+from fastapi import FastAPI, Request, Security
+from fastapi.responses import JSONResponse, RedirectResponse, Response
+from fastapi.security import HTTPBearer
+from fastapi.staticfiles import StaticFiles
+from starlette.datastructures import MutableHeaders
+from starlette.types import ASGIApp, Message, Receive, Scope, Send
+
+from device.hub import api, console
+from device.hub.console.pages import FOLDER, error_page
+from device.hub.errors import EXPECTED, Error, status_of, words_for
+from device.hub.guard import API, SCIM, STATIC, admit
+from device.hub.stores import Stores
+from device.site.errors import TooLarge, Unauthenticated
+from device.site.folder import Site
+
+LARGEST_BODY = 1_000_000  # unless a route has a `max_body_size` of its own
+_HEADERS = {
+    "Content-Security-Policy": "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self' data: blob:; "
+    "connect-src 'self'; form-action 'self'; base-uri 'none'; frame-ancestors 'none'",
+    "X-Content-Type-Options": "nosniff",
+    "Referrer-Policy": "same-origin",
+    "Cross-Origin-Opener-Policy": "same-origin",
+    "Cross-Origin-Resource-Policy": "same-origin",
+}
+
+
+def make_app(site: Site) -> ASGIApp:
+    app = describe()
+    app.state.site, app.state.stores = site, Stores(site)
+
+    async def guarded(scope: Scope, receive: Receive, send: Send) -> None:
+        request = Request(scope | {"app": app, "state": scope.setdefault("state", {})})
+
+        async def send_with_headers(message: Message) -> None:
+            if message["type"] == "http.response.start":
+                headers = MutableHeaders(scope=message)
+                if message["status"] == 413 and headers["Content-Type"].startswith("text/plain"):  # Starlette's own
+                    raise TooLarge("the request is too large.")
+                headers.update(_HEADERS)
+                headers.setdefault("Cache-Control", "no-cache" if scope["path"].startswith(STATIC) else "no-store")
+            await send(message)
+
+        try:
+            await admit(request)
+            await app(scope, receive, send_with_headers)
+        except EXPECTED as error:
+            await _refusal(request, error)(scope, receive, send_with_headers)
+
+    return guarded
+
+
+def describe() -> FastAPI:
+    """Its routes, with no site behind them."""
+    app = FastAPI(
+        title="facegate",
+        version=version("facegate"),
+        openapi_url=f"{API}/openapi.json",
+        docs_url=None,  # These two pages load from the internet.
+        redoc_url=None,
+        redirect_slashes=False,
+        max_body_size=LARGEST_BODY,
+        exception_handlers=dict.fromkeys([*EXPECTED, Exception], _refusal),
+        generate_unique_id_function=lambda route: route.name,
+        telemetry={"tracing": False, "metrics": False, "logs": False, "auto_configure": False},
+    )
+    refusals: dict[int | str, dict[str, Any]] = {
+        "4XX": {
+            "model": Error,
+            "description": "Bad input (400), no token (401), too low a role (403) or a clash (409)",
+        },
+        "503": {"model": Error, "description": "The directory or a gate cannot be reached just now"},
+    }
+    bearer = Security(HTTPBearer(auto_error=False, description="From `facegate tokens add`, or the console."))
+    for router in api.ROUTERS:
+        app.include_router(router, prefix=API, responses=refusals, dependencies=[bearer])
+    for router in console.ROUTERS:
+        app.include_router(router, include_in_schema=False)
+    app.mount(STATIC, StaticFiles(directory=FOLDER / "static"))
+    return app
+
+
+def _refusal(request: Request, error: Exception) -> Response:
+    status, words, path = status_of(error), words_for(error), request.scope["path"]
+    headers = {"WWW-Authenticate": "Bearer"} if status == 401 else getattr(error, "headers", None)
+    if path.startswith(SCIM):
+        body = {"schemas": ["urn:ietf:params:scim:api:messages:2.0:Error"], "status": str(status), "detail": words}
+        return JSONResponse(body, status, headers, media_type="application/scim+json")
+    if path.startswith("/api/"):
+        return JSONResponse({"error": words}, status, headers)
+    if isinstance(error, Unauthenticated):
+        wanted = request.scope["raw_path"] + (b"?" + query if (query := request.scope["query_string"]) else b"")
+        return RedirectResponse(f"/sign-in?{urlencode({'next': wanted})}" if wanted != b"/" else "/sign-in", 303)
+    return error_page(request, status, words)

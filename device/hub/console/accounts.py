@@ -1,0 +1,21 @@
+"""Admins and tokens."""
+
+from fastapi import APIRouter, Response
+
+from device.admin import access, accounts
+from device.hub.console.pages import Show
+from device.hub.guard import OpenStore, Owner
+
+router = APIRouter()
+
+
+@router.get("/settings/admins")
+def admins_page(_: Owner, store: OpenStore, show: Show) -> Response:
+    admins = [each.shown() for each in accounts.list_accounts(store, "admin")]
+    return show("admins.html", admins=admins, groups=list(access.policy_in_force(store).groups))
+
+
+@router.get("/settings/tokens")
+def tokens_page(_: Owner, store: OpenStore, show: Show) -> Response:
+    tokens = [each.shown() for each in accounts.list_accounts(store, "token")]
+    return show("tokens.html", tokens=tokens, groups=list(access.policy_in_force(store).groups))

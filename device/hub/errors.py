@@ -1,0 +1,66 @@
+"""How a failure is told over HTTP."""
+
+import logging
+import re
+import sqlite3
+from http import HTTPStatus
+
+from fastapi.exceptions import RequestValidationError
+from pydantic import BaseModel, Field
+from starlette.exceptions import HTTPException
+
+from device.link import protocol
+from device.site.errors import Conflict, Forbidden, NotFound, StoreFault, TooLarge, TooOften, Unauthenticated, explained
+from pipeline.errors import BadInput, Fault
+
+log = logging.getLogger(__name__)
+
+# The first that fits.
+_STATUSES = {
+    protocol.Unknown: HTTPStatus.UNAUTHORIZED,
+    protocol.Removed: HTTPStatus.GONE,
+    protocol.Replayed: HTTPStatus.CONFLICT,
+    Unauthenticated: HTTPStatus.UNAUTHORIZED,
+    Forbidden: HTTPStatus.FORBIDDEN,
+    NotFound: HTTPStatus.NOT_FOUND,
+    Conflict: HTTPStatus.CONFLICT,
+    TooLarge: HTTPStatus.CONTENT_TOO_LARGE,
+    TooOften: HTTPStatus.TOO_MANY_REQUESTS,
+    BadInput: HTTPStatus.BAD_REQUEST,
+    RequestValidationError: HTTPStatus.BAD_REQUEST,
+    Fault: HTTPStatus.SERVICE_UNAVAILABLE,
+    OSError: HTTPStatus.SERVICE_UNAVAILABLE,
+    sqlite3.Error: HTTPStatus.SERVICE_UNAVAILABLE,
+}
+EXPECTED = (*_STATUSES, HTTPException)
+# A sentence, after the first, that names a command or an option. Those who read it here have no shell.
+_SHELL_ADVICE = re.compile(r"(?<=\.) [A-Z][^.`]*(?:`facegate [^`]*`| --[a-z])[^.]*\.")
+_LONGEST = 500
+
+
+class Error(BaseModel):
+    error: str = Field(description="What went wrong, and what to do, in words for a person.")
+
+
+def status_of(error: Exception) -> int:
+    if isinstance(error, HTTPException):
+        return error.status_code
+    return next((status for kind, status in _STATUSES.items() if isinstance(error, kind)), 500)
+
+
+def words_for(error: Exception) -> str:
+    match error:
+        case RequestValidationError():
+            first = error.errors()[0]
+            place = ".".join(map(str, first["loc"][1:])) if first["type"] != "json_invalid" else ""
+            words = f"{place or 'the body'}: {first['msg'].removeprefix('Value error, ').rstrip('.')}."
+        case HTTPException():
+            words = f"{error.detail.lower()}."
+        case OSError() | sqlite3.Error() | StoreFault():  # The cause names the hub's files, and is for its own log.
+            log.error("%s", error if isinstance(error, Fault) else explained(error))
+            words = "the hub cannot use its directory just now. Its log has the cause."
+        case BadInput() | Fault():
+            words = _SHELL_ADVICE.sub("", str(error))
+        case _:
+            words = "facegate has a bug. The hub's log has the lines to report."
+    return words[:_LONGEST].encode(errors="replace").decode()
