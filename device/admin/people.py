@@ -1,12 +1,12 @@
 """Changing who is on record. None of this needs the models or the settings, so it works even when they are broken."""
 
 import logging
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Container, Iterator, Mapping
 from contextlib import contextmanager
 from datetime import date
 from typing import Any
 
-from device.directory import Member, PersonFields, check_fields, check_person, check_together, normal_form
+from device.directory import Member, PersonFields, Stamp, check_fields, check_person, check_together, normal_form
 from device.directory.record import Record, edit, random_id
 from device.site import Conflict, Site
 from device.store import AuditLog, Change, People, Store, Timekeeper, apply, apply_revocations, next_stamp, open_store
@@ -122,17 +122,23 @@ def checked_edit(store: Store, record: Record, fields: Mapping[str, Any]) -> Rec
     """The change that gives a person these fields, stamped after all that this site knows of them and of the card."""
     check_not_joined(store)
     fields = with_known_groups(store, fields)
+    seen = check_edit(store, record, fields)
+    with store.writing():
+        consented = {"consent_time": Timekeeper(store).note().time} if "consent" in fields else {}
+        return edit(record, {**fields, **consented}, next_stamp(store, seen))
+
+
+def check_edit(store: Store, record: Record, fields: Mapping[str, Any], freed_cards: Container[int] = ()) -> Stamp:
+    """Returns the latest stamp that the edit must follow. A dry run names the cards that it would have freed."""
     check_fields(fields)
     check_together(record, fields)
     seen = record.latest
-    if (card := fields.get("card")) is not None:
+    if (card := fields.get("card")) is not None and card not in freed_cards:
         for other in People(store).ever_given(card):
             if other.card == card and other.uid != record.uid:
                 raise Conflict(f"card {card} belongs to '{other.person}'. Each person needs their own card.")
             seen = max(seen, other.card_moved(card))
-    with store.writing():
-        consented = {"consent_time": Timekeeper(store).note().time} if "consent" in fields else {}
-        return edit(record, {**fields, **consented}, next_stamp(store, seen))
+    return seen
 
 
 def differing(store: Store, held: Record | None, fields: Mapping[str, Any]) -> dict[str, Any]:

@@ -181,7 +181,7 @@ def import_staff_list(
     from device.admin.staff_list.loading import load_staff_list
 
     pairs = [each.partition("=") for each in headings or []]
-    mapped = {column.strip().lower(): heading for column, is_pair, heading in pairs if is_pair}
+    mapped = {column.strip().lower(): heading.split("+") for column, is_pair, heading in pairs if is_pair}
     if len(mapped) < len(pairs):
         raise BadInput("write --map COLUMN=HEADING, once for each column, as in --map until='End date'.")
     layout = Layout(headings=mapped, consent=consent, cards=cards)

@@ -154,7 +154,7 @@ def _settle_cards(store: Store, known: Record, record: Record, action: str | Non
 
 
 def _save(store: Store, held: Member | None, record: Record, crops: list[Crop] | None) -> Member:
-    if not (held or store.memo.get("in use") or store.is_rolling_back):
+    if not (held or store.memo.get("in use")):
         store.memo["in use"] = True
         mark_in_use(store.site)
     local = vars(held) if held else {"log_key": _log_key(store, record.uid)}

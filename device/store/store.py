@@ -36,7 +36,6 @@ class Store:
         self.cipher = cipher
         self.journal = Journal(site.journal_file, cipher)
         self.read_clock: Callable[[], Reading] = read_clock
-        self.is_rolling_back = False
         # The rest lasts for one transaction.
         self.memo: dict[str, Any] = {}  # what need be worked out only once in it
         self.revocations: list[bytes] = []  # lines for the journal
@@ -67,8 +66,7 @@ class Store:
                 # The lock comes first: two that each began by reading could only deadlock.
                 self.db.execute("BEGIN EXCLUSIVE" if exclusive else "BEGIN IMMEDIATE")
             yield
-            if not self.is_rolling_back:
-                self._commit()
+            self._commit()
         except sqlite3.Error as error:  # On a full disk, SQLite may say only that it cannot open or write a file.
             if free_bytes(self.site.store_file.parent) < LEAST_FREE_BYTES:
                 raise DiskFull(f"the disk of {self.site.root} is full. Free some space.") from error
@@ -77,15 +75,6 @@ class Store:
             self.db.rollback()
             for kept in self.memo, self.revocations, self.overwritten, self._changed_state:
                 kept.clear()
-
-    @contextmanager
-    def rolling_back(self, is_wanted: bool) -> Iterator[None]:
-        """For a dry run: each transaction is carried out, and then undone."""
-        self.is_rolling_back = is_wanted
-        try:
-            yield
-        finally:
-            self.is_rolling_back = False
 
     def in_turns[Item](self, change: Callable[[Item], object], items: Iterable[Item]) -> None:
         """A commit costs more than a change, so each takes many. A turn ends early for a gate that wants to write."""

@@ -27,9 +27,9 @@ class Row:
     cells: list[str]  # as many as were written
 
 
-def read_text(path: Path) -> str:
+def read_text(path: Path, content: bytes | None = None) -> str:
     try:
-        with path.open("rb") as file:
+        with path.open("rb") if content is None else io.BytesIO(content) as file:
             data = file.read(MAX_MEGABYTES * 1_000_000 + 1)
         if len(data) > MAX_MEGABYTES * 1_000_000:
             raise BadInput(f"{path} is over the limit of {MAX_MEGABYTES} MB. Split it.")
@@ -41,21 +41,29 @@ def read_text(path: Path) -> str:
 
 
 class NoHeader(BadInput):
-    def __init__(self, message: str, found: list[str]) -> None:
+    def __init__(self, message: str, candidates: list[list[str]]) -> None:
         super().__init__(message)
-        self.found = found  # the cells of the row that looks most like a header
+        self.candidates = candidates  # the filled cells of each of the first rows, split in every way
+
+    @property
+    def found(self) -> list[str]:
+        """The one that looks most like a header."""
+        return max(self.candidates, key=len, default=[])
 
 
-def read_rows(path: Path, needed: tuple[str, ...]) -> tuple[list[str], Iterator[Row]]:
-    """The header, in lower case, and the rows under it that hold something. The header may follow a title."""
+def read_rows(path: Path, needed: tuple[str, ...], content: bytes | None = None) -> tuple[list[str], Iterator[Row]]:
+    """The header, in lower case, and the rows under it that hold something. The header may follow a title.
+
+    An upload's `content` is given, and its path is then only a name.
+    """
     if path.suffix.lower() in (".xlsx", ".xlsm"):
         from pipeline.captures.workbook import sheet_rows  # openpyxl is slow to load, and seldom wanted.
 
-        numbered = enumerate(sheet_rows(path), start=1)
+        numbered = enumerate(sheet_rows(path, content), start=1)
         _, _, header = _find_header(path, ((line, "", cells) for line, cells in numbered), needed)
         rows: Iterator[Row] = (Row(line, cells + [""] * (len(header) - len(cells))) for line, cells in numbered)
     else:
-        lines = _lines(path)
+        lines = _lines(path, content)
         line, separator, header = _find_header(path, _split_every_way(lines), needed)
         rows = _rows(path, lines, separator, line)
     named = [heading for heading in header if heading]
@@ -85,8 +93,8 @@ def pixel_position(cell: str, place: str) -> float:
     raise BadInput(f"{place}: {cell[:60]!r} is not a position. Give x and y in pixels of the range image.")
 
 
-def _lines(path: Path) -> Iterator[str]:
-    for number, line in enumerate(io.StringIO(read_text(path), newline=None), start=1):
+def _lines(path: Path, content: bytes | None) -> Iterator[str]:
+    for number, line in enumerate(io.StringIO(read_text(path, content), newline=None), start=1):
         if len(line) > MAX_LINE_CHARACTERS:
             raise BadInput(f"{path}, line {number} is over {MAX_LINE_CHARACTERS:,} characters. Is it the right file?")
         yield line
@@ -102,13 +110,13 @@ def _find_header(
     path: Path, candidates: Iterator[tuple[int, str, list[str]]], needed: tuple[str, ...]
 ) -> tuple[int, str, list[str]]:
     """Its line, its separator and its headings."""
-    widest: list[str] = []
+    passed_over = []
     for number, separator, cells in itertools.takewhile(lambda each: each[0] <= MAX_TITLE_LINES, candidates):
         if set(needed) <= set(header := _headings(cells)):
             return number, separator, header
-        widest = max(widest, list(filter(None, cells)), key=len)
+        passed_over.append(list(filter(None, cells)))
     words = f"{path} lacks its header. Begin it with a CSV line that names its columns, with {','.join(needed)}."
-    raise NoHeader(words, widest)
+    raise NoHeader(words, passed_over)
 
 
 def _rows(path: Path, lines: Iterator[str], separator: str, header_line: int) -> Iterator[Row]:

@@ -4,6 +4,7 @@ import warnings
 from collections.abc import Iterator
 from contextlib import closing
 from datetime import datetime, time
+from io import BytesIO
 from pathlib import Path
 from typing import Any
 from zipfile import ZipFile
@@ -19,16 +20,16 @@ MOST_COLUMNS = 500
 _MOST_DIGITS = 15
 
 
-def sheet_rows(path: Path) -> Iterator[list[str]]:
+def sheet_rows(path: Path, content: bytes | None = None) -> Iterator[list[str]]:
     """Each row from the first, the empty ones too. A formula reads as the value that was last saved."""
     try:
-        with ZipFile(path) as archive:
+        with ZipFile(_source(path, content)) as archive:
             if sum(each.file_size for each in archive.infolist()) > MAX_UNPACKED_MEGABYTES * 1_000_000:
                 raise BadInput(f"{path} is over the limit of {MAX_UNPACKED_MEGABYTES} MB once unpacked. Split it.")
         with (
             warnings.catch_warnings(action="ignore"),
-            closing(_open(path, True)) as values,
-            closing(_open(path, False)) as formulas,
+            closing(_open(_source(path, content), True)) as values,
+            closing(_open(_source(path, content), False)) as formulas,
         ):
             sheets = [
                 each.title for each in values.worksheets if each.sheet_state == "visible" and any(map(any, _rows(each)))
@@ -52,8 +53,12 @@ def sheet_rows(path: Path) -> Iterator[list[str]]:
         ) from None
 
 
-def _open(path: Path, as_values: bool) -> openpyxl.Workbook:
-    return openpyxl.load_workbook(path, read_only=True, data_only=as_values, keep_links=False)
+def _source(path: Path, content: bytes | None) -> Path | BytesIO:
+    return path if content is None else BytesIO(content)
+
+
+def _open(source: Path | BytesIO, as_values: bool) -> openpyxl.Workbook:
+    return openpyxl.load_workbook(source, read_only=True, data_only=as_values, keep_links=False)
 
 
 def _rows(sheet: Any) -> Iterator[tuple[object, ...]]:

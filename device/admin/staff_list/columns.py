@@ -15,7 +15,7 @@ log = logging.getLogger(__name__)
 
 COLUMNS = ("person", "name", "card", "consent", "from", "until", "hours", "captures", "access")
 # What other systems call the columns whose absence would lift a limit.
-_SIGNS_OF_A_LIMIT = {
+SIGNS_OF_A_LIMIT = {
     "from": re.compile(r"\b(from|start|begin|activ|hire|join)"),
     "until": re.compile(r"\b(to\b|un?til|end|expir|leav|termin|last day)"),
     "hours": re.compile(r"\b(hours|schedule|shift)"),
@@ -39,7 +39,7 @@ class CardFormat(StrEnum):
 class Layout:
     """What an admin says of a list that is not as facegate would write it."""
 
-    headings: Mapping[str, str] = field(default_factory=dict)  # by column: one, several joined by +, or none
+    headings: Mapping[str, Sequence[str]] = field(default_factory=dict)  # by column: one, several to join, or none
     consent: str | None = None  # for a list that has no such column
     cards: CardFormat = CardFormat.DECIMAL
 
@@ -47,8 +47,13 @@ class Layout:
         if unknown := self.headings.keys() - set(COLUMNS):
             raise BadInput(f"'{min(unknown)[:64]}' is not a column. They are: {', '.join(COLUMNS)}.")
 
+    @property
+    def defers_consent(self) -> bool:
+        """Whether the admin has said that the list has none, so that each person's is recorded as they enrol."""
+        return not (self.consent or self.headings_of("consent"))
+
     def headings_of(self, column: str) -> list[str]:
-        return [each.strip().lower() for each in self.headings.get(column, column).split("+") if each.strip()]
+        return [each.strip().lower() for each in self.headings.get(column, [column]) if each.strip()]
 
 
 def find_columns(path: Path, header: Sequence[str], layout: Layout) -> dict[str, list[int]]:
@@ -62,7 +67,7 @@ def find_columns(path: Path, header: Sequence[str], layout: Layout) -> dict[str,
     others = [heading for index, heading in enumerate(header) if heading and index not in used]
     missing = [column for column in COLUMNS if column not in places and not (column == "consent" and layout.consent)]
     for column in missing:
-        sign = _SIGNS_OF_A_LIMIT.get(column)
+        sign = SIGNS_OF_A_LIMIT.get(column)
         alike = [each for each in others if sign and sign.search(each.replace("_", " "))]
         if alike := alike or difflib.get_close_matches(column, others, cutoff=0.75):
             raise BadInput(
@@ -76,7 +81,10 @@ def find_columns(path: Path, header: Sequence[str], layout: Layout) -> dict[str,
             f"Rename or delete the former, or say which is which, as in --map {lacking[0]}='{others[0][:64]}'."
         )
     if "consent" in missing:
-        raise BadInput(f"{path} has no column 'consent'. Add one, or say with --consent where everyone's is on record.")
+        raise BadInput(
+            f"{path} has no column 'consent'. Add one, or say with --consent where everyone's is on record. "
+            "To record each person's as they enrol, add --map consent=."
+        )
     if others:
         log.warning("these columns are not read: %s.", quoted(others))
     return places

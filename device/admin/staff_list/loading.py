@@ -1,19 +1,17 @@
-"""Putting the people of a staff list in the store.
-
-A list does not say when it was written. So it never gives anyone what they had before, and has since been changed.
-"""
+"""Putting the people of a staff list in the store."""
 
 import logging
+from collections.abc import Callable
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import NamedTuple, cast
 
 from device.admin.enrolment import Request, checked_faces, save_faces
-from device.admin.people import checked_edit, newcomer, save, with_known_groups
+from device.admin.people import check_edit, checked_edit, newcomer, save
 from device.admin.staff_list.columns import Layout
+from device.admin.staff_list.planning import Step, plan
 from device.admin.staff_list.reading import BadRow, Listed, read_staff_list
-from device.directory import Member, differences
-from device.directory.record import ACCESS_FIELDS
+from device.directory import Member, PersonFields
 from device.recognition import Face, LiveGallery, on_every_core, usable_sightings
 from device.site import BadInput, Conflict
 from device.store import Change, People, Store
@@ -23,8 +21,6 @@ from pipeline.progress import OnProgress, no_progress, track
 from pipeline.recognizer import Recognizer
 
 log = logging.getLogger(__name__)
-
-_COLUMN_OF = {"starts": "from", "card_only": "card-only"}
 
 
 @dataclass(kw_only=True)
@@ -51,88 +47,90 @@ def load_staff_list(
     *,
     dry_run: bool = False,
 ) -> Loaded:
-    """A dry run checks each row against the store as it is, and so not always against the rows before it."""
+    """A dry run does not compare the faces of one row with those of another."""
     check_not_joined(store)
     rows, bad_rows = read_staff_list(path, layout)
-    loader = _Loader(store, actor, Loaded(bad_rows=bad_rows))
-    plain, with_faces = [row for row in rows if not row.captures], [row for row in rows if row.captures]
-    if plain:
-        with store.rolling_back(dry_run):
-            store.in_turns(loader.load, track(plain, on_progress, "Rows", len(plain)))
-    if with_faces:
-        live = LiveGallery.of(store, on_progress)
-        examined = on_every_core(store.site, live.setup, _examine, with_faces, len(with_faces))
-        with store.rolling_back(dry_run):
-            for row, found in zip(with_faces, track(examined, on_progress, "Faces", len(with_faces)), strict=True):
-                loader.load(row, live, found)
-    loader.loaded.bad_rows.sort()
-    return loader.loaded
+    return Loader(store, actor, bad_rows, dry_run=dry_run).load(rows, on_progress)
 
 
-class _Loader:
-    def __init__(self, store: Store, actor: str, loaded: Loaded) -> None:
-        self.loaded = loaded
+class Loader:
+    def __init__(
+        self,
+        store: Store,
+        actor: str,
+        bad_rows: list[BadRow],
+        *,
+        dry_run: bool,
+        on_step: Callable[[Listed, Step], None] = lambda *_: None,
+    ) -> None:
+        """`on_step` is told of each row before it is written, and may refuse it by raising."""
+        self._loaded = Loaded(bad_rows=list(bad_rows))
         self._store = store
         self._actor = actor
-        self._people = People(store)
+        self._is_dry = dry_run
+        self._on_step = on_step
+        self._freed_cards: set[int] = set()  # by a dry run, in which the store does not show it
 
-    def load(self, row: Listed, live: LiveGallery | None = None, found: _Examined | None = None) -> None:
+    def load(self, rows: list[Listed], on_progress: OnProgress = no_progress) -> Loaded:
+        store = self._store
+        plain, with_faces = [row for row in rows if not row.captures], [row for row in rows if row.captures]
+        if plain and self._is_dry:
+            for row in track(plain, on_progress, "Rows", len(plain)):
+                self._load_row(row)
+        elif plain:
+            store.in_turns(self._load_row, track(plain, on_progress, "Rows", len(plain)))
+        if with_faces:
+            live = LiveGallery.of(store, on_progress)
+            examined = on_every_core(store.site, live.setup, _examine, with_faces, len(with_faces))
+            for row, found in zip(with_faces, track(examined, on_progress, "Faces", len(with_faces)), strict=True):
+                self._load_row(row, live, found)
+        self._loaded.bad_rows.sort()
+        return self._loaded
+
+    def _load_row(self, row: Listed, live: LiveGallery | None = None, found: _Examined | None = None) -> None:
         try:
-            held = self._find(row.person)
-            faces = _new_faces(live, row, held, found) if live and found else []
-            with self._store.writing():
-                if live and self._find(row.person) != held:
-                    raise Conflict("they were changed meanwhile. Load the list again.")
-                self._save(row, held, faces, live.setup.recognizer.model_hash if live else "")
+            step = plan(self._store, row)
+            if self._is_dry:
+                check_edit(self._store, step.held or newcomer(row.person), step.fields, self._freed_cards)
+            faces = _new_faces(live, row, step.held, found) if live and found else []
+            if faces and step.held and (step.held.faces_cleared or step.held.declines_face):
+                faces, step = [], step._replace(outdated=[*step.outdated, "captures"])
+            self._on_step(row, step)
+            if not self._is_dry:
+                self._save(row, step, faces, live)
+            elif step.held and step.held.card is not None and "card" in step.fields:
+                self._freed_cards.add(step.held.card)
         except BadInput as cause:
             self._report(row, str(cause))
-
-    def _find(self, person: str) -> Member | None:
-        match self._people.named(person):
-            case [member]:
-                return member
-            case [_, *_]:
-                raise Conflict("two people have this name, in two Unicode forms. Remove one: see `facegate doctor`.")
-        if self._people.was_erased(person):
-            raise Conflict(
-                "they were erased here, or limited in a store that was lost. "
-                "Delete the row, or take them back by `facegate enroll`."
-            )
-        return None
-
-    def _save(self, row: Listed, held: Member | None, faces: list[Face], model_hash: str) -> None:
-        """The rest of an outdated row still loads, so that a lost card in it cannot keep a leaver's last day out."""
-        listed = with_known_groups(self._store, row.fields)
-        fields: Any = {name: value for name, value in listed.items() if not (held and held.has(name, value))}
-        outdated = [name for name in ACCESS_FIELDS if held and name in fields and held.may_have_had(name, fields[name])]
-        fields = {name: value for name, value in fields.items() if name not in outdated}
-        if faces and held and (held.faces_cleared or held.declines_face):
-            faces, outdated = [], [*outdated, "captures"]
-        if faces:
-            request = Request(person=row.person, fields=fields)
-            member, _ = save_faces(self._store, self._actor, request, held, faces, model_hash)
-        elif held and not fields:
-            member = held
         else:
-            change = checked_edit(self._store, held or newcomer(row.person), fields)
-            member = save(self._store, self._actor, "people import", Change(change))
-        self._count(held, member)
-        if outdated:
-            columns = ", ".join(_COLUMN_OF.get(name, name) for name in outdated)
-            way_out = "Mend the row, or use `facegate people edit` or `facegate enroll`."
-            self._report(row, f"{columns}: not loaded, since a list never gives back what was taken away. {way_out}")
+            self._count(row, step, bool(faces))
 
-    def _count(self, before: Member | None, after: Member) -> None:
-        self.loaded.waiting += after.waiting
-        if not before:
-            self.loaded.added += 1
-        elif changed := differences(before, after) + (["captures"] if after.captures != before.captures else []):
-            self.loaded.updated[after.person] = changed
+    def _save(self, row: Listed, step: Step, faces: list[Face], live: LiveGallery | None) -> None:
+        store, fields = self._store, cast(PersonFields, step.fields)
+        with store.writing():
+            if live and People(store).find(row.person) != step.held:  # Faces are checked outside the transaction.
+                raise Conflict("they were changed meanwhile. Load the list again.")
+            if live and faces:
+                request = Request(person=row.person, fields=fields)
+                save_faces(store, self._actor, request, step.held, faces, live.setup.recognizer.model_hash)
+            elif fields or not step.held:
+                change = checked_edit(store, step.held or newcomer(row.person), fields)
+                save(store, self._actor, "people import", Change(change))
+
+    def _count(self, row: Listed, step: Step, has_new_faces: bool) -> None:
+        held, loaded = step.held, self._loaded
+        loaded.waiting += (not held or held.waiting) and not (has_new_faces or step.fields.get("card_only"))
+        if not held:
+            loaded.added += 1
+        elif changed := [*step.changes, *["captures"] * has_new_faces]:
+            loaded.updated[held.person] = changed
         else:
-            self.loaded.unchanged += 1
+            loaded.unchanged += 1
+        if step.complaint:
+            self._report(row, step.complaint)
 
     def _report(self, row: Listed, cause: str) -> None:
-        self.loaded.bad_rows.append(BadRow(line=row.line, person=row.person, cause=cause))
+        self._loaded.bad_rows.append(BadRow(line=row.line, person=row.person, cause=cause))
 
 
 def _new_faces(live: LiveGallery, row: Listed, held: Member | None, found: _Examined) -> list[Face]:

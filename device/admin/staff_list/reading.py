@@ -8,7 +8,7 @@ from itertools import zip_longest
 from pathlib import Path
 from typing import cast
 
-from device.admin.staff_list.columns import COLUMNS, CardFormat, Layout, find_columns, quoted, read_card
+from device.admin.staff_list.columns import COLUMNS, Layout, find_columns, quoted, read_card
 from device.directory import PersonFields, check_fields, check_person, normal_form
 from device.directory.dates import parse_date
 from device.directory.fields import LONGEST_PERSON, parse_names
@@ -42,12 +42,15 @@ class BadRow:
     cause: str
 
 
-def read_staff_list(path: Path, layout: Layout | None = None) -> tuple[list[Listed], list[BadRow]]:
+def read_staff_list(
+    path: Path, layout: Layout | None = None, content: bytes | None = None
+) -> tuple[list[Listed], list[BadRow]]:
+    """An upload's `content` is given, and its path is then only a name."""
     layout = layout or Layout()
     try:
-        header, rows = read_rows(path, tuple(layout.headings_of("person")) or ("person",))
+        header, rows = read_rows(path, tuple(layout.headings_of("person")) or ("person",), content)
     except NoHeader as missing:
-        wanted, found = layout.headings.get("person", "person"), quoted(missing.found) or "none"
+        wanted, found = "+".join(layout.headings.get("person", ["person"])), quoted(missing.found) or "none"
         raise BadInput(
             f"{path} has no heading '{wanted}'. It has: {found}. Say which is which, as in --map person='Employee ID' "
             f"--map name='First name+Last name' --map until='End date'. The columns are: {', '.join(COLUMNS)}."
@@ -67,9 +70,13 @@ def read_staff_list(path: Path, layout: Layout | None = None) -> tuple[list[List
         try:
             _refuse_repeat(first_lines, "person", cells["person"] or None, row.line)
             _check_shape(header, row, cells)
-            fields = _fields(cells, layout.cards)
+            fields = _fields(cells, layout)
             _refuse_repeat(first_lines, "card", fields.get("card"), row.line)
             captures = _captures(cells, path.parent)
+            if captures and content is not None:
+                raise BadInput("captures: an upload cannot name files. Leave that column out, or use the command line.")
+            if captures and "consent" not in fields:
+                raise BadInput("captures need consent. Say where theirs is on record.")
             listed.append(Listed(line=row.line, person=cells["person"], fields=fields, captures=captures))
         except BadInput as cause:
             bad.append(BadRow(line=row.line, person=cells["person"][:LONGEST_PERSON], cause=str(cause)))
@@ -79,6 +86,8 @@ def read_staff_list(path: Path, layout: Layout | None = None) -> tuple[list[List
 def _check_shape(header: list[str], row: Row, cells: dict[str, str]) -> None:
     if any(cell and not heading for heading, cell in zip_longest(header, row.cells)):
         raise BadInput("a cell has no heading. Name its column, or quote a value that holds the separator.")
+    if cells["person"] and sum(map(bool, row.cells)) == 1 < sum(map(bool, header)):
+        raise BadInput("the row has just one cell, as a title or a remark has. If it is a person, give them a name.")
     if len(row.cells) < len(header) and cells["from"] and not cells["until"] and any(header[len(row.cells) :]):
         raise BadInput("the row is short of cells, so its one date may be meant for until. Write every separator.")
     for column in COLUMNS:
@@ -86,24 +95,25 @@ def _check_shape(header: list[str], row: Row, cells: dict[str, str]) -> None:
             raise BadInput(f"{column}: {cells[column][:20]} is a spreadsheet's error. Mend it there, and save again.")
 
 
-def _fields(cells: dict[str, str], cards: CardFormat) -> PersonFields:
+def _fields(cells: dict[str, str], layout: Layout) -> PersonFields:
     if not cells["person"]:
         raise BadInput("person is empty. Give the short name that the door is to hear.")
-    if not cells["consent"] or cells["consent"].lower() in _NO_CONSENT:
+    if not layout.defers_consent and (not cells["consent"] or cells["consent"].lower() in _NO_CONSENT):
         raise BadInput(f"consent is {cells['consent'] or 'empty'}. Say where their consent is on record.")
     check_person(cells["person"])
     fields = {
-        "consent": cells["consent"],
+        "consent": cells["consent"] or None,
         "name": cells["name"] or None,
-        "card": _parsed(cells, "card", lambda cell: read_card(cell, cards)),
+        "card": _parsed(cells, "card", lambda cell: read_card(cell, layout.cards)),
         "starts": _parsed(cells, "from", _date),
         "until": _parsed(cells, "until", _date),
         "hours": _parsed(cells, "hours", _hours),
         "access": _parsed(cells, "access", parse_names),
         "card_only": cells["captures"].lower() == CARD_ONLY or None,
     }
-    check_fields(fields)
-    return cast(PersonFields, {name: value for name, value in fields.items() if value is not None})
+    filled = {name: value for name, value in fields.items() if value is not None}
+    check_fields(filled)
+    return cast(PersonFields, filled)
 
 
 def _parsed[Value](cells: dict[str, str], column: str, parse: Callable[[str], Value]) -> Value | None:
