@@ -56,7 +56,7 @@ def log(
         zone, now, own_gate = site_zone(store.site), utc_now(), gate_name(store.site) if store.is_on_device else None
         selection = Selection(
             subject=None if person is None else People(store).get(person).log_key,
-            gate="" if gate and gate == own_gate else gate,
+            gates=() if gate is None else ("", gate) if gate == own_gate else (gate,),
             kinds=("accept", "reject") if kind is Kind.DECISION else (kind,) if kind else (),
             since=None if since is None else rfc3339(parse_moment(since, now, zone)),
             before=None if until is None else rfc3339(parse_moment(until, now, zone, end_of_day=True)),

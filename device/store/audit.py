@@ -13,7 +13,7 @@ from typing import Any, NamedTuple
 
 from device.directory import Decision, Member, Record
 from device.directory.mentions import mentions
-from device.store.entries import COLUMNS, Entry, entry_hash, latest_key, note_place, read_entry
+from device.store.entries import COLUMNS, Entry, entry_hash, filed_under, latest_key, note_place, read_entry
 from device.store.people import People
 from device.store.store import Store
 from device.store.timekeeping import Timekeeper
@@ -100,9 +100,10 @@ class AuditLog:
                 chain, key = chains[kind], key + 1
                 row = [key, time, kind, chain["last"] + 1, event, subject, json.dumps(details), chain["hash"]]
                 digest = entry_hash(store, row, has_note=note is not None)
-                rows.append([*row, digest, None if note is None else self._seal_note(digest, note)])
+                sealed = None if note is None else self._seal_note(digest, note)
+                rows.append([*row, digest, sealed, *filed_under(kind, event, details)])
                 chain |= {"last": chain["last"] + 1, "hash": digest}
-            store.db.executemany("INSERT INTO audit VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?)", rows)
+            store.db.executemany("INSERT INTO audit VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)", rows)
             for kind in {str(row[2]) for row in rows}:
                 chain = chains[kind]
                 if bound != _BY_AGE and (first := chain["last"] + 1 - self._kept[kind]) > chain["first"]:

@@ -4,7 +4,8 @@ import sqlite3
 from contextlib import ExitStack, closing
 from typing import Any
 
-from device.site import BadInput, Site, StoreFault, make_folder, write_private
+from device.site import BadInput, Site, StoreFault, current_user, make_folder, write_private
+from device.store.audit import AuditLog
 from device.store.key import (
     KEY_CHECK,
     Cipher,
@@ -104,11 +105,23 @@ def _open_in_postgres(site: Site, key: bytes | None) -> Store:
     with ExitStack() as on_failure:
         db = on_failure.enter_context(closing(_postgres(site.database_url_file.read_text().strip())))
         store = Store(site, db, Cipher(key or read_key(site)))
-        if {name for (name,) in store.rows("SELECT name FROM _sqlite_migrations")} != set(MIGRATIONS):
-            raise NewerStore("the directory in PostgreSQL was written by a newer facegate. Upgrade this one.")
+        is_old = _pending_in_postgres(store)
         _check_key(store)
+        if is_old:
+            with db.waiting_for_locks(), store.writing():
+                if pending := _pending_in_postgres(store):  # Another process may have had the lock first.
+                    for name in pending:
+                        db.migrate(name)
+                    AuditLog(store).admin("migrate", current_user())
         on_failure.pop_all()
     return store
+
+
+def _pending_in_postgres(store: Store) -> list[str]:
+    applied = {name for (name,) in store.rows("SELECT name FROM _sqlite_migrations")}
+    if applied.difference(MIGRATIONS):
+        raise NewerStore("the directory in PostgreSQL was written by a newer facegate. Upgrade this one.")
+    return [name for name in MIGRATIONS if name not in applied]
 
 
 def _postgres(url: str) -> Any:

@@ -172,8 +172,32 @@ def add_groups_and_gates(db: Database) -> None:
 
 @migrations()
 def add_the_console(db: Database) -> None:
+    """postgres_schema.py has its twin."""
     for statement in (
         "CREATE TABLE documents (kind TEXT, name TEXT, expires_s REAL, sealed BLOB NOT NULL, PRIMARY KEY (kind, name))",
         "CREATE INDEX documents_by_expiry ON documents (expires_s) WHERE expires_s IS NOT NULL",
+        # Keyed hashes of the names that other systems know a person by.
+        """CREATE TABLE aliases (
+            digest TEXT NOT NULL,
+            person_key INTEGER NOT NULL REFERENCES people ON DELETE CASCADE,
+            PRIMARY KEY (digest, person_key)
+        )""",
+        "CREATE INDEX aliases_of_person ON aliases (person_key)",
+        """CREATE TABLE visitors (
+            person_key INTEGER PRIMARY KEY REFERENCES people ON DELETE CASCADE,
+            until TEXT NOT NULL
+        )""",
+        "CREATE TABLE pictures (entry_hash TEXT PRIMARY KEY, taken_s INTEGER NOT NULL, sealed BLOB NOT NULL)",
+        "CREATE INDEX pictures_by_time ON pictures (taken_s)",
+        "CREATE TABLE picture_salts (day INTEGER PRIMARY KEY, salt BLOB NOT NULL)",
+        # These two only serve to find an entry.
+        "ALTER TABLE audit ADD COLUMN category TEXT NOT NULL DEFAULT ''",
+        "ALTER TABLE audit ADD COLUMN gate TEXT NOT NULL DEFAULT ''",
+        """UPDATE audit SET
+            category = CASE WHEN kind != 'admin' THEN kind
+                WHEN event IN ('forced_open', 'held_open', 'controller_silent') THEN 'alarm' ELSE 'action' END,
+            gate = coalesce(CASE WHEN json_valid(details) THEN json_extract(details, '$.gate') END, '')""",
+        "CREATE INDEX audit_categories ON audit (category, time)",
+        "CREATE INDEX audit_gates ON audit (gate, category, time)",
     ):
         db.execute(statement)

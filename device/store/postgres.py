@@ -12,40 +12,13 @@ from typing import Any
 import psycopg
 
 from device.site.errors import Conflict, DiskFull, StoreFault
-from device.store.store import ONE_OF
+from device.store.postgres_schema import FIRST_SCHEMA, LATER_MIGRATIONS, TABLES
+from device.store.store import NEVER_COPIED, ONE_OF
 
 log = logging.getLogger(__name__)
 
 _WAIT_S = 10
 _ROWS_A_STATEMENT = 100
-_OF_PERSON = "person_key bigint NOT NULL REFERENCES people ON DELETE CASCADE"
-# As migrations.py leaves them in SQLite, column for column, and in an order in which they can be filled.
-TABLES = {
-    "_sqlite_migrations": "id bigint, migration_set text, name text, applied_at text",
-    "state": "name text PRIMARY KEY, sealed bytea NOT NULL",
-    "people": """key bigint PRIMARY KEY, uid text NOT NULL UNIQUE, log_key text NOT NULL UNIQUE,
-        person_digest text NOT NULL UNIQUE, card_digest text UNIQUE, waiting boolean NOT NULL, seen_s float8 NOT NULL,
-        warned_s float8, sealed bytea NOT NULL, access text""",
-    "salts": "person_key bigint PRIMARY KEY, salt bytea NOT NULL",
-    "crops": f"key bigint PRIMARY KEY, {_OF_PERSON}, portrait text, focal_px float8, sealed bytea NOT NULL",
-    "templates": f"{_OF_PERSON} PRIMARY KEY, model_hash text NOT NULL, pooled bytea, singles bytea NOT NULL",
-    "changes": "revision bigint PRIMARY KEY, person_key bigint NOT NULL UNIQUE",
-    "commits": "revision bigint PRIMARY KEY",
-    "tombstones": "uid text PRIMARY KEY, revision bigint NOT NULL, person_digest text, sealed bytea",
-    "former_cards": f"card_digest text NOT NULL, {_OF_PERSON}, PRIMARY KEY (card_digest, person_key)",
-    "audit": """key bigint PRIMARY KEY, time text NOT NULL, kind text NOT NULL, number bigint NOT NULL,
-        event text NOT NULL, subject text, details text NOT NULL, previous text NOT NULL, hash text NOT NULL,
-        note bytea""",
-    "gates": "name text PRIMARY KEY, public_key text UNIQUE, token_digest text UNIQUE, sealed bytea NOT NULL",
-    "uploads": "gate text, kind text, number bigint, sealed bytea NOT NULL, PRIMARY KEY (gate, kind, number)",
-    "documents": "kind text, name text, expires_s float8, sealed bytea NOT NULL, PRIMARY KEY (kind, name)",
-}
-_INDEXES = (
-    *("people (key) WHERE waiting", "people (warned_s, seen_s)", "crops (person_key)", "former_cards (person_key)"),
-    *("tombstones (revision)", "tombstones (person_digest)", "audit (kind, number)", "audit (time)"),
-    *("audit (subject) WHERE subject IS NOT NULL", "audit (key) WHERE note IS NOT NULL"),
-    "documents (expires_s) WHERE expires_s IS NOT NULL",
-)
 
 
 class Postgres:
@@ -84,13 +57,24 @@ class Postgres:
         """Within a transaction."""
         if self.execute("SELECT to_regclass('head')").fetchone()[0]:
             raise Conflict("that database holds a directory already. Name an empty one, or copy that site's folder.")
-        # Writers take turns by locking its one row, so revisions appear in the order of their numbers.
-        self.execute("CREATE TABLE head AS SELECT true AS is_head")
-        for table, columns in TABLES.items():
-            self.execute(f"CREATE TABLE {table} ({columns})")
-        for index in _INDEXES:
-            self.execute(f"CREATE INDEX ON {index}")
-        self.execute("ALTER TABLE salts ALTER salt SET STATISTICS 0")  # or pg_statistic would keep samples
+        for statement in itertools.chain(FIRST_SCHEMA, *LATER_MIGRATIONS.values()):
+            self.execute(statement)
+
+    @contextmanager
+    def waiting_for_locks(self) -> Iterator[None]:
+        """For as long as it takes, as while another process upgrades a long log."""
+        self.execute("SET lock_timeout = 0")
+        try:
+            yield
+        finally:
+            self.execute(f"SET lock_timeout = '{_WAIT_S}s'")
+
+    def migrate(self, name: str) -> None:
+        """Within a transaction that holds the head."""
+        for statement in LATER_MIGRATIONS[name]:
+            self.execute(statement)
+        noted = "INSERT INTO _sqlite_migrations SELECT max(id) + 1, 'facegate', ?, now() FROM _sqlite_migrations"
+        self.execute(noted, [name])
 
     def fill_from(self, source: sqlite3.Connection) -> None:
         """In place of all that it holds. Within a transaction."""
@@ -106,7 +90,7 @@ class Postgres:
         with _explained(), self._db.cursor() as cursor:
             if is_own := not self.in_transaction:  # Otherwise the caller holds the head, and nothing changes.
                 cursor.execute("BEGIN ISOLATION LEVEL REPEATABLE READ")
-            for table in TABLES:
+            for table in (each for each in TABLES if each not in NEVER_COPIED):
                 target.execute(f"DELETE FROM {table}")
                 marks = ", ".join("?" * len(target.execute(f"PRAGMA table_info({table})").fetchall()))
                 rows = cursor.stream(f"SELECT * FROM {table}", binary=True)

@@ -14,7 +14,7 @@ from pathlib import Path
 from typing import IO
 
 from device.store.database import LOCK_WAIT_S, fill_new
-from device.store.store import Store
+from device.store.store import NEVER_COPIED, Store
 from pipeline.progress import OnProgress, track
 
 # The table `changes` names each person whose rows in these have changed.
@@ -59,7 +59,8 @@ def _copy(db: sqlite3.Connection, on_progress: OnProgress) -> None:
 
     db.execute("BEGIN")
     _copy_faces(db, "IN (SELECT person_key FROM live.changes WHERE revision > ?)", revision)
-    for table in [*(table for kind, table, _ in schema if kind == "table" and table not in _FACES), "sqlite_sequence"]:
+    rest = [table for kind, table, _ in schema if kind == "table" and table not in (*_FACES, *NEVER_COPIED)]
+    for table in *rest, "sqlite_sequence":
         db.execute(f'DELETE FROM main."{table}"')
         db.execute(f'INSERT INTO main."{table}" SELECT * FROM live."{table}"')
     db.execute("COMMIT")

@@ -22,6 +22,8 @@ LEAST_FREE_BYTES = 256_000
 JOURNALLED = "bytes journalled"
 # A test against any number of strings, which are given as one JSON list.
 ONE_OF = "IN (SELECT value FROM json_each(?))"
+# The tables that no backup holds, since it would outlive their few days.
+NEVER_COPIED = "pictures", "picture_salts"
 # A turn's commit, for which a gate may have to wait, stays well under a tenth of a second.
 _TURN_S, _LOOK_EVERY_S, _LONGEST_PAUSE_S = 0.4, 0.01, 1.0
 _BULK_CACHE_KB = 32_000

@@ -32,7 +32,7 @@ def until(check, patience_s=PATIENCE_S):
 
 def log_of(rig, gate=None):
     with open_store(Site(rig.site)) as store:
-        return list(Selection(gate=gate).entries(store))
+        return list(Selection(gates=() if gate is None else [gate]).entries(store))
 
 
 class BusySite(Building):

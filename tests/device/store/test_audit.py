@@ -59,7 +59,7 @@ def test_entry_from_a_copy_of_the_site_is_found(site, store, log, tmp_path):
         AuditLog(other).admin("reload", "warden")
         [row] = other.rows("SELECT * FROM audit WHERE key = 10")
     log.admin("open", "warden")
-    store.db.execute("REPLACE INTO audit VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?)", row)
+    store.db.execute("REPLACE INTO audit VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)", row)
     assert log.verify() == ["entry 10 belongs to another copy of the log"]
 
 
