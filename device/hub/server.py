@@ -27,6 +27,7 @@ from device.admin.retention import ROUND_S, keep_hub
 from device.door.status_socket import notify_systemd
 from device.hub.app import make_app
 from device.hub.errors import status_of
+from device.hub.senders.dispatcher import Dispatcher
 from device.hub.worker import Worker
 from device.link import protocol
 from device.link.authority import authority_pem, load_certificate
@@ -89,10 +90,13 @@ class HubServer(uvicorn.Server):
     async def main_loop(self) -> None:
         notify_systemd("READY=1")
         chores = [asyncio.create_task(self._worker.watch()), asyncio.create_task(self._keep_house())]
+        dispatcher = Dispatcher(self._site, f"{socket.gethostname()} {self.url}")
+        dispatcher.start()
         await super().main_loop()
         self._worker.wake_all()
         for chore in chores:
             chore.cancel()
+        await asyncio.to_thread(dispatcher.stop)
 
     async def _keep_house(self) -> None:
         while True:

@@ -1,7 +1,8 @@
 """The REST API. The console's forms call it too, so each action, and the role that it needs, is written once."""
 
-from device.hub.api import accounts
+from device.hub.api import accounts, integrations
 
 ROUTERS = [
     accounts.router,
+    integrations.router,
 ]
