@@ -1,4 +1,5 @@
-PYTHON ?= python$(file <.python-version)
+VERSION := $(file <.python-version)
+PYTHON ?= python$(VERSION)
 BIN := .venv/bin
 FACEGATE_TEST_DATA ?= ../shared/data
 DATA := $(FACEGATE_TEST_DATA)
@@ -7,8 +8,14 @@ DATA := $(FACEGATE_TEST_DATA)
 
 install: .venv/installed
 
-.venv/installed: pyproject.toml constraints.txt
-	$(PYTHON) -m venv .venv
+# A .venv of another Python lacks this file, and is made anew.
+$(BIN)/python$(VERSION):
+	@$(PYTHON) -c 'import ensurepip, sys; assert sys.version.startswith("$(VERSION).")' 2>/dev/null || { echo >&2 \
+	    "error: $(PYTHON) is not Python $(VERSION) with venv. Get one as docs/install.md says, and add PYTHON=its/path."; exit 1; }
+	$(PYTHON) -m venv --clear .venv
+
+.venv/installed: pyproject.toml constraints.txt | $(BIN)/python$(VERSION)
+	@command -v c++ >/dev/null || { echo >&2 "error: scikit-fmm needs a C++ compiler. Install g++."; exit 1; }
 	$(BIN)/pip install --quiet --constraint constraints.txt --editable '.[dev]'
 	touch $@
 

@@ -117,6 +117,6 @@ def _sdk() -> Any:
         raise BadInput(
             f"the RealSense SDK cannot be loaded: {error}. "
             f"Install libusb-1.0-0 with apt, and run: {sys.executable} -m pip install pyrealsense2 "
-            "(on ARM, that needs Python 3.12: see docs/sensors/realsense.md, under On a Raspberry Pi)."
+            "(PyPI has none for ARM: there, build librealsense with its Python bindings, for that Python)."
         ) from None
     return pyrealsense2

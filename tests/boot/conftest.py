@@ -1,16 +1,15 @@
 import os
 import shutil
 import subprocess
-from pathlib import Path
 
 import pytest
 
 from tests.boot import debian
 from tests.boot.kiosk import Kiosk
+from tests.boot.manual import CHECKOUT
 from tests.conftest import TEST_DATA
 from tests.end_to_end.rig import SAMPLES, sample
 
-CHECKOUT = Path(__file__).parents[2]
 LAST_RELEASE = "d44bcd1"
 
 
@@ -37,24 +36,28 @@ def visitors(tmp_path_factory):
 
 
 @pytest.fixture(scope="session")
-def boot(tmp_path_factory, visitors):
-    if not (os.geteuid() == 0 and shutil.which("systemd-nspawn") and shutil.which("mmdebstrap")):
-        pytest.fail("booting needs root, and the packages systemd-container and mmdebstrap", pytrace=False)
+def checkouts(tmp_path_factory):
     release = tmp_path_factory.mktemp("release")
     archive = subprocess.check_output(["git", "archive", LAST_RELEASE], cwd=CHECKOUT)
     subprocess.run(["tar", "--extract"], input=archive, cwd=release, check=True)
-    checkouts = {"checkout": CHECKOUT, "release": release}
+    return {"checkout": CHECKOUT, "release": release}
+
+
+@pytest.fixture(scope="session")
+def boot(checkouts, visitors):
+    if not (os.geteuid() == 0 and all(map(shutil.which, ["systemd-nspawn", "mmdebstrap", "micromamba"]))):
+        pytest.fail("booting needs root, micromamba, and the packages systemd-container and mmdebstrap", pytrace=False)
     with debian.locked_cache():
         root = debian.system()
-        mounts = checkouts | {"wheels": debian.wheels(root, checkouts), "visitors": visitors}
-        yield lambda: debian.booted(root, mounts)
+        wheels = debian.wheels(root, checkouts, {"checkout": debian.PYTHON, "release": "/usr/bin/python3"})
+        yield lambda: debian.booted(root, checkouts | {"wheels": wheels, "visitors": visitors})
 
 
 @pytest.fixture(scope="module")
-def kiosk(boot):
+def kiosk(boot, checkouts):
     """Each file of tests is one machine's story, told in order."""
     with boot() as system:
-        yield Kiosk(system)
+        yield Kiosk(system, checkouts)
 
 
 @pytest.fixture(autouse=True)

@@ -3,30 +3,27 @@
 import fcntl
 import hashlib
 import os
+import shutil
 import ssl
 import subprocess
 import time
 from contextlib import contextmanager
 from pathlib import Path
 
+from tests.boot.manual import manual
+
 CACHE = Path(os.environ.get("XDG_CACHE_HOME", Path.home() / ".cache"), "facegate-boot-test")
 PACKAGES = [
-    *(
-        "systemd-sysv",
-        "dbus",
-        "libpam-systemd",
-        "login",
-        "passwd",
-        "procps",
-        "udev",
-        "sudo",
-    ),  # as on any installed Debian
-    *("python3-venv", "python3-dev", "g++", "make"),  # as the README asks
+    # As on any installed Debian.
+    *("systemd-sysv", "dbus", "libpam-systemd", "login", "passwd", "procps", "udev", "sudo", "ca-certificates"),
+    *("g++", "make"),  # as the README asks
+    *("python3-venv", "python3-dev"),  # for the last release
     *("cage", "chromium", "fonts-noto-core"),  # as the kiosk's page of the manual asks
     "postgresql",  # for a hub
     "grim",  # takes screenshots
 ]
 EXTRAS = "postgres"
+PYTHON = "/opt/python/bin/python3.14"
 LAGGING_MIRROR = '--aptopt=Acquire::Check-Valid-Until "false"'
 # Only a failing test waits this long.
 PATIENCE_S = 90
@@ -55,32 +52,48 @@ def kept(kind, recipe, make):
 
 
 def system():
+    """With the Python that the manual has an installer fetch: the booted system has no network."""
     options = ["--variant=apt", "--dpkgopt=force-unsafe-io", f"--include={','.join(PACKAGES)}", LAGGING_MIRROR]
-    return kept("system", " ".join(options), lambda root: _check(["mmdebstrap", *options, "trixie", root]))
+    get_python = manual("install.md", "Get Python 3.14")
+
+    def make(root):
+        _check(["mmdebstrap", *options, "trixie", root])
+        shutil.copy(shutil.which("micromamba"), root / "usr/local/bin")
+        _online(root, {}, get_python)
+
+    return kept("system", " ".join([*options, get_python]), make)
 
 
-def wheels(root, checkouts):
-    """All that pip needs for each checkout, fetched and compiled beforehand: the booted system has no network."""
+def wheels(root, checkouts, pythons):
+    """All that pip needs for each checkout on its Python, fetched and compiled beforehand."""
 
     def fetch(folder):
-        pip = "/tmp/builder/bin/pip wheel --wheel-dir /mnt/wheels"
-        script = ["python3 -m venv /tmp/builder", f"{pip} hatchling"]
-        script += [f"{pip} --constraint /mnt/{name}/constraints.txt '/mnt/{name}[{EXTRAS}]'" for name in checkouts]
+        script = []
+        for name, python in pythons.items():
+            wanted = f"--constraint /mnt/{name}/constraints.txt hatchling '/mnt/{name}[{EXTRAS}]'"
+            script += [f"{python} -m venv /tmp/{name}", f"/tmp/{name}/bin/pip wheel --wheel-dir /mnt/wheels {wanted}"]
         script.append("rm /mnt/wheels/facegate-*")
         (downloads := CACHE / "pip").mkdir(exist_ok=True)
-        trust = f"--bind-ro={ssl.get_default_verify_paths().cafile}:/mnt/trusted.pem", "-EPIP_CERT=/mnt/trusted.pem"
-        index = [f"-E{name}={os.environ[name]}" for name in ("PIP_INDEX_URL", "https_proxy") if name in os.environ]
-        shared = f"--bind={folder}:/mnt/wheels", f"--bind={downloads}:/root/.cache/pip", "--resolv-conf=replace-host"
-        _check([*_container(root, checkouts), *trust, *index, *shared, "--as-pid2", "sh", "-ec", "\n".join(script)])
+        shared = f"--bind={folder}:/mnt/wheels", f"--bind={downloads}:/root/.cache/pip"
+        _online(root, checkouts, "\n".join(script), "--volatile=overlay", *shared)
 
     recipe = EXTRAS + "".join((checkout / "constraints.txt").read_text() for checkout in checkouts.values())
     return kept("wheels", recipe, fetch)
 
 
+def _online(root, mounts, script, *options):
+    """Runs a script in the system, unbooted, with this machine's way to the package registries."""
+    trusted = "/etc/ssl/certs/ca-certificates.crt"
+    trust = f"--bind-ro={ssl.get_default_verify_paths().cafile}:{trusted}", f"-EPIP_CERT={trusted}"
+    index = [f"-E{name}={os.environ[name]}" for name in ("PIP_INDEX_URL", "https_proxy") if name in os.environ]
+    network = *trust, *index, "--resolv-conf=bind-host"
+    _check([*_container(root, mounts), *network, *options, "--as-pid2", "sh", "-ec", script])
+
+
 def _container(root, mounts):
     return [
         *("env", "SYSTEMD_NSPAWN_UNIFIED_HIERARCHY=1", "systemd-nspawn", f"--directory={root}"),
-        *("--machine=gate", "--volatile=overlay", "--console=pipe", "--register=no", "--link-journal=no"),
+        *("--machine=gate", "--console=pipe", "--register=no", "--link-journal=no"),
         *([] if Path("/run/systemd/system").is_dir() else ["--keep-unit"]),  # No systemd here could give it a scope.
         *(f"--bind-ro={folder}:/mnt/{name}" for name, folder in mounts.items()),
     ]
@@ -120,7 +133,7 @@ class Debian:
 @contextmanager
 def booted(root, mounts):
     """Each of the mounts is a folder of this machine, to be read under /mnt."""
-    command = [*_container(root, mounts), "--boot", "--private-network", "--resolv-conf=off"]
+    command = [*_container(root, mounts), "--boot", "--volatile=overlay", "--private-network", "--resolv-conf=off"]
     with subprocess.Popen(command, stdin=subprocess.DEVNULL) as container:
 
         def init_pid():

@@ -1,14 +1,13 @@
 """A booted machine as its installer, its scanner and its visitors know it. The installer types what the manual says."""
 
 import re
-from pathlib import Path
 
 import cv2
 import numpy as np
 
 from tests.boot.debian import until
+from tests.boot.manual import CHECKOUT, manual
 
-DOCS = Path(__file__).parents[2] / "docs"
 SITE = "/var/lib/facegate"
 UNITS = "facegate", "facegate-door", "facegate-kiosk", "facegate-browser"
 HUB = "facegate-hub"
@@ -17,7 +16,7 @@ GROUNDS = {
     colour: kind or "ready"
     for kind, colour in re.findall(
         r'body(?:\[data-kind="(\w+)"\])? \{\s+--ground: #(\w{6})',
-        (DOCS.parent / "device/kiosk/page/kiosk.css").read_text(),
+        (CHECKOUT / "device/kiosk/page/kiosk.css").read_text(),
     )
 }
 # A container has no console, graphics or input devices. All else is as the unit is shipped.
@@ -39,14 +38,9 @@ for path in "keys/store.key", "store/gate.db", "gate.yaml", "spool/", "run/":
 """
 
 
-def manual(page, heading):
-    """The first commands under a heading."""
-    section = (DOCS / page).read_text().partition(f"# {heading}\n")[2]
-    return re.search(r"(?m)(^    .*\n)+", section)[0]
-
-
 class Kiosk:
-    def __init__(self, system):
+    def __init__(self, system, checkouts):
+        self._checkouts = checkouts
         self.run, self.start, self.unit = system.run, system.start, system.unit
         self.name = "main"
         self.run("printf '[global]\\nno-index = yes\\nfind-links = /mnt/wheels\\n' >/etc/pip.conf")
@@ -55,7 +49,8 @@ class Kiosk:
 
     def install(self, checkout, check=True, steps=("install.md", "As a service"), options=""):
         model = self.run("ls /srv/visitors/sface.onnx || echo none")
-        commands = manual(*steps).replace("service install", f"service install --portrait-model {model} {options}")
+        commands = manual(*steps, self._checkouts[checkout])
+        commands = commands.replace("service install", f"service install --portrait-model {model} {options}")
         return self.run(f"cd /mnt/{checkout}\n{commands}", check)
 
     def connect_door_and_scanner(self):

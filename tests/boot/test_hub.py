@@ -3,7 +3,8 @@
 import json
 
 from tests.boot.debian import until
-from tests.boot.kiosk import HUB, manual
+from tests.boot.kiosk import HUB
+from tests.boot.manual import manual
 
 HUB_SITE = "/var/lib/hub"
 STAYS_THERE = f"[Service]\nEnvironment=FACEGATE_SITE={HUB_SITE}\nReadWritePaths={HUB_SITE}"

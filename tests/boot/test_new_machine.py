@@ -6,7 +6,8 @@ import subprocess
 import pytest
 
 from tests.boot.debian import PATIENCE_S, until
-from tests.boot.kiosk import HUB, SITE, UNITS, manual
+from tests.boot.kiosk import HUB, SITE, UNITS
+from tests.boot.manual import manual
 
 OTHER_SITES = "/srv/lobby", "/srv/server-room"
 
