@@ -86,8 +86,8 @@ class Screen:
         """Takes the gate's newest frame."""
         self._advise(caption.prompt, now_s)
         self._presence.note(caption, now_s)
-        if not (caption.has_visitor or self._has_left) and self._answer.scene.kind == "refused":
-            self._answer = _Showing()
+        if not (caption.has_visitor or self._has_left) and self._answer.scene.decision:
+            self._answer = _Showing()  # Whoever comes next may stand there unseen, as in the dark.
         self._has_left = not caption.has_visitor
 
     def guide(self, caption: Caption, now_s: float) -> None:

@@ -107,6 +107,14 @@ def test_a_refusal_leaves_with_its_visitor_but_a_card_with_no_face_is_answered()
     assert screen.scene(1).kind == "refused"
 
 
+def test_a_welcome_leaves_with_its_visitor_so_a_newcomer_whose_face_is_not_found_never_sees_it():
+    screen = after(A, ADA | {"visit": "a"})
+    assert keys_while(screen, [Caption(has_visitor=True), SOMETHING]) == ["welcome", "ready"]
+    hear(screen, ADA, 1)  # by card alone
+    screen.see(SOMETHING, 1)
+    assert screen.scene(1).key == "welcome"
+
+
 def test_a_scan_that_was_too_poor_keeps_its_hint_and_a_forgery_does_not():
     keys = [after(A, {"hint": "too_dark"}, reject(reason, "a")).scene(0).key for reason in ("too_dark", "not_live")]
     assert keys == ["too_dark", "refused"]
