@@ -12,10 +12,10 @@ _UNSPACED = r"\u0e00-\u0eff\u3040-\u9fff\uac00-\ud7af"
 _IN_WORD, _LETTER = rf"[^\W_{_UNSPACED}]", rf"[^\W\d_{_UNSPACED}]"
 # A hyphen between letters joins them into another name, as in Ann-Marie.
 _BEGINS, _ENDS = rf"(?<!{_IN_WORD})(?<!{_LETTER}-)", rf"(?!{_IN_WORD})(?!-{_LETTER})"
-# Words that have a capital beside a name, and are no part of it.
-_NOT_NAMES = re.compile(
-    r"mrs?|m[sx]|miss|dr|prof|sir|let|for|to|with|and|by|from|visitor|guest|courier|today|\w+day", re.IGNORECASE
-)
+# Words that have a capital beside a name, and are no part of it. A note on an Alfred Lee is the price of the verbs.
+_TITLES = "mrs?|m[sx]|miss|dr|prof|sir|visitor|guest|courier|contractor|driver|herr|frau|mme|sra?"
+_OPENERS = r"\w{3,}(?:ed|ing)|let|admit|allow|escort|open|met|saw|sent|told|for|to|with|and|by|from|per|re|\w+day"
+_NOT_NAMES = re.compile(f"{_TITLES}|{_OPENERS}", re.IGNORECASE)
 
 
 def mentions(note: str, person: Record, others: Iterable[Record]) -> bool:
@@ -50,4 +50,6 @@ def _extends(note: str, start: int, end: int, own_words: list[str]) -> bool:
     else:
         beside = re.search(r"(\w+) $", note[:start]) if note[start:end] in own_words else None
     word = beside[1] if beside else ""
+    if note.istitle() and len(note.split()) > 2:  # Where Every Word Has A Capital, one says nothing.
+        return False
     return len(word) > 1 and word.istitle() and word not in own_words and not _NOT_NAMES.fullmatch(word)

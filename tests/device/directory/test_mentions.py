@@ -19,6 +19,7 @@ OTHERS = [person("ann.b", "Ann Baker"), person("jo", "Jo Lee"), person("annie", 
         *("for Ms Lee", "Let Lee in", "let Ann in", "Ann Monday", "card 004711 broke", "ann-2030.export"),
         *("Bob Lee and Ann forgot", "Jo Lee brought ann", "ann-marie let ann in", "Courier Ann Lee"),
         *("ann-lee.export", "卡4711坏了"),
+        *("Admitted Lee", "Escorting Lee to the lab", "Admit Lee", "Ann Forgot Her Card"),
     ],
 )
 def test_a_note_that_names_her_counts(note):
