@@ -90,6 +90,8 @@ def _check_shape(header: list[str], row: Row, cells: dict[str, str]) -> None:
         raise BadInput("the row has just one cell, as a title or a remark has. If it is a person, give them a name.")
     if len(row.cells) < len(header) and cells["from"] and not cells["until"] and any(header[len(row.cells) :]):
         raise BadInput("the row is short of cells, so its one date may be meant for until. Write every separator.")
+    if cells["person"] and sum(map(bool, row.cells)) == 1 < sum(map(bool, header)):
+        raise BadInput("only one cell is filled, as in a total or a title. Delete the row, or give a name or a card.")
     for column in COLUMNS:
         if "#" in cells[column] and _SPREADSHEET_ERROR.search(cells[column]):
             raise BadInput(f"{column}: {cells[column][:20]} is a spreadsheet's error. Mend it there, and save again.")

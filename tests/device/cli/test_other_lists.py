@@ -49,6 +49,13 @@ def test_a_workbook_with_its_own_headings_is_tried_and_then_loaded(facegate, sit
     ]
 
 
+def test_a_total_is_nobody_though_a_list_may_be_of_ids_alone(facegate, store, tmp_path):
+    for text, status in ("ID,Badge\nada,1\nTotal: 1,\nContractors\n", 2), ("ID\nben\n", 0):
+        (file := tmp_path / "hr.csv").write_text(text)
+        facegate("people", "import", file, "--map", "person=ID", "--consent", "contract", status=status)
+    assert [each.person for each in People(store)] == ["ada", "ben"]
+
+
 def test_a_damaged_workbook_is_refused(facegate, workbook):
     workbook.write_bytes(workbook.read_bytes()[:-200])
     assert "not an Excel workbook" in facegate("people", "import", workbook, status=2).err
