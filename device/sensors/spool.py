@@ -11,7 +11,7 @@ from pathlib import Path
 from inotify_simple import INotify, flags
 
 from device.sensors.sensor import Frame, Sensor, Trouble
-from device.sensors.spool_folder import Files, Stamp, UntrustedPath, delete, is_kept, list_files
+from device.sensors.spool_folder import Files, Stamp, UntrustedPath, bound_subfolders, delete, is_kept, list_files
 from device.site import BadInput
 from pipeline.captures.capture import Capture
 from pipeline.captures.files import read_listed
@@ -55,7 +55,7 @@ class Spool(Sensor):
         self._longest_delay_s = longest_delay_s
         self._waiting: dict[str, _Waiting] = {}
         self._others: dict[tuple[str, Stamp], float] = {}  # files of no capture, and since when each is unchanged
-        self._scanned_s = -math.inf
+        self._scanned_s = self._walked_s = -math.inf
         self._inotify: INotify | None = None
 
     def take(self, now_s: float) -> Frame[Capture] | None:
@@ -67,6 +67,9 @@ class Spool(Sensor):
             for stem, waiting in self._waiting.items():
                 if now_s >= waiting.read_s and (frame := self._read(stem, waiting, now_s)):
                     return frame
+            if now_s - self._walked_s >= LONGEST_STRAY_S:  # Only while nobody waits.
+                self._walked_s = now_s
+                bound_subfolders(self._folder)
         return None
 
     def discard_all(self, now_s: float) -> None:

@@ -8,6 +8,7 @@ from collections import defaultdict
 from collections.abc import Iterable
 from contextlib import suppress
 from functools import lru_cache
+from itertools import islice
 from pathlib import Path, PosixPath
 from typing import IO, Any, NamedTuple
 
@@ -45,6 +46,22 @@ def list_files(folder: Path) -> tuple[dict[str, Files], Files]:
     for name in files.keys() - excess:
         (captures[stem] if (stem := _stem(name)) else others)[name] = files[name]
     return captures, others
+
+
+def bound_subfolders(folder: Path) -> None:
+    """They are never read, and together have bounds like the spool's own. No link is followed, even in a race."""
+    files = {}
+    for path, _, names, descriptor in islice(os.fwalk(folder), 1, None):
+        for name in names:
+            with suppress(OSError):
+                status = os.stat(name, dir_fd=descriptor, follow_symlinks=False)
+                files[f"{path}/{name}"] = Stamp(status.st_ctime_ns, status.st_size)
+    if excess := _excess(files):
+        log.warning("the spool's folders are over %d files or %d MB: deleting from them.", MOST_FILES, MOST_MEGABYTES)
+        for path, _, names, descriptor in os.fwalk(folder):
+            for name in (name for name in names if f"{path}/{name}" in excess):
+                with suppress(OSError):  # Its writer may not let the gate, and then the warning comes again.
+                    os.unlink(name, dir_fd=descriptor)
 
 
 def is_kept(name: str) -> bool:

@@ -250,6 +250,18 @@ def test_one_enrolment_at_a_time_borrows_the_sensor(site):
         pass
 
 
+def test_folders_in_the_spool_are_bounded_and_no_link_is_followed(spool, folder, tmp_path, monkeypatch):
+    monkeypatch.setattr(spool_folder, "MOST_FILES", 3)
+    (deep := folder / "scans" / "today").mkdir(parents=True)
+    (outside := tmp_path / "outside").mkdir()
+    (deep / "link").symlink_to(outside)
+    for number in range(5):
+        (outside / str(number)).touch()
+        (deep / str(number)).touch()
+    spool.take(30)
+    assert [len(list(each.glob("[0-9]"))) for each in (deep, outside)] == [3, 5]
+
+
 def test_loan_neither_inherits_captures_nor_leaves_any(site, folder):
     drop(folder, "before")
     with borrow_sensor(site, 60) as spool:
