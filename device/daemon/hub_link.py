@@ -53,6 +53,7 @@ class HubLink:
         self._stopped = threading.Event()
         self._enrolment: str | None = None
         self._logged: protocol.Logged | None = None
+        self._blanked = 0  # the entry up to which the log holds no unknown card
         self._told: protocol.GateState | None = None
         self._release = version("facegate")
         for step in self._take_news, self._send_news:
@@ -157,7 +158,9 @@ class HubLink:
         if self._logged:
             with self._store() as store:
                 AuditLog(store).keep_after(after := syncing.place_in_log(store, self._logged), lazily=True)
-                entries = syncing.entries_after(store, after)
+                # The hub has these cards now, and only the hub will know when their holders are erased.
+                AuditLog(store).blank_notes_of("unknown_person", self._blanked, after)
+                self._blanked, entries = after, syncing.entries_after(store, after)
         if entries or state != self._told or not self._logged:
             report = protocol.Report(state=state, after=after, entries=entries)
             self._logged, self._told = client.ask(report, protocol.Logged), state

@@ -124,7 +124,17 @@ class AuditLog:
     def blank_notes_on(self, member: Member) -> None:
         """Those that name them or their card, as the reason for an `open` may. Within the caller's transaction."""
         searched, found = self._store.memo.get(_names_of(member), (_BEFORE_ALL, []))
-        for entry in found + self._notes_on(member, searched):
+        self._blank(found + self._notes_on(member, searched))
+
+    def blank_notes_of(self, event: str, after: int, last: int) -> None:
+        query = f"SELECT {COLUMNS} FROM audit WHERE note IS NOT NULL AND event = ? AND key <= ? AND key > ? ORDER BY 1"
+        entries = (read_entry(self._store, row) for row in self._store.paged(query, event, last, after=after))
+        if noted := [each for each in entries if each.note != BLANKED]:
+            with self._store.writing():
+                self._blank(noted)
+
+    def _blank(self, entries: Iterable[Entry]) -> None:
+        for entry in entries:
             blank = self._seal_note(entry.hash, BLANKED)
             self._store.db.execute(
                 "UPDATE audit SET note = ? WHERE key = ? AND hash = ?", [blank, entry.key, entry.hash]

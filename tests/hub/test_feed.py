@@ -47,6 +47,8 @@ def test_each_gate_has_its_own_people_and_every_change_reaches_it(building):
     expected = [("card_only", "ben"), ("unknown_person", "cleo"), ("card_only", "cleo")]
     assert decisions() == [("vault", *each) for each in expected]
     assert building("log", "--verify").json["intact"]
+    eventually(lambda: "card 3" not in str(command(vault, "log").json))  # No erasure could find it there.
+    assert command(vault, "log", "--verify").json["intact"]
     assert {"state": "ready", "sensor": "spool"}.items() <= building.listed("vault").items()
 
     building("gates", "remove", "vault")
