@@ -26,6 +26,7 @@ ONE_OF = "IN (SELECT value FROM json_each(?))"
 NEVER_COPIED = "pictures", "picture_salts"
 # A turn's commit, for which a gate may have to wait, stays well under a tenth of a second.
 _TURN_S, _LOOK_EVERY_S, _LONGEST_PAUSE_S = 0.4, 0.01, 1.0
+_QUEUE_TRIES = 100
 _BULK_CACHE_KB = 32_000
 
 
@@ -64,7 +65,10 @@ class Store:
             return
         try:
             with self._queue() as queue:
-                try_lock(queue, fcntl.LOCK_SH)
+                for _ in range(_QUEUE_TRIES):  # Whoever looks at the queue holds it for an instant.
+                    if try_lock(queue, fcntl.LOCK_SH):
+                        break
+                    time.sleep(_LOOK_EVERY_S / 4)
                 # The lock comes first: two that each began by reading could only deadlock.
                 self.db.execute("BEGIN EXCLUSIVE" if exclusive else "BEGIN IMMEDIATE")
             yield
