@@ -1,8 +1,10 @@
-"""Asking the admin: for a yes, or for the passphrase of a backup or an export."""
+"""Asking the admin: for a yes, or for a secret."""
 
+import re
 import sys
 from pathlib import Path
 from typing import Annotated
+from urllib.parse import quote
 
 import typer
 
@@ -47,6 +49,14 @@ def _ask(twice: bool) -> str:
         return typer.prompt("Passphrase", hide_input=True, confirmation_prompt=twice, err=True)
     except typer.Abort:
         return ""
+
+
+def with_password(url: str | None) -> str | None:
+    """One that is typed in a command stays in the shell's history and in sudo's log."""
+    if not (url and sys.stdin.isatty() and (user := re.match(r"\w+://[^:@/]+(?=@)", url))):
+        return url
+    password = typer.prompt("The database's password, if any", "", hide_input=True, show_default=False, err=True)
+    return f"{user[0]}:{quote(password, safe='')}{url[user.end() :]}" if password else url
 
 
 def confirm(question: str, unanswered: str) -> None:

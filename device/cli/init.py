@@ -7,6 +7,7 @@ import typer
 from device.admin.models import change_portrait_model
 from device.admin.new_site import create_site, is_complete
 from device.cli.acting import acting_on
+from device.cli.asking import with_password
 from device.cli.options import JsonOption, SiteOption
 from device.cli.output import report, tell, warn
 from device.recognition.portrait_source import obtain
@@ -17,7 +18,12 @@ from device.site.settings import read_settings
 _CHOICES = "An SFace or ArcFace-style ONNX file, or none to do without. Left out, SFace is downloaded."
 PortraitOption = Annotated[str | None, typer.Option("--portrait-model", metavar="FILE|none", help=_CHOICES)]
 DatabaseOption = Annotated[
-    str | None, typer.Option(metavar="URL", help="Keep the directory in PostgreSQL. Such a site is only a hub.")
+    str | None,
+    typer.Option(
+        metavar="URL",
+        callback=with_password,
+        help="Keep the directory in PostgreSQL. Such a site is only a hub. Leave the password out, to be asked for it.",
+    ),
 ]
 
 

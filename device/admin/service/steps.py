@@ -23,6 +23,7 @@ PROGRAM = Path(sysconfig.get_path("scripts"), "facegate")
 
 _USUAL_PROGRAM = "/opt/facegate/bin/facegate"
 _LINK = Path("/usr/local/bin/facegate")  # on sudo's path
+_ENABLED = Path("/etc/systemd/system/multi-user.target.wants")
 _PLACES = {".service": "/etc/systemd/system", ".rules": "/etc/udev/rules.d", ".conf": "/etc/sysusers.d"}
 _HIDDEN_FROM_UNITS = "/home", "/root", "/tmp", "/var/tmp"
 
@@ -89,6 +90,7 @@ def _installing(
         raise BadInput(f"{site.root} holds other things than a site. Name a new or empty folder.")
     if database_url is not None and site.has_store and database_url != _database_of(site):
         raise BadInput(f"{site.root} has its directory elsewhere. Leave out --database, or name a new --site.")
+    enabled = [unit for unit in UNITS if machine.at(_ENABLED / unit).is_symlink()] if is_complete(site) else []
     if not is_complete(site):  # First, since its download can fail.
         yield Step(f"make the site {site.root}", lambda: create_site(site, obtain_model(), database_url))
     for source, target in _files():
@@ -104,10 +106,12 @@ def _installing(
     first = HUB_UNIT if database_url or _database_of(site) else GATE_UNIT
     if first == HUB_UNIT:  # Such a site cannot run a gate.
         yield machine.running("systemctl", "disable", *machine.now, GATE_UNIT)
-    yield machine.running("systemctl", "enable", first)
+    # A machine that has only a door's controller or a hub has had its gate disabled, and an upgrade leaves it so.
+    started = [first] if first in enabled or first == HUB_UNIT or not enabled else []
+    yield from (machine.running("systemctl", "enable", unit) for unit in started)
     if machine.is_live:
-        yield machine.running("systemctl", "restart", first)
-        yield machine.running("systemctl", "try-restart", *(unit for unit in UNITS if unit != first))
+        yield from (machine.running("systemctl", "restart", unit) for unit in started)
+        yield machine.running("systemctl", "try-restart", *(unit for unit in UNITS if unit not in started))
 
 
 def _removing(machine: Machine) -> Iterator[Step]:

@@ -74,6 +74,11 @@ def test_install_can_be_repeated_and_removal_keeps_the_data(tmp_path):
 
     data = contents(site.root)
     service(tmp_path, *install)
+    assert enabled.is_symlink()
+    for change in ("disable", "facegate"), ("enable", "facegate-door"):
+        machine.running("systemctl", *change).action()
+    service(tmp_path, *install)
+    assert [each.name for each in enabled.parent.iterdir()] == ["facegate-door.service"]
     with pytest.raises(BadInput, match="directory elsewhere"):
         service(tmp_path, *install, "--database", "postgresql:///facegate")
     service(tmp_path, "remove")
