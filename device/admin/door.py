@@ -6,6 +6,7 @@ from device.directory import check_person
 from device.directory.fields import LONGEST_TEXT
 from device.door.client import GateAddress, PairingFile, ask
 from device.door.messages import ClaimRequest, OpenRequest
+from device.door.status_socket import ONLY_A_HUB
 from device.site import SERVICE_SITE, BadInput, NotFound, Site, ipc
 from device.site.settings import read_settings
 
@@ -27,7 +28,7 @@ def claim(site_folder: Path | None, pairing: Path | None, person: str | None, ca
         raise BadInput("name either a PERSON or a --card NUMBER.")
     if person is not None:
         check_person(person)
-    address = PairingFile.read(pairing).for_claims() if pairing else Site.open(site_folder).claim_socket
+    address = PairingFile.read(pairing).for_claims() if pairing else _with_a_door(Site.open(site_folder)).claim_socket
     refusal = ask(address, ClaimRequest(person=person, card=card))
     if refusal == "unknown_person":
         unknown = f"is enrolled as '{person}'" if card is None else f"holds card {card}"
@@ -41,4 +42,10 @@ def open_door(site: Site, actor: str, reason: str) -> str | None:
         request = OpenRequest(reason=reason.strip(), by=actor)
     except ValueError:
         raise BadInput(f"--reason must be 1 to {LONGEST_TEXT} printable characters.") from None
-    return ask(site.open_socket, request)
+    return ask(_with_a_door(site).open_socket, request)
+
+
+def _with_a_door(site: Site) -> Site:
+    if site.database_url_file.exists():
+        raise BadInput(ONLY_A_HUB)
+    return site

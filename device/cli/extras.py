@@ -31,5 +31,4 @@ def check_report_extra(asker: str) -> None:
     os.environ["MPLCONFIGDIR"] = scratch = tempfile.mkdtemp(prefix="facegate-")
     atexit.register(shutil.rmtree, scratch, ignore_errors=True)
     with needs_extra("report", asker):
-        import jinja2  # noqa: F401
         import matplotlib  # noqa: F401

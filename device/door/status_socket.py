@@ -17,6 +17,7 @@ ANSWER_WAIT_S = 3.0
 STALLED_S = 15
 
 _STOPPED = "no gate is running on this site. Start it with `sudo systemctl start facegate`, or `facegate run`."
+ONLY_A_HUB = "a site on PostgreSQL is only a hub, and has no door. See its gates with `facegate gates list`."
 _STALLED = "the gate has stopped working. Its watchdog restarts it, or else `sudo systemctl restart facegate`."
 
 
@@ -56,7 +57,7 @@ def enquire(site: Site) -> Report:
         except TimeoutError, BlockingIOError:
             return _unanswered("stalled", _STALLED)
         except OSError, ValueError:
-            return _unanswered("stopped", _STOPPED)
+            return _unanswered("stopped", ONLY_A_HUB if site.database_url_file.exists() else _STOPPED)
     if report["state"] != "starting" and report["silent_s"] >= STALLED_S:
         report |= {"state": "stalled", "reason": None, "explanation": _STALLED}
     return report
