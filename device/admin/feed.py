@@ -152,7 +152,10 @@ def take_offer(store: Store, sender: GateRecord, request: protocol.OfferPiece) -
             raise Forbidden("a gate may offer people only as it joins.")
         Gates(store).put_upload(gate.name, "offer", request.number, request.piece)
         if request.passphrase:
-            gate.may_offer, gate.offer = False, request.model_dump(include={"passphrase", "people", "groups"})
+            gate.may_offer, gate.offer = (
+                False,
+                request.model_dump(include={"passphrase", "people", "groups", "holidays"}),
+            )
             Gates(store).write([gate])
     return protocol.Done()
 

@@ -93,10 +93,11 @@ def leave(store: Store, actor: str, action: str = "leave") -> int:
 def _offer(store: Store, client: Client, file: Path, passphrase: str, people: int, on_progress: OnProgress) -> None:
     policy = read_policy(store)
     groups = {name: policy.groups[name][1:] for name in policy.groups_at(OWN_GATE)}
+    about = {"passphrase": passphrase, "people": people, "groups": groups, "holidays": policy.holidays}
     pieces = -(-file.stat().st_size // protocol.OFFER_PIECE_BYTES)
     with file.open("rb") as content:
         for number in range(pieces):
-            last = {"passphrase": passphrase, "people": people, "groups": groups} if number == pieces - 1 else {}
+            last = about if number == pieces - 1 else {}
             piece = {"number": number, "piece": content.read(protocol.OFFER_PIECE_BYTES)}
             try:
                 client.ask(protocol.OfferPiece.model_validate(piece | last), protocol.Done)

@@ -1,30 +1,25 @@
 """At a hub: taking in the people whom a gate held before it joined."""
 
 import itertools
-import tempfile
-from collections.abc import Callable, Iterator, Mapping
-from contextlib import contextmanager
+from collections.abc import Mapping
 from dataclasses import replace
+from datetime import timedelta
 from functools import partial
-from pathlib import Path
 from typing import Any
 
-from pydantic import BaseModel
-
 from device.admin import access
-from device.admin.archives.archive import Archive, open_archive, write_archive
-from device.admin.archives.export_records import ExportRecord
 from device.admin.archives.importing import Imported, import_people
+from device.admin.archives.offered import leave_on_offer, offer_of, open_offer
 from device.directory.member import Member
 from device.directory.policy import Group, set_values
 from device.directory.record import ACCESS_FIELDS, EVERYONE, Record, differences, edit, merge
-from device.link.protocol import OFFER_PIECE_BYTES
-from device.site.errors import NotFound
+from device.site.clock import utc_now
+from device.site.errors import Conflict
 from device.store.audit import AuditLog
 from device.store.changes import next_stamp
 from device.store.gates import Gates
 from device.store.people import People
-from device.store.policy import check_not_joined, merge_policy, read_policy
+from device.store.policy import merge_policy, read_policy
 from device.store.store import Store
 from pipeline.progress import OnProgress, no_progress
 
@@ -34,32 +29,26 @@ def accept_offer(store: Store, actor: str, name: str, on_progress: OnProgress = 
 
     Of someone whom the hub has already, it can only add such a group, or suspend them. Those who clash stay on offer.
     """
-    offer, clashes = _offer_of(store, name), dict[str, str]()
+    offer, clashes = offer_of(store, name), dict[str, str]()
+    _check_holidays(store, offer)
     with store.writing():
         groups = {
             theirs: _group_for(store, actor, theirs, Group((name,), *parts))
             for theirs, parts in offer["groups"].items()
         }
-    with _opened(store, name) as archive:
+    with open_offer(store, name) as archive:
         imported = import_people(store, actor, archive, on_progress, partial(_to_take, store, groups, clashes))
         imported.clashes |= clashes
         if imported.clashes:  # So those who were taken are not taken again.
-            _leave_on_offer(store, name, archive, lambda record: record.person in imported.clashes)
+            leave_on_offer(store, name, archive, lambda record: record.person in imported.clashes)
         else:
             close_offer(store, actor, name, "offer accept")
     return imported
 
 
-def take_off_offers(store: Store, uid: str) -> None:
-    """For someone who has been erased, and whom a gate has brought too."""
-    for name in Gates(store).offering():
-        with _opened(store, name) as archive:
-            _leave_on_offer(store, name, archive, lambda record: record.uid != uid)
-
-
 def close_offer(store: Store, actor: str, name: str, action: str = "offer decline") -> None:
     with store.writing():
-        _offer_of(store, name)
+        offer_of(store, name)
         Gates(store).write([replace(gate := Gates(store).get(name), offer=None)])
         Gates(store).delete_uploads(name, "offer")
         stamp = next_stamp(store, read_policy(store).latest)
@@ -67,11 +56,18 @@ def close_offer(store: Store, actor: str, name: str, action: str = "offer declin
         AuditLog(store).admin(action, actor, name=name)
 
 
-def _offer_of(store: Store, name: str) -> dict[str, Any]:
-    check_not_joined(store)
-    if offer := Gates(store).get(name).offer:
-        return offer
-    raise NotFound(f"the gate '{name}' offers nobody. See `facegate gates list`.")
+def _check_holidays(store: Store, offer: Mapping[str, Any]) -> None:
+    """Holidays hold for a whole site, so the gate's are the admin's to add. Without them, its people would pass."""
+    today = f"{utc_now() - timedelta(days=1):%Y-%m-%d}"  # in any time zone
+    lacking = sorted(
+        day for day in offer.get("holidays", ()) if day >= today and day not in read_policy(store).holidays
+    )
+    groups = (Group((), *parts) for parts in offer["groups"].values())
+    if lacking and any(group.hours and not group.holidays for group in groups):
+        raise Conflict(
+            f"the gate's groups are closed on days that are no holidays here: {', '.join(lacking)}. "
+            "Add those with `facegate holidays add`, and accept again."
+        )
 
 
 def _group_for(store: Store, actor: str, theirs: str, wanted: Group) -> str:
@@ -130,32 +126,3 @@ def _clash_with_others(people: People, theirs: Record) -> str | None:
     if theirs.card is not None and (holder := people.holder_of(theirs.card)):
         return f"card {theirs.card} belongs to '{holder.person}' here. Change that, or enrol them afresh."
     return None
-
-
-@contextmanager
-def _opened(store: Store, name: str) -> Iterator[Archive]:
-    with tempfile.NamedTemporaryFile(dir=store.site.store_file.parent, prefix=".draft-") as file:
-        file.writelines(Gates(store).uploads(name, "offer"))
-        file.flush()
-        with open_archive(Path(file.name), _offer_of(store, name)["passphrase"], "export") as archive:
-            yield archive
-
-
-def _leave_on_offer(store: Store, name: str, archive: Archive, stays: Callable[[Record], bool]) -> None:
-    gates, persons = Gates(store), []
-
-    def records() -> Iterator[bytes | BaseModel]:
-        for item in archive.descriptions(ExportRecord):
-            record, captures = item.root.record(), [archive.record() for _ in range(item.root.captures)]
-            if record.person and stays(record):
-                persons.append(record.person)
-                yield item
-                yield from captures
-
-    with tempfile.TemporaryDirectory(dir=store.site.store_file.parent) as folder:
-        write_archive(rest := Path(folder, "offer"), _offer_of(store, name)["passphrase"], archive.rewind(), records())
-        with store.writing(), rest.open("rb") as file:
-            gates.write([replace(gates.get(name), offer=_offer_of(store, name) | {"people": len(persons)})])
-            gates.delete_uploads(name, "offer")
-            for number, piece in enumerate(iter(partial(file.read, OFFER_PIECE_BYTES), b"")):
-                gates.put_upload(name, "offer", number, piece)

@@ -107,9 +107,9 @@ def erase(store: Store, actor: str, person: str) -> Member:
         held = _only(store, person)
         apply(store, Change(Record(uid=held.uid, erased=True)), "remove", actor)
     if Gates(store).offering():
-        from device.admin.offers import take_off_offers  # It loads numpy.
+        from device.admin.archives.offered import take_erased_off_offers  # It loads numpy.
 
-        take_off_offers(store, held.uid)
+        take_erased_off_offers(store)
     return held
 
 

@@ -111,8 +111,8 @@ class Record:
         return _meaning(name, getattr(self, name)) == _meaning(name, value)
 
     def may_have_had(self, name: str, value: object) -> bool:
-        unrecorded = is_edition(self.fields.get(name, UNSET).stamp) and _hash(self.uid, name, _UNRECORDED)
-        return not self.history.isdisjoint([_hash(self.uid, name, _meaning(name, value)), unrecorded])
+        unrecorded = is_edition(self.fields.get(name, UNSET).stamp) and history_hash(self.uid, name, _UNRECORDED)
+        return not self.history.isdisjoint([history_hash(self.uid, name, _meaning(name, value)), unrecorded])
 
 
 def merge(ours: Record, theirs: Record) -> Record:
@@ -147,7 +147,7 @@ def edit(record: Record, values: Mapping[str, Any], stamp: Stamp) -> Record:
         person=record.person,
         created=record.created or stamp,
         fields={name: Stamped(stamp, value) for name, value in values.items()},
-        history=frozenset(_hash(record.uid, *each) for each in given),
+        history=frozenset(history_hash(record.uid, *each) for each in given),
         cards={card: moved for card, moved in cards.items() if card is not None},
     )
 
@@ -197,7 +197,7 @@ def from_edition(
     return replace(
         record,
         fields={name: Stamped(edition_stamp(editions.get(name, edition), uid), values[name]) for name in FIELDS},
-        history=record.history | {_hash(uid, name, _UNRECORDED) for name in edited},
+        history=record.history | {history_hash(uid, name, _UNRECORDED) for name in edited},
         faces=dict.fromkeys(faces, stamp),
         faces_cleared=stamp if replaced_in is not None or declines_face else NEVER,
         suspensions=frozenset(old["suspensions"]),
@@ -235,5 +235,5 @@ def _meaning(name: str, value: Any) -> object:
     return minutes_of_week(value) if name == "hours" and value else value
 
 
-def _hash(uid: str, name: str, value: object) -> str:
+def history_hash(uid: str, name: str, value: object) -> str:
     return hashlib.blake2s(f"{uid} {name} {value}".encode(), digest_size=6).hexdigest()

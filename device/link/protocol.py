@@ -172,6 +172,7 @@ class OfferPiece(Request):
     passphrase: Id | None = None
     people: int = Field(default=0, ge=0)
     groups: dict[str, tuple[str | None, bool, bool]] = {}  # hours, holidays and in_lockdown, of those that let in there
+    holidays: list[Annotated[str, Field(pattern=r"^[0-9]{4}-[0-9]{2}-[0-9]{2}$")]] = []
 
 
 class Captures(Request):

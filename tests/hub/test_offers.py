@@ -39,9 +39,9 @@ def test_the_hubs_word_holds_over_an_exported_copy(building, tmp_path):
     assert [refusal(lobby, card) for card in (2, 5)] == ["suspended", "unknown_person"]
 
     building("people", "remove", "fay", "--yes")
-    assert building.listed("lobby")["offered"] == 5
+    assert building.listed("lobby")["offered"] == 4
     accepted = building("gates", "accept", "lobby", status=2).json
-    assert (list(accepted["clashes"]), accepted["stay_erased"]) == (["dan"], ["eve"])
+    assert list(accepted["clashes"]) == ["dan"]
     assert "until" in accepted["clashes"]["dan"] and building.listed("lobby")["offered"] == 1
     eventually(lambda: "lobby" in people_at(lobby)["cleo"]["access"])
     assert [refusal(lobby, card) for card in (3, 4)] == ["suspended", "expired"]
@@ -52,6 +52,20 @@ def test_the_hubs_word_holds_over_an_exported_copy(building, tmp_path):
     building("gates", "accept", "lobby")
     assert people_at(building.hub)["ada"]["access"] == ["everyone"]
     eventually(lambda: people_at(lobby).keys() == {"ben", "cleo", "dan"} and refusal(lobby, 4) is None)
+
+
+@on_sqlite
+def test_an_imported_erasure_reaches_an_offer_and_no_holiday_is_lost_by_accepting_it(building, tmp_path):
+    lobby, annexe = building.new_site(), building.new_site()
+    enrol(lobby, "ada", 1), enrol(lobby, "ben", 2)
+    command(lobby, "access", "edit", "everyone", "--hours", "Mon-Fri"), command(lobby, "holidays", "add", "2099-12-25")
+    carry(building, lobby, annexe, tmp_path)
+    building.join("lobby", rig=lobby)
+    command(annexe, "people", "remove", "ada", "--yes")
+    building.sealed("export", file := tmp_path / "erasure", rig=annexe), building.sealed("import", file)
+    assert building.listed("lobby")["offered"] == 1
+    assert "2099-12-25" in building("gates", "accept", "lobby", status=2).err
+    building("holidays", "add", "2099-12-25"), building("gates", "accept", "lobby")
 
 
 @on_postgres

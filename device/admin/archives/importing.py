@@ -5,9 +5,11 @@ from dataclasses import dataclass, field, replace
 
 from device.admin.archives.archive import Archive
 from device.admin.archives.export_records import ExportRecord, PersonOfVersion1
+from device.admin.archives.offered import take_erased_off_offers
 from device.directory import Member, Record, differences, merge, revocations
-from device.directory.record import Stamped
+from device.directory.record import UNSET, Stamped
 from device.directory.stamps import is_edition
+from device.directory.undated import undo_outdated
 from device.recognition import LiveGallery, on_every_core
 from device.recognition.faces import crop_of, template_of, unpacked
 from device.site import Conflict
@@ -60,12 +62,15 @@ class _Import:
         self._faces_of_version_1: dict[str, list[str]] = {}
         self._to_examine: set[str] = set()
         self._may_lack_card: set[str] = set()
+        self._doubted_cards: set[str] = set()
         # Read through before anything is changed, since damage may lie at the very end.
         kinds, self._cards_of_editions = {}, dict[str, Stamped]()
         for record, _ in self._contents():
             kinds[record.uid] = bool(record.person), record.erased
             if (card := record.fields.get("card")) and is_edition(card.stamp):
                 self._cards_of_editions[record.uid] = card
+                if record.uid in self._faces_of_version_1:
+                    self._doubt_card(record.uid, card)
         self._exported = {uid for uid, (is_person, _) in kinds.items() if is_person}
         self._records, self._erasures = len(kinds), sum(erased for _, erased in kinds.values())
 
@@ -73,6 +78,8 @@ class _Import:
         AuditLog(self._store).admin("import", self._actor, people=len(self._exported), erasures=self._erasures)
         self._store.in_turns(self._free_card, self._cards_of_editions)
         self._store.in_turns(self._take_record, track(self._contents(), on_progress, "People", self._records))
+        if self._erasures:
+            take_erased_off_offers(self._store)
         if count := len(self._to_examine):
             live = LiveGallery.of(self._store, on_progress)
             wanted = (each for each in self._contents() if each[0].uid in self._to_examine)
@@ -93,11 +100,25 @@ class _Import:
         for item in (each.root for each in self._archive.descriptions(ExportRecord)):
             packed = [self._archive.record() for _ in range(item.captures)]
             if isinstance(item, PersonOfVersion1):
+                if item.uid in self._doubted_cards:
+                    item = item.model_copy(update={"card": None})
                 if item.uid not in self._faces_of_version_1:
                     self._faces_of_version_1[item.uid] = [crop_of(each).id for each in unpacked(packed)]
                 yield item.record(self._faces_of_version_1[item.uid]), packed
             else:
                 yield item.record(), packed
+
+    def _doubt_card(self, uid: str, card: Stamped) -> None:
+        """Version 1 dates all fields alike, so a new name there could bring back a card that was lost here."""
+        held = self._people.with_uid(uid)
+        if not held or card.value in (None, held.card) or card.stamp < held.fields.get("card", UNSET).stamp:
+            return
+        if held.may_have_had("card", card.value):
+            self._doubted_cards.add(uid)
+            self._outcome.clashes[held.person] = (
+                f"the export cannot tell whether card {card.value} or the one here is the later, so they have neither. "
+                "Give one with `facegate people edit`."
+            )
 
     def _free_card(self, uid: str) -> None:
         """Two people's editions do not say who was given a card later, so each first gives up the one that they had."""
@@ -108,6 +129,12 @@ class _Import:
     def _take_record(self, item: tuple[Record, list[bytes]]) -> None:
         theirs, packed = self._taken(item[0]), item[1]
         held = self._people.with_uid(theirs.uid)
+        if held and theirs.person and (undone := undo_outdated(held, theirs)).fields:
+            self._outcome.clashes[held.person] = (
+                f"{', '.join(undone.fields)}: a staff list gave back what the other gate had taken away. "
+                "That is undone. Mend the list, or use `facegate people edit`."
+            )
+            theirs = merge(theirs, undone)
         merged = merge(held or self._people.tombstone(theirs.uid), theirs)
         if merged.erased and theirs.person:
             self._outcome.stay_erased.append(theirs.person)

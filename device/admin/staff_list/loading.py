@@ -12,9 +12,10 @@ from device.admin.staff_list.columns import Layout
 from device.admin.staff_list.planning import Step, plan
 from device.admin.staff_list.reading import BadRow, Listed, read_staff_list
 from device.directory import Member, PersonFields
+from device.directory.undated import from_a_list
 from device.recognition import Face, LiveGallery, on_every_core, usable_sightings
 from device.site import BadInput, Conflict
-from device.store import Change, People, Store
+from device.store import Change, People, Store, apply
 from device.store.policy import check_not_joined
 from pipeline.matching.enrolment import flaw
 from pipeline.progress import OnProgress, no_progress, track
@@ -116,6 +117,8 @@ class Loader:
             elif fields or not step.held:
                 change = checked_edit(store, step.held or newcomer(row.person), fields)
                 save(store, self._actor, "people import", Change(change))
+            if fields and step.held and step.held.exported:
+                apply(store, Change(from_a_list(People(store).get(row.person), fields)), None, self._actor)
 
     def _count(self, row: Listed, step: Step, has_new_faces: bool) -> None:
         held, loaded = step.held, self._loaded

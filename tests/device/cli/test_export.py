@@ -108,6 +108,23 @@ def test_each_field_goes_by_its_own_last_change(export, take, facegate, there, o
     assert (ada.name, ada.until, ada.card, ada.hours, ada.captures) == ("Ada", "2030-01-31", 7, "Sat 00:00-24:00", 3)
 
 
+@pytest.mark.parametrize("order", [1, -1])
+def test_an_old_list_gives_nothing_back_by_way_of_a_gate_that_had_not_seen_the_change(
+    export, take, facegate, there, sealed, site, other, tmp_path, order
+):
+    take(export())
+    facegate("people", "edit", "ada", "--card", 7, "--until", "2040-01-01")
+    facegate("people", "edit", "ada", "--card", 8, "--until", "2020-01-01")
+    (staff := tmp_path / "staff.csv").write_text("person,consent,card,until\nada,form,7,2040-01-01\nben,form,9,\n")
+    there("people", "import", staff)
+    first, second = [site, other][::order]
+    for source, target, status in (first, second, 2), (second, first, 0):
+        sealed("export", file := tmp_path / f"{source.root.name}.export", "--site", source.root)
+        assert ("card, until" in sealed("import", file, "--site", target.root, status=status).err) == bool(status)
+    for held in map(members, (site, other)):
+        assert (held["ada"].card, held["ada"].until, held["ben"].card) == (8, "2020-01-01", 9)
+
+
 def test_two_people_swap_cards(export, take, facegate, other):
     take(export())
     for person, card in ("ada", "none"), ("ben", 1), ("ada", 2):

@@ -13,14 +13,17 @@ fay     had her one capture replaced       imported that, and so held both
 `last.export` is gate 1's at the end.
 """
 
+import json
 import shutil
 from pathlib import Path
 
 import pytest
 
+from device.admin.archives.archive import Label, write_archive
 from device.admin.new_site import create_site
 from device.demo.cast import SAMPLES
-from device.site import Site
+from device.site import Site, utc_now
+from device.store import People, open_store
 
 RELEASED = Path(__file__).with_name("encrypted-release")
 
@@ -57,3 +60,15 @@ def test_a_gate_that_is_not_upgraded_yet_hands_on_its_cards_and_lifts_no_limit(f
     people = listed(facegate, gates[1])
     assert [people[each]["card"] for each in ("ada", "ben", "eve")] == [2, 1, 15]
     assert (people["dan"]["state"], list(imported["clashes"])) == ("expired", ["cleo"])
+
+
+def test_a_higher_edition_brings_no_lost_card_back(facegate, sealed, passphrase, gates, tmp_path):
+    with open_store(Site(gates[0])) as store:
+        eve = People(store).get("eve")
+    record = {name: getattr(eve, name) for name in ("uid", "person", "consent", "consent_time", "card_only")}
+    record |= {"edition": 99, "name": "Renamed", "card": 5, "suspensions": [], "lifted": []}
+    record |= dict.fromkeys(["starts", "until", "hours"])
+    label = Label(kind="export", made=utc_now())
+    write_archive(file := tmp_path / "old.export", passphrase, label, [json.dumps(record).encode()])
+    assert "neither" in sealed("import", file, "--site", gates[0], status=2).err
+    assert [listed(facegate, gates[0])["eve"][field] for field in ("name", "card")] == ["Renamed", None]
