@@ -38,11 +38,15 @@ def claim(site_folder: Path | None, pairing: Path | None, person: str | None, ca
 
 def open_door(site: Site, actor: str, reason: str) -> str | None:
     """Why the gate refused, or None. It is the gate that logs this."""
-    try:
-        request = OpenRequest(reason=reason.strip(), by=actor)
-    except ValueError:
-        raise BadInput(f"--reason must be 1 to {LONGEST_TEXT} printable characters.") from None
+    request = open_request(actor, reason)
     return ask(_with_a_door(site).open_socket, request)
+
+
+def open_request(actor: str, reason: str) -> OpenRequest:
+    try:
+        return OpenRequest(reason=reason.strip(), by=actor)
+    except ValueError:
+        raise BadInput(f"the reason must be 1 to {LONGEST_TEXT} printable characters.") from None
 
 
 def _with_a_door(site: Site) -> Site:

@@ -43,6 +43,8 @@ REQUESTS = {
 Guide = Callable[[str], None]  # tells the admin what to do
 # Takes a frame, the key of the screen's words for it, and how many views there are so far, and in all.
 Show = Callable[[Capture, str, tuple[int, int]], None]
+# Takes the latest frame, its words and the number of views, at every turn though no frame comes. It raises to cancel.
+Watch = Callable[[Capture | None, str, int], None]
 
 
 class Views:
@@ -91,7 +93,9 @@ class Views:
 
 
 @contextmanager
-def enrolment_session(site: Site, setup: Setup, guide: Guide) -> Iterator[list[Sighting]]:
+def enrolment_session(
+    site: Site, setup: Setup, guide: Guide, watch: Watch = lambda *_: None
+) -> Iterator[list[Sighting]]:
     """The gate stays paused for up to ANSWER_WAIT_S of the block, so that it does not judge whoever is enrolling.
 
     Save within the block: how it ends is the outcome that the screen shows.
@@ -100,20 +104,27 @@ def enrolment_session(site: Site, setup: Setup, guide: Guide) -> Iterator[list[S
     with sensor_lease(site, sensor, "enrolment", LONGEST_SESSION_S + ANSWER_WAIT_S):
         guide("The gate makes no decisions until this enrolment ends.")
         with enrolment_screen(site) as screen:
-            sightings = take_views(sensor, setup, guide, screen.show)
+            sightings = take_views(sensor, setup, guide, screen.show, watch=watch)
             screen.tell("enrol_done")
             sensor.close()
             yield sightings
 
 
 def take_views(
-    sensor: Sensor, setup: Setup, guide: Guide, show: Show, clock: Callable[[], float] = time.monotonic
+    sensor: Sensor,
+    setup: Setup,
+    guide: Guide,
+    show: Show,
+    clock: Callable[[], float] = time.monotonic,
+    watch: Watch = lambda *_: None,
 ) -> list[Sighting]:
     views = Views(0 if setup.settings.sensor.kind == "spool" else CAMERA_SPACING_S)
     began_s = heard_s = clock()
-    asked = trouble = None
+    asked = trouble = latest = None
+    prompt = "enrol_start"
     advice: str | None = None
     while (wanted := views.wanted) and (now_s := clock()) - began_s < LONGEST_SESSION_S:
+        watch(latest, prompt, len(views.had))
         if wanted is not asked:
             asked = wanted
             guide(f"Have the person {REQUESTS[wanted][1]}.")
@@ -125,7 +136,7 @@ def take_views(
             elif advice and advice != advised:
                 guide(f"Not used: {advice}.")
             views.tick(now_s)
-            prompt = prompt_for(setup.settings.zone, sighting, views.wanted or wanted)
+            latest, prompt = frame.content, prompt_for(setup.settings.zone, sighting, views.wanted or wanted)
             show(frame.content, prompt, (len(views.had), len(REQUESTS)))
             heard_s = clock()  # The time that a slow board takes over a frame is no silence of the sensor's.
         elif sensor.trouble == ENDED or (views.sightings and now_s - heard_s >= QUIET_S):

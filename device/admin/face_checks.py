@@ -8,6 +8,23 @@ from pipeline.matching.gallery import Gallery
 from pipeline.template import Template
 
 
+class SeveralPeople(BadInput):
+    pass
+
+
+class SomeoneElse(Conflict):
+    """The captures are not of the person to whom they would be added."""
+
+
+class AlreadyEnrolled(Conflict):
+    def __init__(self, person: str) -> None:
+        super().__init__(
+            f"this face is already enrolled as '{person}'. "
+            "If they really are two people, such as twins, use `facegate enroll --twin`."
+        )
+        self.person = person
+
+
 def vet(
     gallery: Gallery,
     false_accept_rate: float,
@@ -21,18 +38,15 @@ def vet(
     """The indices of the templates to save. `names` are those of their captures."""
     if odd := odd_ones_out(gallery, templates):
         unlike = ", ".join(names[index] for index in odd)
-        raise BadInput(f"the captures show more than one person. Enrol one at a time. Unlike the rest: {unlike}")
+        raise SeveralPeople(f"the captures show more than one person. Enrol one at a time. Unlike the rest: {unlike}")
     unsure = doubtful(gallery, templates)
     kept = [index for index in range(len(templates)) if index not in unsure]
     templates = [templates[index] for index in kept]
     if person in gallery and not replace and not resembles(gallery, person, templates, false_accept_rate):
-        raise Conflict(
+        raise SomeoneElse(
             f"these captures do not match '{person}', who is already enrolled. "
             "For someone else, choose another name; to start afresh, use `facegate enroll --replace`."
         )
     if not twin and (other := lookalike(gallery, templates, false_accept_rate, besides=person)):
-        raise Conflict(
-            f"this face is already enrolled as '{other}'. "
-            "If they really are two people, such as twins, use `facegate enroll --twin`."
-        )
+        raise AlreadyEnrolled(other)
     return kept

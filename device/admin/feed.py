@@ -11,6 +11,7 @@ from typing import NamedTuple
 from cryptography.exceptions import InvalidSignature
 from cryptography.hazmat.primitives.asymmetric.ed25519 import Ed25519PublicKey
 
+from device.admin.enrolment_job import Jobs
 from device.directory.policy import Policy, policy_from_json, policy_to_json
 from device.directory.record import Record, from_json, merge, revocations, to_json
 from device.link import protocol
@@ -160,16 +161,22 @@ def take_offer(store: Store, sender: GateRecord, request: protocol.OfferPiece) -
     return protocol.Done()
 
 
-def take_captures(store: Store, sender: GateRecord, request: protocol.Captures) -> protocol.Done:
-    with store.writing():
-        if asked_enrolment(gate := Gates(store).get(sender.name)) != request.enrolment:
-            raise Forbidden("no admin has asked this gate for captures.")
-        Gates(store).put_upload(gate.name, f"captures {request.enrolment}", 0, request.model_dump_json().encode())
-    return protocol.Done()
+def take_progress(store: Store, gate: GateRecord, request: protocol.Progress) -> protocol.Standing:
+    return Jobs(store).take_progress(gate.name, request)
 
 
-def asked_enrolment(gate: GateRecord) -> str | None:
-    return gate.enrolment if gate.enrols and time.time() < gate.enrolment_expires_s else None
+def take_captures(store: Store, gate: GateRecord, request: protocol.Captures) -> protocol.Done:
+    return Jobs(store).take_captures(gate.name, request)
+
+
+def summons(gate: GateRecord, request: protocol.Sync) -> Page | None:
+    """What an admin has asked of a gate that it has not heard of. That goes before any news."""
+    is_asked = gate.enrols and time.time() < gate.enrolment_expires_s and gate.enrolment != request.enrolment
+    enrolment = gate.enrolment if is_asked else None
+    opening = gate.opening if gate.takes_orders and gate.opening != request.opening else None
+    if not (enrolment or opening):
+        return None
+    return Page(cursor=request.cursor, has_every_withdrawal=False, enrolment=enrolment, opening=opening)
 
 
 def _signer(sent: Sent) -> tuple[str, int]:
@@ -200,6 +207,7 @@ def _admitted(
     gate.counters[request.kind], gate.heard_s = number, time.time()
     if isinstance(request, protocol.Sync):
         gate.confirmed = request.cursor.withdrawn if has_stood_at(request.cursor.seen) else 0
+        gate.takes_orders = "opening" in request.model_fields_set
     elif isinstance(request, protocol.Report):
         gate.report = request.state.model_dump()
     return gate

@@ -90,6 +90,10 @@ class GateStatus:
         return self._words[2]
 
     @property
+    def explanation(self) -> str:
+        return f"Gate {self.gate}: {self.summary.lower()}. {self.advice or ''}".strip()
+
+    @property
     def problems(self) -> list[str]:
         """Its warnings, as sentences."""
         return [words for warning, words in _WARNINGS.items() if warning in self.warnings]

@@ -9,7 +9,7 @@ from itertools import islice
 from typing import Any
 
 from device.admin import access
-from device.admin.gate_status import GateStatus, gate_statuses
+from device.admin.gate_status import GateStatus, gate_status, gate_statuses
 from device.directory.policy import Policy
 from device.directory.record import Record, revocations
 from device.link.authority import authority_pem, fingerprint
@@ -29,17 +29,17 @@ _MOST_READ = 1000  # in looking for them: a gate may have missed the loading of 
 
 def add_gate(store: Store, actor: str, name: str, *, enrols: bool) -> str:
     """Returns the token to join with. A gate that has not joined yet gets a new one."""
-    if not re.fullmatch(r"\w[\w.-]{0,63}", name) or name.lower() == "none":
-        raise BadInput("a gate's name is up to 64 letters, digits, dots, dashes and underscores, and is not 'none'.")
+    if not re.fullmatch(r"\w[\w.-]{0,63}", name):
+        raise BadInput("a gate's name is up to 64 letters, digits, dots, dashes and underscores.")
+    if name.lower() == "none":
+        raise Conflict("'none' means no gate at all. Choose another name.")
     check_not_joined(store)
     gates, secret, pin = Gates(store), secrets.token_hex(16), fingerprint(authority_pem(store.site))
     with store.writing():
         if store.is_on_device and name == gate_name(store.site):
             raise Conflict(f"'{name}' is this site's own gate. Choose another name.")
         if gates.has(name) and gates.get(name).public_key:
-            raise Conflict(
-                f"the gate '{name}' has joined already. To replace it, first `facegate gates remove {name}`."
-            )
+            raise Conflict(f"the gate '{name}' has joined already. To replace it, remove it first.")
         digest = store.cipher.digest("token", secret)
         gates.write([GateRecord(name=name, enrols=enrols, token_digest=digest, token_expires_s=time.time() + TOKEN_S)])
         AuditLog(store).bound_by_age()
@@ -51,6 +51,8 @@ def remove_gate(store: Store, actor: str, name: str) -> None:
     """It leaves every group, so that a later gate of that name starts with nobody."""
     with store.writing():
         check_not_joined(store)
+        if gate_status(store, name).own:
+            raise Conflict(f"'{name}' is the hub's own gate, and cannot be removed.")
         gate = Gates(store).get(name)
         for group, parts in read_policy(store).groups.items():
             if name in parts.gates:

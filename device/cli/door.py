@@ -11,6 +11,7 @@ from device.cli import REJECTED
 from device.cli.options import JsonOption, PairingOption, SiteOption
 from device.cli.output import local_time, report, say, say_json, tell
 from device.directory.fields import parse_card
+from device.directory.roles import Actor, Role
 from device.door.client import Subscriber
 from device.door.messages import SILENCE_S, describe
 from device.site import Fault, Site, current_user
@@ -29,6 +30,7 @@ _REFUSALS = {
     "no_captures": "this person's face is not enrolled",
     "locked_out": "this person's claims have failed too often; wait half a minute",
     "paused": "the gate is paused; `facegate status` says why",
+    "no_answer": "the gate did not answer in time",
     "too_fast": "too many requests have come; wait ten seconds",
 }
 
@@ -60,14 +62,22 @@ def claim(
 
 def open_door(
     reason: Annotated[str, typer.Option(metavar="TEXT", help="Why, for the log.")],
+    gate: Annotated[str | None, typer.Option(metavar="NAME", help="At a hub: another of its gates.")] = None,
     site_folder: SiteOption = None,
     as_json: JsonOption = False,
 ) -> None:
-    """The gate logs who asked and why, then sends an accept that names nobody.
+    """The gate logs who asked and why, then sends an accept that names nobody. It works in a lockdown too.
 
     Example: facegate open --reason "Courier, signed in at the desk"
     """
-    refusal = door.open_door(Site.open(site_folder), current_user(), reason)
+    if gate is None:
+        refusal = door.open_door(Site.open(site_folder), current_user(), reason)
+    else:
+        from device.admin.opening import open_gate  # A controller's machine has no store.
+        from device.cli.acting import acting_on
+
+        with acting_on(site_folder) as (store, user, _):
+            refusal = open_gate(store, Actor(user, Role.OWNER), gate, reason, in_lockdown=True)
     _conclude("opened", refusal, "Logged, and sent to the door.", as_json)
 
 

@@ -13,13 +13,14 @@ from importlib.metadata import version
 from inotify_simple import INotify, flags
 
 from device.admin import syncing
-from device.admin.enrolment_session import enrolment_session
 from device.admin.joining import leave
+from device.daemon.enrolment import enrol_for_hub
+from device.daemon.opening import open_for_hub
 from device.daemon.status import Status
 from device.door.messages import HEARTBEAT_S
 from device.link import protocol
 from device.link.client import Client
-from device.recognition.faces import crop_of, template_of, unpacked
+from device.recognition.faces import template_of, unpacked
 from device.recognition.setup import Setup
 from device.site.clock import DAY_S
 from device.site.errors import Forbidden, explained
@@ -52,6 +53,7 @@ class HubLink:
         self._heard_s = time.monotonic()
         self._stopped = threading.Event()
         self._enrolment: str | None = None
+        self._opening: str | None = None
         self._logged: protocol.Logged | None = None
         self._blanked = 0  # the entry up to which the log holds no unknown card
         self._told: protocol.GateState | None = None
@@ -99,8 +101,9 @@ class HubLink:
             cursor = syncing.read_cursor(store, self.setup.recognizer.model_hash)
             is_due = not 0 <= unheard_s(store) < patience_s
         wait_s = 0 if is_due or self.trouble else min(protocol.POLL_S, patience_s)
+        sync = protocol.Sync(cursor=cursor, wait_s=wait_s, enrolment=self._enrolment, opening=self._opening)
         try:
-            page = client.ask(protocol.Sync(cursor=cursor, wait_s=wait_s, enrolment=self._enrolment), protocol.Page)
+            page = client.ask(sync, protocol.Page)
         except protocol.Removed:
             with self._store() as store:
                 log.warning("the hub has removed this gate. People wiped: %d.", leave(store, syncing.ACTOR, "removed"))
@@ -115,9 +118,17 @@ class HubLink:
                 if membership(store) == self.hub and syncing.read_cursor(store, cursor.model_hash) == cursor:
                     syncing.take_page(store, self.hub.gate, page, derived)
         self._heard_s, self.trouble = time.monotonic(), ""
+        self._answer_summons(page)
+
+    def _answer_summons(self, page: protocol.Page) -> None:
+        """Each in a thread of its own, so that withdrawals are not held up."""
+        site, hub, setup = self._site, self.hub, replace(self.setup, settings=self.settings)
         if page.enrolment and page.enrolment != self._enrolment:
             self._enrolment = page.enrolment
-            threading.Thread(target=self._enrol, args=[page.enrolment], daemon=True).start()
+            threading.Thread(target=enrol_for_hub, args=[site, setup, hub, page.enrolment], daemon=True).start()
+        if page.opening and page.opening != self._opening:
+            self._opening = page.opening
+            threading.Thread(target=open_for_hub, args=[site, self.settings, hub, page.opening], daemon=True).start()
 
     def _hand_back(self, client: Client) -> int:
         """Returns a revision by which the hub had all of it."""
@@ -179,17 +190,3 @@ class HubLink:
             release=self._release,
             warnings=sorted(self._status.warnings),
         )
-
-    def _enrol(self, enrolment: str) -> None:
-        try:
-            with closing(Client(self.hub)) as client:
-                try:
-                    with enrolment_session(
-                        self._site, replace(self.setup, settings=self.settings), log.info
-                    ) as sightings:
-                        crops = [crop_of(each.crop).packed for each in sightings]
-                        client.ask(protocol.Captures(enrolment=enrolment, crops=crops), protocol.Done)
-                except (BadInput, Fault) as failure:
-                    client.ask(protocol.Captures(enrolment=enrolment, failure=str(failure)[:1000]), protocol.Done)
-        except (BadInput, Fault, OSError) as error:
-            log.warning("an enrolment for the hub failed: %s", error)

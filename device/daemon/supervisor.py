@@ -6,10 +6,12 @@ import sqlite3
 import time
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
+from dataclasses import replace
 from pathlib import Path
 from typing import NamedTuple
 
 from device.admin.retention import Retention
+from device.daemon.enrolment import OwnEnrolments
 from device.daemon.gate import Gate
 from device.daemon.hub_link import HubLink
 from device.daemon.lockout import Lockout
@@ -66,6 +68,7 @@ class Supervisor:
         self._lockout = Lockout()  # No fault or reload ends a lockout.
         self._alarmed_s = -math.inf
         self._link: HubLink | None = None
+        self._enrolments = OwnEnrolments(site)
 
     @property
     def can_log(self) -> bool:
@@ -115,6 +118,7 @@ class Supervisor:
                     self._status.alarm(Alarm.ERASURE_DUE)
                 self._status.warn(Notice.CLOCK_UNTRUSTED, Timekeeper(loaded.store).doubt())
                 self._keep_link(loaded, now_s)
+                self._enrolments.look(loaded.store, replace(loaded.live.setup, settings=self._settings))
                 self._metrics.people.set(len(loaded.live.gallery))
 
     def interrupt(self, now_s: float) -> None:

@@ -22,7 +22,7 @@ from starlette.responses import JSONResponse, PlainTextResponse, Response
 from starlette.routing import Route
 from starlette.types import ASGIApp, Receive, Scope, Send
 
-from device.admin import feed
+from device.admin import feed, opening
 from device.admin.retention import ROUND_S, keep_hub
 from device.door.status_socket import notify_systemd
 from device.hub.app import make_app
@@ -45,7 +45,10 @@ _WORK: dict[type[protocol.Request], Callable[..., protocol.Answer]] = {
     protocol.HandBack: feed.take_hand_back,
     protocol.CropsOf: feed.crops_for,
     protocol.OfferPiece: feed.take_offer,
+    protocol.Progress: feed.take_progress,
     protocol.Captures: feed.take_captures,
+    protocol.Challenge: opening.take_challenge,
+    protocol.Opened: opening.take_outcome,
 }
 
 
@@ -130,8 +133,8 @@ class HubServer(uvicorn.Server):
     async def _news(self, gate: GateRecord, request: protocol.Sync) -> ASGIApp:
         worker, cursor, news = self._worker, request.cursor, self._worker.news
         nothing = partial(protocol.Page, cursor=cursor, has_every_withdrawal=False)
-        if (enrolment := feed.asked_enrolment(gate)) not in (None, request.enrolment):
-            return Response(nothing(enrolment=enrolment).model_dump_json(), media_type="application/json")
+        if summons := feed.summons(gate, request):
+            return Response(summons.model_dump_json(), media_type="application/json")
         if self.should_exit or not cursor.seen == cursor.withdrawn == cursor.filled == worker.head.revision:
             return Response(await self._page(gate, cursor), media_type="application/json")
 

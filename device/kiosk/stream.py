@@ -6,25 +6,17 @@ import time
 from collections.abc import Iterator
 from contextlib import ExitStack, closing
 
-import cv2
-import numpy as np
-
 from device.door.client import Subscriber
 from device.kiosk.screen import OUT_OF_SERVICE, Screen
 from device.kiosk.words import Event, Words, spell
-from device.sensors.live_view import Viewer
+from device.sensors.live_view import Viewer, as_jpeg
 from device.site import Site, utc_now
 from device.site.settings import Settings
-from pipeline.arrays import Array
 
 # The longest that a frame waits to be passed on.
 TURN_S = 0.03
 # The scene is repeated this often, so that the page can tell a quiet server from a hung one.
 REPEAT_S = 1.0
-JPEG_QUALITY = 80
-# An infrared portrait is scaled by nearly its brightest pixel: the very brightest are glints on eyes and glasses.
-WHITE_PERCENTILE = 99.5
-DISPLAY_GAMMA = 2.2
 
 
 class Stream:
@@ -58,12 +50,3 @@ class Stream:
             yield spell(self._words, scene) | {"sound": scene.decision if self._has_sound else None}
         if portrait is not None and portrait.size and scene != OUT_OF_SERVICE:
             yield {"jpeg": base64.b64encode(as_jpeg(portrait)).decode()}
-
-
-def as_jpeg(portrait: Array) -> bytes:
-    """Eight bits are shown as they are, so that a dark scene looks dark. Sixteen have no set white, and are linear."""
-    if portrait.dtype == np.uint16:
-        white = max(float(np.percentile(portrait[::4, ::4], WHITE_PERCENTILE)), 1)
-        portrait = (255 * np.minimum(portrait / np.float32(white), 1) ** (1 / DISPLAY_GAMMA)).astype(np.uint8)
-    pixels = portrait if portrait.ndim == 2 else cv2.cvtColor(portrait, cv2.COLOR_RGB2BGR)
-    return cv2.imencode(".jpg", pixels, [cv2.IMWRITE_JPEG_QUALITY, JPEG_QUALITY])[1].tobytes()

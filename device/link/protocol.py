@@ -17,6 +17,8 @@ POLL_S = 20.0
 BEAT_S, SILENT_S = 4.0, 9.0
 # A gate that has not reached its hub for this long is away.
 AWAY_S = 60.0
+# From when a gate makes a nonce, by its own clock, to when an order that bears it has lapsed.
+ORDER_S = 3.0
 OFFER_PIECE_BYTES = 2**20
 
 Revision = Annotated[int, Field(ge=0, lt=2**63)]
@@ -100,6 +102,7 @@ class Sync(Request):
     cursor: Cursor
     wait_s: float = Field(default=POLL_S, ge=0, le=POLL_S)
     enrolment: Id | None = None  # the last that the gate has heard of
+    opening: Id | None = None  # Likewise. A gate of an earlier release leaves it out, and so is told of none.
 
 
 class Person(Answer):
@@ -117,6 +120,7 @@ class Page(Answer):
     withdrawals: list[Signed] = []
     people: list[Person] = []
     enrolment: str | None = None  # An admin asks for captures of whoever stands there.
+    opening: str | None = None  # An admin wants the door opened. The gate is to send a challenge.
 
 
 class LogEntry(Message):
@@ -180,6 +184,42 @@ class Captures(Request):
     enrolment: Id
     crops: Annotated[list[bytes], Field(max_length=50)] = []
     failure: Annotated[str, Field(max_length=1000)] | None = None
+
+
+class Progress(Request):
+    """Of an enrolment."""
+
+    kind, most_bytes, patience_s = "progress", 300_000, SILENT_S
+    enrolment: Id
+    prompt: Word = ""
+    views: int = Field(default=0, ge=0, le=5)
+    picture: bytes | None = None  # a JPEG, if the sensor has given another
+
+
+class Standing(Answer):
+    is_open: bool
+    is_saved: bool
+
+
+class Challenge(Request):
+    """It is sent again until the order comes."""
+
+    kind, patience_s = "challenge", ORDER_S
+    opening: Id
+    nonce: Id
+
+
+class Order(Answer):
+    nonce: Id | None = None  # None until the admin's call has seen the challenge
+    by: str = ""
+    reason: str = ""
+    in_lockdown: bool = False
+
+
+class Opened(Request):
+    kind, patience_s = "opened", SILENT_S
+    opening: Id
+    refusal: Word | None
 
 
 class Done(Answer):

@@ -27,6 +27,12 @@ QUEUE_FRAMES = 4
 MOST_COMINGS_AND_GOINGS = 100
 # Long enough for an enrolment's last words to leave.
 LINGER_MS = 100
+# For an admin at the hub, who need only see who is there and how they stand.
+THUMBNAIL_PX = 320
+JPEG_QUALITY = 80
+# An infrared portrait is scaled by nearly its brightest pixel: the very brightest are glints on eyes and glasses.
+WHITE_PERCENTILE = 99.5
+DISPLAY_GAMMA = 2.2
 ENROLMENT_SAVED, ENROLMENT_FAILED = "enrol_saved", "enrol_failed"
 
 
@@ -85,6 +91,19 @@ class Feed:
 
     def close(self) -> None:
         self._socket.close()
+
+
+def as_jpeg(portrait: Array) -> bytes:
+    """Eight bits are shown as they are, so that a dark scene looks dark. Sixteen have no set white, and are linear."""
+    if portrait.dtype == np.uint16:
+        white = max(float(np.percentile(portrait[::4, ::4], WHITE_PERCENTILE)), 1)
+        portrait = (255 * np.minimum(portrait / np.float32(white), 1) ** (1 / DISPLAY_GAMMA)).astype(np.uint8)
+    pixels = portrait if portrait.ndim == 2 else cv2.cvtColor(portrait, cv2.COLOR_RGB2BGR)
+    return cv2.imencode(".jpg", pixels, [cv2.IMWRITE_JPEG_QUALITY, JPEG_QUALITY])[1].tobytes()
+
+
+def thumbnail(capture: Capture) -> bytes:
+    return as_jpeg(_middle(capture.portrait, THUMBNAIL_PX))
 
 
 def _middle(image: Array, most_px: int) -> Array:

@@ -27,6 +27,8 @@ class GateRecord:
     offer: dict[str, Any] | None = None  # once all of it has come
     enrolment: str | None = None  # the id of one that an admin has asked for
     enrolment_expires_s: float = 0
+    opening: str | None = None  # the id of one that an admin is waiting for
+    takes_orders: bool = False  # Its release can open its door for the hub, and tells an enrolment's progress.
 
 
 class Gates:

@@ -1,8 +1,11 @@
 """The REST API. The console's forms call it too, so each action, and the role that it needs, is written once."""
 
-from device.hub.api import accounts, integrations
+from device.hub.api import accounts, enrolment, gates, integrations, lockdown
 
 ROUTERS = [
     accounts.router,
+    enrolment.router,
+    gates.router,
+    lockdown.router,
     integrations.router,
 ]

@@ -8,8 +8,7 @@ import numpy as np
 import pytest
 import zmq
 
-from device.kiosk.stream import as_jpeg
-from device.sensors.live_view import Feed, Viewer
+from device.sensors.live_view import Feed, Viewer, as_jpeg
 from pipeline.captures.camera import Pinhole
 from tests.device.waiting import until
 
