@@ -7,7 +7,12 @@ import cv2
 import numpy as np
 import onnx
 
+from pipeline.arrays import unit
 from pipeline.portrait.sface import fold_constants
+from pipeline.resampling import grey_portrait
+
+# OpenCV's tutorial has 0.363, but real strangers in infrared have a mean of 0.29.
+LEAST_COSINE = 0.55
 
 
 def write_float_form(source, target):
@@ -18,13 +23,26 @@ def write_float_form(source, target):
     return str(target)
 
 
+def as_bgr(frame):
+    """As a camera would hand it over, so this is not timed."""
+    if frame.portrait.ndim == 3:
+        return cv2.cvtColor(frame.portrait, cv2.COLOR_RGB2BGR)
+    grey = grey_portrait(frame.portrait)
+    return cv2.cvtColor(cv2.convertScaleAbs(grey, alpha=255 / np.quantile(grey, 0.999)), cv2.COLOR_GRAY2BGR)
+
+
 class Peer:
-    def __init__(self, yunet, sface, size):
+    def __init__(self, yunet, sface):
         with tempfile.TemporaryDirectory() as folder:
-            self._detector = cv2.FaceDetectorYN.create(
-                write_float_form(yunet, Path(folder, "yunet.onnx")), "", size, 0.6
-            )
-            self._recognizer = cv2.FaceRecognizerSF.create(write_float_form(sface, Path(folder, "sface.onnx")), "")
+            yunet, sface = (write_float_form(each, Path(folder, each.name)) for each in (yunet, sface))
+            self._detector = cv2.FaceDetectorYN.create(yunet, "", (640, 480), 0.6)
+            self._recognizer = cv2.FaceRecognizerSF.create(sface, "")
+
+    def enrol(self, members):
+        """Pairs of a person and a frame, of the size that the probes will have."""
+        self._detector.setInputSize(members[0][1].portrait.shape[1::-1])
+        found = {person: each for person, frame in members if (each := self.embed(as_bgr(frame))) is not None}
+        self._people, self._gallery = list(found), np.array(list(found.values()))
 
     def embed(self, bgr):
         """Of the largest face, if there is one."""
@@ -32,8 +50,11 @@ class Peer:
         if faces is None:
             return None
         largest = faces[np.argmax(faces[:, 2])]
-        return self._recognizer.feature(self._recognizer.alignCrop(bgr, largest)).ravel()
+        return unit(self._recognizer.feature(self._recognizer.alignCrop(bgr, largest)).ravel())
 
-    def scores(self, gallery, bgr):
+    def scores(self, bgr):
         embedding = self.embed(bgr)
-        return None if embedding is None else gallery @ embedding / np.linalg.norm(embedding)
+        return None if embedding is None else self._gallery @ embedding
+
+    def admitted(self, scores):
+        return self._people[scores.argmax()] if scores is not None and scores.max() >= LEAST_COSINE else None
