@@ -55,6 +55,7 @@ class LiveGallery:
             revision, stale = self._read_changes(revision)
         if not stale:
             self._revision = revision
+        self.gallery.prepare()
 
     def _read_changes(self, revision: int) -> tuple[int, list[int]]:
         """The revision reached, and the keys of those whose templates are stale."""

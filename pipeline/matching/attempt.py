@@ -7,8 +7,10 @@ from dataclasses import dataclass, field
 import numpy as np
 
 from pipeline.arrays import Array
-from pipeline.matching.gallery import Gallery, Scores
-from pipeline.matching.rule import MATCH, REASONS, objections
+from pipeline.matching.gallery import Gallery
+from pipeline.matching.rule import MATCH, REASONS, least_that_matters, objections
+from pipeline.matching.scores import Scores
+from pipeline.matching.search import Found, candidates, search
 from pipeline.sighting import Problem, Sighting
 from pipeline.template import Template, pool
 
@@ -44,36 +46,57 @@ class _Pool:
         self._gallery = gallery
         self._rate = false_accept_rate
         self._templates: deque[Template] = deque(maxlen=_POOLED_FRAMES)
+        self._pooled: Template | None = None
         self._frames = 0
+        self._hidden_landmarks = 0
+        self._asked: tuple[Template, bool] | None = None  # A frame is asked about before it is taken in.
 
     def admits(self, template: Template) -> bool:
-        if not self._templates:
-            return True
-        so_far, limits = pool(self._templates), self._gallery.limits
-        score = self._gallery.between(so_far, template)
-        if score >= limits.surely_same_face or not score >= limits.same_face:
-            return score >= limits.same_face
-        # Lookalikes, perhaps. They are two if one is clearly a member whom the other is not like.
-        scores = np.stack([self._gallery.compare(each).fused for each in (so_far, template)])
-        return not np.any((scores.max(axis=0) >= limits.surely_same_face) & (scores.min(axis=0) < limits.same_face))
+        if not (self._asked and self._asked[0] is template):
+            self._asked = template, not self._pooled or self._are_one(self._pooled, template)
+        return self._asked[1]
 
-    def weigh(self, sighting: Sighting, *, searching: bool) -> tuple[Scores, Array]:
-        """Takes a frame in. Gives the scores so far, and the rule's objection to each person."""
+    def add(self, sighting: Sighting) -> None:
         if not self.admits(sighting.template):
             self._templates.clear()
         self._templates.append(sighting.template)
+        self._pooled = pool(self._templates)
         self._frames += 1
-        newest = self._gallery.compare(sighting.template)
-        pooled = self._gallery.compare(pool(self._templates)) if len(self._templates) > 1 else None
-        return pooled or newest, objections(
-            self._gallery,
-            self._rate,
-            pooled or newest,
-            searching=searching,
-            newest=newest if pooled else None,
-            frames=self._frames,
-            hidden_landmarks=int(np.count_nonzero(~sighting.landmarks.visible)),
-        )
+        self._hidden_landmarks = int(np.count_nonzero(~sighting.landmarks.visible))
+        self._asked = None
+
+    def weigh(self, claimed: Array | None = None) -> Found:
+        """The scores so far, and the rule's objections: to a claim of each of these rows, or else in a search."""
+        gallery, newest = self._gallery, self._templates[-1]
+        probes = [self._pooled, newest] if self._pooled and len(self._templates) > 1 else [newest]
+
+        def judge(pooled: Scores, newest: Scores | None = None) -> Array:
+            return objections(
+                gallery,
+                self._rate,
+                pooled,
+                searching=claimed is None,
+                newest=newest,
+                frames=self._frames,
+                hidden_landmarks=self._hidden_landmarks,
+            )
+
+        rows = candidates(gallery, probes[:1], least_that_matters(gallery, self._rate)) if claimed is None else claimed
+        return search(gallery, probes, rows, judge)
+
+    def _are_one(self, first: Template, second: Template) -> bool:
+        gallery, limits = self._gallery, self._gallery.limits
+        score = gallery.between(first, second)
+        if score >= limits.surely_same_face or not score >= limits.same_face:
+            return score >= limits.same_face
+
+        # Lookalikes, perhaps. They are two if one is clearly a member whom the other is not like.
+        def tells_apart(*both: Scores) -> Array:
+            scores = np.stack([each.fused for each in both])
+            return (scores.max(axis=0) >= limits.surely_same_face) & (scores.min(axis=0) < limits.same_face)
+
+        rows = candidates(gallery, [first, second], limits.surely_same_face)
+        return not search(gallery, [first, second], rows, tells_apart).outcomes.any()
 
 
 class Attempt:
@@ -89,19 +112,21 @@ class Attempt:
     def add(self, sighting: Sighting) -> Verdict:
         if sighting.problem:
             return Verdict(reason=sighting.problem.value)
-        scores, found = self._pool.weigh(sighting, searching=self._claim is None)
+        self._pool.add(sighting)
         if self._claim is not None and self._claim not in self._gallery:
             return Verdict(reason="unknown_person")
         if not len(self._gallery):
             return Verdict(reason="no_match")
-        row = int(scores.fused.argmax()) if self._claim is None else self._gallery.row_of(self._claim)
-        accepted = bool(found[row] == MATCH)
+        claimed = None if self._claim is None else np.array([self._gallery.row_of(self._claim)])
+        rows, scores, found = self._pool.weigh(claimed)
+        at = scores.fused.argmax() if claimed is None else rows.searchsorted(claimed[0])
+        accepted = bool(found[at] == MATCH)
         return Verdict(
             accepted=accepted,
-            reason=REASONS[found[row]],
-            person=self._gallery.people[row] if accepted else None,
-            score=float(scores.fused[row]),
-            channel_scores={name: float(each[row]) for name, each in scores.channels.items()},
+            reason=REASONS[found[at]],
+            person=self._gallery.people[rows[at]] if accepted else None,
+            score=float(scores.fused[at]),
+            channel_scores={name: float(each[at]) for name, each in scores.channels.items()},
         )
 
 
@@ -124,6 +149,7 @@ def verify_everyone(gallery: Gallery, sightings: Sequence[Sighting], false_accep
     usable = [sighting for sighting in sightings if not sighting.problem]
     accepted = np.zeros(len(gallery), bool)
     for sighting in usable:
-        accepted |= frames.weigh(sighting, searching=False)[1] == MATCH
+        frames.add(sighting)
+        accepted |= frames.weigh(claimed=np.arange(len(gallery))).outcomes == MATCH
     whole = gallery.compare(pool([sighting.template for sighting in usable or sightings]))
     return Claims(scores=whole.fused, accepted=accepted, channel_scores=whole.channels)

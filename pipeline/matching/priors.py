@@ -29,7 +29,7 @@ class Priors:
         calibrated = [(each.impostor_mean, each.impostor_mean, each.impostor_std, 0) for each in known]
         real = [(each.infrared_mean, each.colour_mean, each.std, each.light) for each in map(limits.prior, channels)]
         columns = np.maximum(calibrated, real).astype(np.float32).T[..., None]
-        self._infrared, self._colour, self._std, self._light = columns
+        self._infrared, self._colour, self.std, self._light = columns
 
     def between(self, members: Array, in_colour: bool, probe: Conditions) -> Expected:
         """`members` has a row for each field of Conditions. Faces are more alike in one pose, or one uneven light."""
@@ -40,4 +40,4 @@ class Priors:
         agreement = agreement * probe.agreement
         mean = self._colour if in_colour and probe.in_colour else self._infrared
         mean = (mean + mean * self._light * shared_light) * (by_pose / agreement)
-        return Expected(mean=mean, std=self._std / np.sqrt(agreement), by_pose=by_pose)
+        return Expected(mean=mean, std=self.std / np.sqrt(agreement), by_pose=by_pose)

@@ -3,11 +3,17 @@
 import numpy as np
 
 from pipeline.arrays import Array
-from pipeline.matching.gallery import Gallery, Scores
+from pipeline.matching.gallery import Gallery
+from pipeline.matching.scores import Scores
 
 # Why a face is not a person's, by the index that `objections` gives.
 REASONS = ("match", "no_match", "shape_mismatch", "ambiguous")
 MATCH, NO_MATCH, SHAPE_MISMATCH, AMBIGUOUS = range(len(REASONS))
+
+
+def least_that_matters(gallery: Gallery, false_accept_rate: float) -> float:
+    """In a search, someone whose fused score is lower can neither be accepted nor stand in another's way."""
+    return gallery.threshold(false_accept_rate, np.sqrt(len(gallery))) - gallery.limits.lead
 
 
 def objections(
