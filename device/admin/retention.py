@@ -1,13 +1,18 @@
-"""Erasing people whom the gate no longer sees. It counts only the time for which it has run, never the date."""
+"""Erasing past visitors, and people whom the gate no longer sees.
+
+For the latter it counts only the time for which it has run, never the date.
+"""
 
 import logging
 import math
 import time
 from dataclasses import replace
-from datetime import timedelta
+from datetime import UTC, date, datetime, timedelta
 
+from device.directory.stamps import seconds_of
 from device.site import DAY_S, current_user, is_running, rfc3339, utc_now
 from device.site.settings import Settings
+from device.site.time_zone import site_zone
 from device.store import AuditLog, People, Store, Timekeeper, drop
 from device.store.documents import drop_expired
 from device.store.policy import membership
@@ -19,6 +24,8 @@ WARNING_DAYS = 30
 ROUND_S = 600
 # So that a round holds the gate up for a fraction of a second.
 _WARNED_A_ROUND, _ERASED_A_ROUND = 200, 10
+# After their last day. So a visitor who is soon back need not enrol again, and no face outlasts a pass by a week.
+VISITOR_DAYS = 6
 _HUB_ROUND = "time of the hub's last round"
 
 
@@ -28,14 +35,18 @@ class Retention:
         self._people = People(store)
         self._time = Timekeeper(store)
         self._round_s: float | None = None
+        self._may_have_visitors_due = False
 
     def tick(self, now_s: float, retention_days: int | None, log_days: int | None = None) -> int:
         """Takes the monotonic time. Returns how many people were newly marked for erasure."""
+        if self._may_have_visitors_due:  # A day's visitors fall due together. One a tick holds up nobody at the gate.
+            self._may_have_visitors_due = erase_a_past_visitor(self._store)
         passed_s = 0.0 if self._round_s is None else now_s - self._round_s
         if self._round_s is not None and 0 <= passed_s < ROUND_S and not self._time.is_newly_vouched():
             return 0
         warned = self.round(passed_s, retention_days)
         _trim_log(self._store, log_days)  # A site that has fed gates may since have stopped its hub.
+        self._may_have_visitors_due = erase_a_past_visitor(self._store)
         self._round_s = now_s
         return warned
 
@@ -74,6 +85,26 @@ class Retention:
                 len(unseen),
             )
         return len(unseen)
+
+
+def erase_a_past_visitor(store: Store) -> bool:
+    """Returns whether one was due. A hub and each gate do so by themselves, since any of them may be off or cut off.
+
+    While the clock cannot be trusted, the days are those for which the site has run since it last saw them.
+    """
+    clock, people = Timekeeper(store), People(store)
+    if now := clock.local_now(site_zone(store.site)):
+        due = people.visitors((now.date() - timedelta(VISITOR_DAYS)).isoformat(), math.inf)
+    else:
+        due = people.visitors(date.max.isoformat(), clock.running_s() - VISITOR_DAYS * DAY_S)
+    if not (visitor := next(due, None)):
+        return False
+    # Notes from well before the visit are on someone else of that name, and no pass may be a way to blank them.
+    eve = datetime.fromtimestamp(seconds_of(visitor.created) - DAY_S, UTC)
+    with AuditLog(store).erasing(visitor, since=rfc3339(eve)):
+        if people.with_key(visitor.key) == visitor:
+            drop(store, visitor, current_user(), "visit")
+    return True
 
 
 def keep_hub(store: Store, settings: Settings) -> None:

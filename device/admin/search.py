@@ -16,7 +16,7 @@ from device.site.time_zone import today_at
 from device.store.people import People
 from device.store.store import Store
 
-type State = Literal["active", "suspended", "not_started", "expired", "waiting", "visitor"]
+type State = Literal["active", "suspended", "not_started", "expired", "waiting", "visiting", "visited"]
 
 _MOST_WORDS = 6
 _FEW_CHANGES = 1000  # Up to so many, moving each into place is quicker than sorting everyone.
@@ -131,12 +131,14 @@ def _matching(store: Store, text: str, group: str | None, state: State | None) -
         entries = [entry for entry in entries if word in entry.text]
     if group is not None:
         entries = [entry for entry in entries if group in entry.access]
-    if state in ("waiting", "visitor"):
-        return [entry for entry in entries if getattr(entry, state)]
-    if state:
-        day = today_at(store.site)().isoformat()
-        return [entry for entry in entries if state_on(day, entry.suspended, entry.starts, entry.until) == state]
-    return entries
+    if state is None:
+        return entries
+    day = today_at(store.site)().isoformat()
+    if state == "waiting":
+        return [entry for entry in entries if entry.waiting and not entry.visitor]
+    if state in ("visiting", "visited"):
+        return [entry for entry in entries if entry.visitor and (str(entry.until) < day) == (state == "visited")]
+    return [entry for entry in entries if state_on(day, entry.suspended, entry.starts, entry.until) == state]
 
 
 def _words(text: str) -> list[str]:

@@ -108,9 +108,21 @@ class People:
         return self._one("log_key", log_key, "log_key", log_key)
 
     def next_waiting(self) -> Member | None:
-        """In the order in which they were added. Someone suspended is not expected."""
+        """In the order in which they were added. Someone suspended is not expected, and a visitor enrols at the desk."""
         rows = self._store.paged(f"{_SEALED} WHERE waiting AND key > ? ORDER BY key")
-        return next((member for row in rows if (member := self._open(*row)).waiting and not member.suspended), None)
+        members = (self._open(*row) for row in rows)
+        return next((each for each in members if each.waiting and not (each.suspended or each.visitor)), None)
+
+    def visitors(self, last_day_before: str, seen_by_s: float) -> Iterator[Member]:
+        """Those whose last day is before the one, and who have not been seen since the other. Not the damaged."""
+        query = """SELECT key, sealed, salt FROM visitors JOIN people ON key = visitors.person_key
+            JOIN salts ON salts.person_key = key WHERE until < ? AND seen_s <= ? AND visitors.person_key > ?
+            ORDER BY visitors.person_key"""
+        for row in self._store.paged(query, last_day_before, seen_by_s):
+            with suppress(Tampered):
+                member = self._open(*row)
+                if member.visitor and member.until < last_day_before and member.seen_s <= seen_by_s:
+                    yield member
 
     def warned(self) -> int:
         """How many are marked for erasure."""
@@ -159,6 +171,10 @@ class People:
             db.execute("DELETE FROM tombstones WHERE uid = ?", [member.uid])
             for digest in self._digests(member.person):
                 db.execute("UPDATE tombstones SET person_digest = NULL WHERE person_digest = ?", [digest])
+        if "visitor" in member.fields:
+            db.execute("DELETE FROM visitors WHERE person_key = ?", [member.key])
+            if member.visitor:
+                db.execute("INSERT INTO visitors VALUES (?, ?)", [member.key, member.until])
         for former in member.cards.keys() - {member.card}:
             row = [self._digest("card", former), member.key]
             db.execute("INSERT INTO former_cards VALUES (?, ?) ON CONFLICT DO NOTHING", row)
