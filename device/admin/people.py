@@ -36,12 +36,13 @@ def as_json(member: Member, today: Callable[[], date]) -> dict[str, Any]:
     return record | {"marked_for_erasure": member.warned_s is not None, "state": member.state(today)}
 
 
-def add_person(store: Store, actor: str, person: str, fields: PersonFields, *, suspended: bool = False) -> Member:
+def add_person(store: Store, actor: str, person: str, fields: Mapping[str, Any], *, suspended: bool = False) -> Member:
     """With no face yet. Their consent may be left out, and is then recorded when they enrol."""
     with store.writing():
         if People(store).find(person):
             raise Conflict(f"there is a person '{person}' already. Choose another id, or edit that one.")
-        member = save(store, actor, "add", Change(checked_edit(store, newcomer(person), fields)))
+        given = {name: value for name, value in fields.items() if value is not None and value is not False}
+        member = save(store, actor, "add", Change(checked_edit(store, newcomer(person), given)))
         return suspend(store, actor, person) if suspended else member
 
 
@@ -58,7 +59,8 @@ def update_person(
             member = edit_person(store, actor, person, changed)
         if suspended:
             return suspend(store, actor, person)
-        return resume(store, actor, person) if suspended is False and member.suspended else member
+        is_held_back = member.suspended or member.warned_s is not None
+        return resume(store, actor, person) if suspended is False and is_held_back else member
 
 
 def put_person(
@@ -69,8 +71,7 @@ def put_person(
         if held := People(store).find(person):
             suspended = None if suspended == held.suspended else suspended
             return update_person(store, actor, person, fields, suspended=suspended), False
-        given: Any = {name: value for name, value in fields.items() if value is not None}
-        return add_person(store, actor, person, given, suspended=bool(suspended)), True
+        return add_person(store, actor, person, fields, suspended=bool(suspended)), True
 
 
 def edit_person(store: Store, actor: str, person: str, fields: PersonFields) -> Member:

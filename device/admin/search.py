@@ -27,6 +27,7 @@ _PLAIN = str.maketrans("øłđðıħ", "olddih", "'\u2019\u02bc") | str.maketran
 class Found(NamedTuple):
     members: list[Member]
     total: int  # on all pages
+    next: int | None  # the offset or key from which to go on
 
 
 class _Entry(NamedTuple):
@@ -98,7 +99,8 @@ def find_people(
     if words := _words(text):
         as_id, as_card = f"\n{folded(text).strip()}\n", f"\n{' '.join(words)}\n"
         entries = sorted(entries, key=lambda entry: as_id not in entry.text and as_card not in entry.text)
-    return Found(_members(store, entries[offset : offset + count]), len(entries))
+    end = offset + count
+    return Found(_members(store, entries[offset:end]), len(entries), end if end < len(entries) else None)
 
 
 def people_after(
@@ -106,8 +108,8 @@ def people_after(
 ) -> Found:
     """In the order in which they were added, so that a program which reads every page misses nobody who stays."""
     entries = _matching(store, text, group, state)
-    page = nsmallest(count, (entry for entry in entries if entry.key > key), key=lambda entry: entry.key)
-    return Found(_members(store, page), len(entries))
+    page = nsmallest(count + 1, (entry for entry in entries if entry.key > key), key=lambda entry: entry.key)
+    return Found(_members(store, page[:count]), len(entries), page[count - 1].key if page[count:] else None)
 
 
 def in_any_case(store: Store, person: str) -> list[Member]:

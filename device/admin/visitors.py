@@ -15,14 +15,14 @@ from device.directory.member import Member
 from device.directory.record import UNSET, Record, random_id
 from device.directory.roles import Actor
 from device.site.errors import BadInput, Conflict, NotFound
-from device.site.time_zone import today_at
+from device.site.time_zone import site_zone, today_at
 from device.store.changes import Change
 from device.store.people import People
 from device.store.policy import check_not_joined
 from device.store.store import Store
 from device.store.timekeeping import Timekeeper
 
-type PassState = Literal["active", "waiting", "ended", "suspended", "not_started", "expired"]
+type DeskState = Literal["active", "waiting", "ended", "suspended", "not_started", "expired"]
 
 # A pass is ended early by a suspension, so that no gate's clock has a say. Its id ends so, in place of a site's.
 _ENDED = "0" * 8
@@ -37,14 +37,20 @@ class Visit(NamedTuple):
 
 def give_pass(store: Store, actor: Actor, name: str, visit: Visit) -> Member:
     with store.writing():
-        return _give(store, actor, newcomer(f"visitor-{secrets.token_hex(5)}"), visit, {"name": normal_form(name), "visitor": True})
+        return _give(
+            store,
+            actor,
+            newcomer(f"visitor-{secrets.token_hex(5)}"),
+            visit,
+            {"name": normal_form(name), "visitor": True},
+        )
 
 
 def renew_pass(store: Store, actor: Actor, person: str, visit: Visit) -> Member:
     """For someone who is back while their face is still held. Any desk may do so once their last pass is over."""
     with store.writing():
         held = _visitor(store, person)
-        if (state := pass_state(held, today_at(store.site))) == "suspended":
+        if (state := desk_state(today_at(store.site), held)) == "suspended":
             raise Conflict("a manager has suspended this visitor. Ask one to resume them.")
         if state not in ("ended", "expired"):
             actor.check_groups(held.access)
@@ -60,11 +66,12 @@ def end_pass(store: Store, actor: Actor, person: str) -> Member:
         return save(store, actor.name, "end pass", Change(change))
 
 
-def pass_state(visitor: Member, today: Callable[[], date]) -> PassState:
-    if standing := visitor.suspensions - visitor.lifted:
-        return "ended" if all(each.endswith(_ENDED) for each in standing) else "suspended"
-    state: Any = visitor.state(today)
-    return "waiting" if state == "active" and visitor.waiting else state
+def desk_state(today: Callable[[], date], member: Member) -> DeskState:
+    """A person's state, with two more that a desk tells apart: a pass that was ended, and a face yet to enrol."""
+    state: Any = member.state(today)
+    if state == "suspended" and member.visitor:
+        return "ended" if all(each.endswith(_ENDED) for each in member.suspensions - member.lifted) else state
+    return "waiting" if state == "active" and member.waiting else state
 
 
 def hosts_of(store: Store, visitors: Sequence[Member]) -> dict[str, Member]:
@@ -77,24 +84,24 @@ def _give(store: Store, actor: Actor, record: Record, visit: Visit, fields: dict
     if not (groups := with_known_groups(store, {"access": visit.access})["access"]):
         raise BadInput("a pass needs a group. Choose where the visitor may go.")
     actor.check_groups(groups)
-    if Timekeeper(store).doubt():
+    if not (now := Timekeeper(store).local_now(site_zone(store.site))):
         raise Conflict("the site's clock cannot be trusted, so no pass could end on time. Have it set right.")
     host = None if visit.host is None else People(store).get(visit.host).uid
+    until = now.date().isoformat()
     if visit.card is not None:
-        _free_card(store, actor, visit.card, record)
-    until = today_at(store.site)().isoformat()
+        _free_card(store, actor, visit.card, record, until)
     fields |= {"access": groups, "host": host, "until": until, "card": visit.card, "card_only": visit.card is not None}
     change = replace(checked_edit(store, record, fields), lifted=record.suspensions)
     return save(store, actor.name, "pass", Change(change))
 
 
-def _free_card(store: Store, actor: Actor, card: int, taker: Record) -> None:
+def _free_card(store: Store, actor: Actor, card: int, taker: Record, today: str) -> None:
     """The desk's cards go from one visitor to the next. One that a member of staff has lost must not open again."""
     for other in People(store).ever_given(card):
         if not other.visitor and (other.card == card or not _had_it_as_a_visitor(other, card)):
             raise Conflict(f"card {card} is, or was, a member of staff's. Give the visitor another.")
         if other.card == card and other.uid != taker.uid:
-            if other.until >= today_at(store.site)().isoformat():
+            if other.until >= today:
                 raise Conflict(f"card {card} is out with another visitor. End that pass first, or give another card.")
             save(store, actor.name, "edit", Change(checked_edit(store, other, _NO_CARD)))
 

@@ -70,7 +70,7 @@ def show(
         if folder is not None:
             from device.admin.disclosure import disclose
 
-            disclose(store, actor, member, held, folder)
+            disclose(store, actor, member, folder)
             tell(f"Wrote {folder}. It is not encrypted: hand it over, then delete it.")
     when = partial(local_time, zone=site_zone(store.site))
     rows = [

@@ -10,7 +10,7 @@ from typing import Any, TypedDict
 from device.directory.dates import parse_date
 from device.directory.hours import parse_hours, shifts_in
 from device.directory.record import Record
-from device.site import BadInput
+from device.site import BadInput, Conflict
 
 LONGEST_PERSON = 64
 LONGEST_TEXT = 200
@@ -86,14 +86,14 @@ def check_together(record: Record, fields: Mapping[str, Any]) -> None:
     to other changes."""
     starts, until = fields.get("starts", record.starts), fields.get("until", record.until)
     if starts and until and until < starts and fields.keys() & {"starts", "until"}:
-        raise BadInput(f"access would end on {until}, before it starts on {starts}.")
+        raise Conflict(f"access would end on {until}, before it starts on {starts}.")
     if fields.get("visitor", record.visitor) and not until:
-        raise BadInput("a visitor needs a last day. To lift it, make them a member of staff.")
+        raise Conflict("a visitor needs a last day. To lift it, make them a member of staff.")
     if record.visitor and not fields.get("visitor", True) and record.current_faces and "consent" not in fields:
-        raise BadInput("their face was enrolled for a visit. To keep it, say where their new consent is on record.")
+        raise Conflict("their face was enrolled for a visit. To keep it, say where their new consent is on record.")
     is_cardless = fields.get("card_only", record.card_only) and fields.get("card", record.card) is None
     if is_cardless and fields.keys() & {"card", "card_only"}:
-        raise BadInput(f"'{record.person}' cannot be card-only without a card. Give them one.")
+        raise Conflict(f"'{record.person}' cannot be card-only without a card. Give them one.")
 
 
 def _check_text(what: str, text: str, longest: int) -> None:

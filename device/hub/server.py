@@ -27,6 +27,7 @@ from device.admin.retention import ROUND_S, keep_hub
 from device.door.status_socket import notify_systemd
 from device.hub.app import make_app
 from device.hub.errors import status_of
+from device.hub.people_chores import start_people_chores
 from device.hub.senders.dispatcher import Dispatcher
 from device.hub.worker import Worker
 from device.link import protocol
@@ -81,6 +82,7 @@ class HubServer(uvicorn.Server):
         self._tls = self.config.ssl = ssl.create_default_context(ssl.Purpose.CLIENT_AUTH)
         self._tls.minimum_version = ssl.TLSVersion.TLSv1_2
         load_certificate(self._tls, site, self._hosts)
+        start_people_chores(site)
 
     def serve_forever(self) -> None:
         resource.setrlimit(resource.RLIMIT_CORE, (0, 0))  # A core dump would hold faces, and the key.

@@ -108,7 +108,7 @@ class People:
         return self._one("log_key", log_key, "log_key", log_key)
 
     def next_waiting(self) -> Member | None:
-        """In the order in which they were added. Someone suspended is not expected, and a visitor enrols at the desk."""
+        """In the order in which they were added. Nobody expects someone suspended, or a visitor."""
         rows = self._store.paged(f"{_SEALED} WHERE waiting AND key > ? ORDER BY key")
         members = (self._open(*row) for row in rows)
         return next((each for each in members if each.waiting and not (each.suspended or each.visitor)), None)

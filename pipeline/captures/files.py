@@ -110,6 +110,13 @@ def read_listed(stem: Path, files: list[Path]) -> Capture:
 
 
 def write_capture(stem: Path, capture: Capture, range_unit_mm: float = 1.0) -> None:
+    files = capture_files(str(stem), capture, range_unit_mm)
+    stem.parent.mkdir(parents=True, exist_ok=True)
+    for name, content in files.items():
+        Path(name).write_bytes(content)
+
+
+def capture_files(stem: str, capture: Capture, range_unit_mm: float = 1.0) -> dict[str, bytes]:
     """With its own NAME.camera.yaml. The range image goes last, so a reader that has it has the rest."""
     measured = capture.range_mm > 0
     units = capture.range_mm.astype(np.float64) / range_unit_mm
@@ -119,12 +126,12 @@ def write_capture(stem: Path, capture: Capture, range_unit_mm: float = 1.0) -> N
     if stored.max() > np.iinfo(np.uint16).max:
         raise BadInput(f"{stem} is too deep for 16 bits of {range_unit_mm} mm. Use a larger range_unit_mm.")
     camera = asdict(capture.camera) | {"range_unit_mm": range_unit_mm}
-    stem.parent.mkdir(parents=True, exist_ok=True)
-    Path(f"{stem}.camera.yaml").write_text(
-        yaml.safe_dump({key: float(value) for key, value in camera.items()}, sort_keys=False)
-    )
-    Path(f"{stem}.portrait.png").write_bytes(encode_png(capture.portrait))
-    Path(f"{stem}.range.png").write_bytes(encode_png(stored.astype(np.uint16)))
+    described = yaml.safe_dump({key: float(value) for key, value in camera.items()}, sort_keys=False)
+    return {
+        f"{stem}.camera.yaml": described.encode(),
+        f"{stem}.portrait.png": encode_png(capture.portrait),
+        f"{stem}.range.png": encode_png(stored.astype(np.uint16)),
+    }
 
 
 def _is_research_file(path: Path) -> bool:

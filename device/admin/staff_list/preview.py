@@ -7,7 +7,7 @@ import hashlib
 from collections import Counter
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from device.admin.staff_list.columns import Layout
 from device.admin.staff_list.loading import Loaded, Loader
@@ -27,10 +27,17 @@ class Upload(NamedTuple):
 
 
 @dataclass(frozen=True)
+class FieldChange:
+    field: str
+    before: str  # in words
+    after: str
+
+
+@dataclass(frozen=True)
 class RowChange:
     line: int
     person: str
-    changes: dict[str, tuple[Any, Any]]  # each field's value before and after
+    changes: list[FieldChange]
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -61,7 +68,8 @@ class _Steps:
         self.digests[row.line] = _digest(row, step)
         shown = self.updated if step.held else self.added
         if len(shown) < SHOWN and (step.fields or not step.held):
-            shown.append(RowChange(row.line, row.person, step.changes))
+            changes = [FieldChange(name, *map(_in_words, values)) for name, values in step.changes.items()]
+            shown.append(RowChange(row.line, row.person, changes))
 
     def check(self, row: Listed, step: Step) -> None:
         """A long list is loaded in many transactions, between which others may write."""
@@ -101,6 +109,17 @@ def _dry_run(store: Store, upload: Upload) -> tuple[list[Listed], _Steps, Loaded
     check_not_joined(store)
     (rows, bad_rows), steps = read_staff_list(upload.name, upload.layout, upload.content), _Steps()
     return rows, steps, Loader(store, "", bad_rows, dry_run=True, on_step=steps.note).load(rows)
+
+
+def _in_words(value: object) -> str:
+    match value:
+        case bool():
+            return "yes" if value else "no"
+        case None | []:
+            return "none"
+        case list():
+            return ", ".join(value)
+    return str(value)
 
 
 def _digest(row: Listed, step: Step) -> bytes:

@@ -86,8 +86,6 @@ def read_staff_list(
 def _check_shape(header: list[str], row: Row, cells: dict[str, str]) -> None:
     if any(cell and not heading for heading, cell in zip_longest(header, row.cells)):
         raise BadInput("a cell has no heading. Name its column, or quote a value that holds the separator.")
-    if cells["person"] and sum(map(bool, row.cells)) == 1 < sum(map(bool, header)):
-        raise BadInput("the row has just one cell, as a title or a remark has. If it is a person, give them a name.")
     if len(row.cells) < len(header) and cells["from"] and not cells["until"] and any(header[len(row.cells) :]):
         raise BadInput("the row is short of cells, so its one date may be meant for until. Write every separator.")
     if cells["person"] and sum(map(bool, row.cells)) == 1 < sum(map(bool, header)):

@@ -2,8 +2,30 @@
 
 from typing import Annotated
 
-from pydantic import BaseModel, ConfigDict, Field
+from pydantic import AfterValidator, BaseModel, ConfigDict, Field
 
+from device.directory.hours import LONGEST_HOURS, parse_hours
+from device.site.errors import Conflict
+from pipeline.errors import BadInput
+
+_DAY, _TIME = "(Mon|Tue|Wed|Thu|Fri|Sat|Sun)", "([01][0-9]|2[0-3]):[0-5][0-9]"
+_SHIFT = f"{_DAY}(-{_DAY})?(,{_DAY}(-{_DAY})?)* {_TIME}-({_TIME}|24:00)"
+
+
+def _spelt(hours: str) -> str | None:
+    try:
+        return parse_hours(hours)
+    except BadInput as refusal:  # They are well formed, so a span's end clashes with its start.
+        raise Conflict(*refusal.args) from None
+
+
+Hours = Annotated[
+    str,
+    Field(
+        pattern=f"^{_SHIFT}(; {_SHIFT})*$", max_length=LONGEST_HOURS, examples=["Mon-Fri 08:00-18:00; Sat 22:00-06:00"]
+    ),
+    AfterValidator(_spelt),
+]
 # Of groups or gates. One that the site does not have gives 404.
 Names = Annotated[list[Annotated[str, Field(max_length=140)]], Field(max_length=10_000)]
 

@@ -1,6 +1,6 @@
 """The console's pages. They only read: their forms go to the API, by static/console.js."""
 
-from device.hub.console import accounts, enrolment, gates, integrations, sign_in
+from device.hub.console import accounts, enrolment, gates, integrations, people, sign_in, staff_list, visitors
 
 ROUTERS = [
     accounts.router,
@@ -8,4 +8,7 @@ ROUTERS = [
     gates.router,
     integrations.router,
     sign_in.router,
+    staff_list.router,
+    visitors.router,
+    people.router,  # Last: all that follows /people/ may be an id.
 ]

@@ -1,6 +1,7 @@
 """Rendering a page."""
 
-from datetime import datetime
+from collections.abc import Sequence
+from datetime import date, datetime
 from pathlib import Path
 from typing import Annotated, Any
 from urllib.parse import quote
@@ -26,6 +27,10 @@ def _sentence(words: str) -> str:
     return words[:1].upper() + words[1:]
 
 
+def _some(names: Sequence[str], most: int = 4) -> str:
+    return ", ".join(names[:most]) + (f" and {len(names) - most:,} more" if len(names) > most else "")
+
+
 _templates = jinja2.Environment(
     loader=jinja2.FileSystemLoader(FOLDER / "templates"),
     autoescape=True,
@@ -35,6 +40,8 @@ _templates = jinja2.Environment(
 )
 _templates.filters |= {
     "local": _local,
+    "weekday": lambda day: date.fromisoformat(day).strftime("%A %-d %B %Y"),
+    "some": _some,
     "sentence": _sentence,
     "segment": lambda name: quote(name, safe=""),  # of a path
     "number": "{:,}".format,

@@ -59,7 +59,7 @@ def test_the_index_agrees_with_the_store_after_any_changes(store, monkeypatch, f
             assert found(store, "an", group="lab") == [e.person for e in everyone if e.name == "Ann" and e.access]
             assert found(store, state="expired") == [e.person for e in everyone if e.until and not e.suspended]
     first, *rest = people
-    assert people_after(store, first.key, 2) == (rest[:2], people.count())
+    assert people_after(store, first.key, 2) == (rest[:2], people.count(), rest[1].key)
 
 
 def test_the_index_goes_back_with_a_store_that_is_restored(site, store, people, tmp_path):

@@ -130,6 +130,6 @@ def test_show_tells_why_claims_failed_and_can_save_all_that_is_held(facegate, si
 
 
 def test_a_disclosure_that_fails_leaves_no_part_behind(facegate, enrolled, tmp_path, monkeypatch):
-    monkeypatch.setattr("device.admin.disclosure.write_capture", Mock(side_effect=OSError(errno.ENOSPC, "full")))
+    monkeypatch.setattr("device.admin.disclosure.capture_files", Mock(side_effect=OSError(errno.ENOSPC, "full")))
     assert "disk is full" in facegate("people", "show", "ada", "--save", tmp_path / "for-ada", status=3).err
     assert not (tmp_path / "for-ada").exists()
