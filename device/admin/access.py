@@ -31,6 +31,21 @@ def gate_names(store: Store, gates: Sequence[str]) -> list[str]:
     return sorted(own if gate == OWN_GATE else gate for gate in gates if gate != OWN_GATE or store.is_on_device)
 
 
+def every_gate(store: Store) -> list[str]:
+    return gate_names(store, [OWN_GATE, *Gates(store).names()])
+
+
+def list_groups(store: Store, only: str | None = None) -> list[dict[str, Any]]:
+    """With their gates as an admin knows them."""
+    policy, own = policy_in_force(store), gate_names(store, [OWN_GATE])
+    listed = []
+    for name in policy.groups if only is None else [policy.group_named(only)]:
+        group = policy.groups[name]
+        gates = sorted({*group.gates} - {OWN_GATE} | {*own}) if OWN_GATE in group.gates else sorted(group.gates)
+        listed.append({"group": name} | group._asdict() | {"gates": gates})
+    return listed
+
+
 def add_group(store: Store, actor: str, name: str, parts: Mapping[str, Any]) -> Group:
     """The parts are those of a Group. Without gates, it has the site's own."""
     name = normal_form(name)

@@ -4,6 +4,7 @@ import sys
 import threading
 import unicodedata
 from bisect import bisect_left, insort
+from collections import Counter
 from collections.abc import Sequence
 from functools import cache
 from heapq import nsmallest
@@ -110,6 +111,10 @@ def people_after(
     entries = _matching(store, text, group, state)
     page = nsmallest(count + 1, (entry for entry in entries if entry.key > key), key=lambda entry: entry.key)
     return Found(_members(store, page[:count]), len(entries), page[count - 1].key if page[count:] else None)
+
+
+def group_sizes(store: Store) -> Counter[str]:
+    return Counter(group for entry in _index_of(store.site.root).entries(store) for group in entry.access)
 
 
 def in_any_case(store: Store, person: str) -> list[Member]:

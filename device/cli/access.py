@@ -11,7 +11,6 @@ from device.cli.output import report, table
 from device.cli.person import HoursOption
 from device.directory.dates import parse_date
 from device.directory.fields import parse_field, parse_names
-from device.directory.policy import Group
 from device.site import BadInput
 from device.site.time_zone import today_at
 from device.store import Store
@@ -39,8 +38,8 @@ def add(
     Example: facegate access add cleaners --gates lobby,office --hours "Mon-Fri 18:00-22:00"
     """
     with acting_on(site_folder) as (store, actor, _):
-        group = access.add_group(store, actor, name, _parts(gates, hours, holidays, in_lockdown))
-        _report_groups(store, {name: group}, as_json, alone=True)
+        access.add_group(store, actor, name, _parts(gates, hours, holidays, in_lockdown))
+        _report_groups(store, name, as_json)
 
 
 def edit(
@@ -59,13 +58,14 @@ def edit(
     if not (parts := _parts(gates, hours, holidays, in_lockdown)):
         raise BadInput("nothing is to be changed. See what can be with `facegate access edit --help`.")
     with acting_on(site_folder) as (store, actor, _):
-        _report_groups(store, {name: access.edit_group(store, actor, name, parts)}, as_json, alone=True)
+        access.edit_group(store, actor, name, parts)
+        _report_groups(store, name, as_json)
 
 
 def list_groups(site_folder: SiteOption = None, as_json: JsonOption = False) -> None:
     """Example: facegate access list"""
     with acting_on(site_folder) as (store, _, _):
-        _report_groups(store, access.policy_in_force(store).groups, as_json)
+        _report_groups(store, None, as_json)
 
 
 def remove(name: GroupArgument, site_folder: SiteOption = None, as_json: JsonOption = False) -> None:
@@ -129,17 +129,16 @@ def _parts(gates: str | None, hours: str | None, holidays: bool | None, in_lockd
     return given
 
 
-def _report_groups(store: Store, groups: dict[str, Group], as_json: bool, *, alone: bool = False) -> None:
-    named = {name: group._replace(gates=tuple(access.gate_names(store, group.gates))) for name, group in groups.items()}
-    listed = [{"group": name} | group._asdict() for name, group in named.items()]
+def _report_groups(store: Store, only: str | None, as_json: bool) -> None:
+    listed = access.list_groups(store, only)
     rows = [
         (
-            name,
-            ",".join(gates) or None,
-            hours or "always",
-            "open" if holidays or not hours else "closed",
-            "open" if in_lockdown else "closed",
+            each["group"],
+            ",".join(each["gates"]) or None,
+            each["hours"] or "always",
+            "open" if each["holidays"] or not each["hours"] else "closed",
+            "open" if each["in_lockdown"] else "closed",
         )
-        for name, (gates, hours, holidays, in_lockdown) in named.items()
+        for each in listed
     ]
-    report(listed[0] if alone else listed, table(("GROUP", "GATES", "HOURS", "HOLIDAYS", "LOCKDOWN"), rows), as_json)
+    report(listed[0] if only else listed, table(("GROUP", "GATES", "HOURS", "HOLIDAYS", "LOCKDOWN"), rows), as_json)

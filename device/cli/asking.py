@@ -28,14 +28,14 @@ PassphraseOption = Annotated[
 ]
 
 
-def read_passphrase(file: Path | None, *, is_new: bool) -> str:
-    passphrase = _first_line(file) if file or not sys.stdin.isatty() else _ask(is_new)
+def read_passphrase(file: Path | None, *, is_new: bool, word: str = "passphrase") -> str:
+    passphrase = _first_line(file) if file or not sys.stdin.isatty() else _ask(word, is_new)
     if not passphrase:
-        raise BadInput("no passphrase was given. Type one, or name a file that holds it with --passphrase-file.")
+        raise BadInput(f"no {word} was given. Type one, or name a file that holds it with --{word}-file.")
     if len(passphrase) > LONGEST or not passphrase.isprintable():
-        raise BadInput(f"a passphrase is one line of up to {LONGEST:,} printable characters. Is it the right file?")
+        raise BadInput(f"a {word} is one line of up to {LONGEST:,} printable characters. Is it the right file?")
     if is_new and len(passphrase) < SHORTEST:
-        raise BadInput(f"the passphrase is under {SHORTEST} characters, and could be guessed. Use five random words.")
+        raise BadInput(f"the {word} is under {SHORTEST} characters, and could be guessed. Use five random words.")
     return passphrase
 
 
@@ -44,9 +44,9 @@ def _first_line(file: Path | None) -> str:
     return text.partition("\n")[0].removesuffix("\r")
 
 
-def _ask(twice: bool) -> str:
+def _ask(word: str, twice: bool) -> str:
     try:
-        return typer.prompt("Passphrase", hide_input=True, confirmation_prompt=twice, err=True)
+        return typer.prompt(word.capitalize(), hide_input=True, confirmation_prompt=twice, err=True)
     except typer.Abort:
         return ""
 

@@ -62,5 +62,5 @@ def words_for(error: Exception) -> str:
         case BadInput() | Fault():
             words = _SHELL_ADVICE.sub("", str(error))
         case _:
-            words = "facegate has a bug. The hub's log has the lines to report."
+            words = "the hub has a bug. Its log has the lines to report."
     return words[:_LONGEST].encode(errors="replace").decode()

@@ -3,15 +3,11 @@
 import asyncio
 import gc
 import logging
-import os
 import resource
 import socket
-import ssl
 import time
 from collections.abc import Awaitable, Callable
 from functools import partial
-from itertools import pairwise
-from pathlib import Path
 from typing import Any
 
 import uvicorn
@@ -27,11 +23,12 @@ from device.admin.retention import ROUND_S, keep_hub
 from device.door.status_socket import notify_systemd
 from device.hub.app import make_app
 from device.hub.errors import status_of
+from device.hub.listener import Listener
 from device.hub.people_chores import start_people_chores
 from device.hub.senders.dispatcher import Dispatcher
 from device.hub.worker import Worker
 from device.link import protocol
-from device.link.authority import authority_pem, load_certificate
+from device.link.authority import authority_pem
 from device.site.errors import Forbidden, TooLarge
 from device.site.folder import Site
 from device.site.settings import read_settings
@@ -56,16 +53,9 @@ _WORK: dict[type[protocol.Request], Callable[..., protocol.Answer]] = {
 class HubServer(uvicorn.Server):
     """It listens from when it is made, and `serve_forever` answers until a signal."""
 
-    def __init__(self, site: Site, head: feed.Head, host: str, port: int) -> None:
+    def __init__(self, site: Site, head: feed.Head, listener: Listener, for_browsers: Listener | None) -> None:
         self._site, self._worker = site, Worker(site, head)
-        try:
-            family = socket.AF_INET6 if ":" in host else socket.AF_INET
-            self._listener = socket.create_server((host, port), family=family, backlog=4096)
-        except OSError as error:
-            cause = os.strerror(error.errno) if error.errno and error.errno > 0 else "there is no such address"
-            raise BadInput(f"cannot listen on {host}:{port}: {cause}. Choose another with --listen.") from None
-        self.url = f"https://{f'[{host}]' if ':' in host else host}:{self._listener.getsockname()[1]}"
-        self._hosts = [host, socket.gethostname(), "localhost", "127.0.0.1", "::1", *_addresses()]
+        self._listeners = [listener, for_browsers] if for_browsers else [listener]
         authority = PlainTextResponse(authority_pem(site))
         routes = [Route(protocol.AUTHORITY_PATH, authority, methods=["GET"])]
         kinds: list[type[protocol.Request]] = [protocol.Join, protocol.Sync, protocol.Report, *_WORK]
@@ -79,9 +69,6 @@ class HubServer(uvicorn.Server):
             uvicorn.Config(app, ws="none", lifespan="off", log_config=None, access_log=False, backlog=4096, **options)
         )
         self.config.load()
-        self._tls = self.config.ssl = ssl.create_default_context(ssl.Purpose.CLIENT_AUTH)
-        self._tls.minimum_version = ssl.TLSVersion.TLSv1_2
-        load_certificate(self._tls, site, self._hosts)
         start_people_chores(site)
 
     def serve_forever(self) -> None:
@@ -90,12 +77,21 @@ class HubServer(uvicorn.Server):
         resource.setrlimit(resource.RLIMIT_NOFILE, (most_files, most_files))  # Each gate keeps two connections.
         # Each gate's connection is a few hundred objects, and going over them all held every gate up.
         gc.set_threshold(_OBJECTS_A_COLLECTION)
-        self.run([self._listener])
+        self.run()
+
+    async def startup(self, sockets: list[socket.socket] | None = None) -> None:
+        """uvicorn has one certificate for all that it starts at once."""
+        servers = []
+        for listener in self._listeners:
+            self.config.ssl = listener.tls
+            await super().startup([listener.socket])
+            servers += self.servers
+        self.servers = servers
 
     async def main_loop(self) -> None:
         notify_systemd("READY=1")
         chores = [asyncio.create_task(self._worker.watch()), asyncio.create_task(self._keep_house())]
-        dispatcher = Dispatcher(self._site, f"{socket.gethostname()} {self.url}")
+        dispatcher = Dispatcher(self._site, f"{socket.gethostname()} {self._listeners[0].url}")
         dispatcher.start()
         await super().main_loop()
         self._worker.wake_all()
@@ -108,7 +104,8 @@ class HubServer(uvicorn.Server):
             await asyncio.sleep(ROUND_S)
             try:
                 await self._worker.call(keep_hub, read_settings(self._site))
-                load_certificate(self._tls, self._site, self._hosts)
+                for listener in self._listeners:
+                    listener.renew()
             except (BadInput, Fault, OSError) as error:
                 log.error("%s", error)
 
@@ -186,9 +183,3 @@ async def _refusal(_: Request, error: Exception) -> Response:
     # The cause of a fault names the hub's files, and is for its own log.
     words = "it cannot use its directory just now. See its log." if isinstance(error, Fault) else str(error)
     return JSONResponse({"error": words} | latest, status_of(error))
-
-
-def _addresses() -> list[str]:
-    """This machine's IPv4 addresses, from the kernel's table of them: looking up its name could wait on DNS."""
-    lines = Path("/proc/net/fib_trie").read_text().splitlines()
-    return [before.split()[-1] for before, line in pairwise(lines) if line.strip() == "/32 host LOCAL"]

@@ -1,13 +1,26 @@
 """The REST API. The console's forms call it too, so each action, and the role that it needs, is written once."""
 
-from device.hub.api import accounts, enrolment, gates, integrations, lockdown, people, staff_list, visitors
+from device.hub.api import (
+    access,
+    accounts,
+    enrolment,
+    gates,
+    integrations,
+    lockdown,
+    people,
+    sign_in,
+    staff_list,
+    visitors,
+)
 
 ROUTERS = [
+    access.router,
     accounts.router,
     enrolment.router,
     gates.router,
     lockdown.router,
     integrations.router,
+    sign_in.router,
     staff_list.router,
     visitors.router,
     people.router,  # Last: all that follows /people/ may be an id.

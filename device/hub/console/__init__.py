@@ -1,12 +1,25 @@
 """The console's pages. They only read: their forms go to the API, by static/console.js."""
 
-from device.hub.console import accounts, enrolment, gates, integrations, people, sign_in, staff_list, visitors
+from device.hub.console import (
+    access,
+    accounts,
+    enrolment,
+    gates,
+    integrations,
+    people,
+    provider,
+    sign_in,
+    staff_list,
+    visitors,
+)
 
 ROUTERS = [
+    access.router,
     accounts.router,
     enrolment.router,
     gates.router,
     integrations.router,
+    provider.router,
     sign_in.router,
     staff_list.router,
     visitors.router,

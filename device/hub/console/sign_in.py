@@ -7,6 +7,7 @@ from fastapi import APIRouter, Form, Request
 from fastapi.responses import RedirectResponse, Response
 
 from device.admin import sessions
+from device.admin.single_sign_on import read_provider
 from device.hub.console.pages import render
 from device.hub.errors import status_of
 from device.hub.guard import COOKIE, Address, OpenStore, Viewer
@@ -49,7 +50,7 @@ def sign_out(request: Request, actor: Viewer, store: OpenStore) -> Response:
 
 
 def form_page(request: Request, store: Store, next: str, refusal: Exception | None = None, name: str = "") -> Response:
-    site = {"has_admins": bool(Documents(store, "admin").all()), "has_provider": False}
+    site = {"has_admins": bool(Documents(store, "admin").all()), "has_provider": bool(read_provider(store))}
     return render(
         request,
         "sign_in.html",

@@ -36,6 +36,9 @@ export async function api(method, url, body) {
   throw new Error((answer?.error ?? "the hub could not do that.").replace(/^./, (first) => first.toUpperCase()));
 }
 
+/** People may type hours in many ways, and the API takes one. */
+export const readHours = (typed) => api("GET", `/api/hours?${new URLSearchParams({ typed })}`);
+
 export function toast(words) {
   byId("toast").textContent = words;
   clearTimeout(toast.timer);
@@ -71,7 +74,7 @@ function valueOf(field) {
 function bodyOf(form, submitter) {
   const body = {};
   for (const field of form.elements) {
-    if (!field.name || field.disabled || (field.type === "submit" && field !== submitter)) continue;
+    if (!field.name || field.matches(":disabled") || (field.type === "submit" && field !== submitter)) continue;
     const isLeftOut = field.type === "fieldset" || (field.type === "radio" && !field.checked);
     if (field.name.endsWith("[]")) {
       const list = (body[field.name.slice(0, -2)] ??= []);
@@ -95,6 +98,7 @@ async function send(form, submitter) {
   const [method, path] = form.dataset.api.split(" ");
   const body = bodyOf(form, submitter);
   form.dispatchEvent(new CustomEvent("api:body", { detail: body, bubbles: true }));
+  if (body.hours) body.hours = (await readHours(body.hours)).hours;
   const url = fill(path, (name) => body[name]);
   for (const [, name] of path.matchAll(/\{(\w+)\}/g)) delete body[name];
   const answer = await api(method, url, Object.keys(body).length ? body : undefined);
