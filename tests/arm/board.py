@@ -8,7 +8,7 @@ import subprocess
 
 from tests.boot import debian
 
-PACKAGES = "base-files,dash,coreutils,python3-venv,python3-dev,g++"
+PACKAGES = "base-files,dash,coreutils,ca-certificates,g++"
 CPU = "cortex-a76"  # a Raspberry Pi 5's
 
 
@@ -26,6 +26,10 @@ class Board:
     def __init__(self, folder):
         self.folder = folder
         qemu, root = _unpacked("qemu", "amd64", "qemu-user"), _unpacked("board", "arm64", PACKAGES)
+        if not (python := root / "opt/python").exists():
+            fetch = ["--channel", "conda-forge", "--platform", "linux-aarch64", "--no-pyc", "python=3.14"]
+            places = ["--prefix", python, "--relocate-prefix", "/opt/python"]
+            subprocess.run(["micromamba", "create", "--yes", "--quiet", *places, *fetch], check=True)
         (root / "etc/passwd").write_text("root:x:0:0::/root:/bin/sh\n")
         shutil.copy(ssl.get_default_verify_paths().cafile, root / "etc/ssl/certs/ca-certificates.crt")
         shutil.copy("/etc/resolv.conf", root / "etc")

@@ -22,7 +22,7 @@ def board(tmp_path_factory):
     subprocess.run([sys.executable, "-m", "build", "--wheel", "--outdir", board.folder, CHECKOUT], check=True)
     shutil.copy(CHECKOUT / "constraints.txt", board.folder)
     board.run("""
-        test -e /opt/facegate/bin/pip || python3 -m venv /opt/facegate
+        test -e /opt/facegate/bin/pip || /opt/python/bin/python3.14 -m venv /opt/facegate
         pip uninstall --yes facegate
         pip install --no-compile --constraint constraints.txt facegate-*.whl
     """)

@@ -3,6 +3,8 @@
 import fcntl
 import hashlib
 import os
+import re
+import shlex
 import shutil
 import ssl
 import subprocess
@@ -119,12 +121,25 @@ class Debian:
         streams = {"stdin": subprocess.DEVNULL, "stdout": subprocess.PIPE} | streams
         return subprocess.Popen([*self._entry, "bash", "-euc", script], env=_ENVIRONMENT, **streams)
 
-    def run(self, script, check=True):
-        """What a script prints, as root."""
+    def run(self, script, check=True, typed=None):
+        """What a script prints, as root. What is `typed` goes to a terminal, a line at each prompt for a password."""
+        if typed:
+            return self._converse(script, typed)
         process = self.start(script, stderr=subprocess.PIPE, text=True)
         output, errors = process.communicate(timeout=3 * PATIENCE_S)
         assert process.returncode == 0 or not check, f"{script}\nended with {process.returncode}:\n{output}{errors}"
         return output.strip()
+
+    def _converse(self, script, typed):
+        lines, shown = typed.encode().splitlines(keepends=True), b""
+        command = f"SHELL=/bin/bash script --quiet --return /dev/null --command {shlex.quote(f'set -e; {script}')}"
+        with self.start(command, stdin=subprocess.PIPE, bufsize=0) as terminal:
+            while more := terminal.stdout.read(4096):
+                shown += more
+                if lines and re.search(rb"(password|again)[^\n]*: $", shown):
+                    terminal.stdin.write(lines.pop(0))
+        assert terminal.returncode == 0 and not lines, shown.decode()
+        return shown.decode()
 
     def unit(self, name, field):
         return self.run(f"systemctl show {name} --value --property {field}")

@@ -47,11 +47,11 @@ class Kiosk:
         self.run("cp -a /mnt/visitors /srv")  # A restart unmounts them.
         self.run("echo 127.0.0.1 localhost $(hostname) >/etc/hosts")
 
-    def install(self, checkout, check=True, steps=("install.md", "As a service"), options=""):
+    def install(self, checkout, check=True, steps=("install.md", "As a service"), options="", typed=None):
         model = self.run("ls /srv/visitors/sface.onnx || echo none")
         commands = manual(*steps, self._checkouts[checkout])
         commands = commands.replace("service install", f"service install --portrait-model {model} {options}")
-        return self.run(f"cd /mnt/{checkout}\n{commands}", check)
+        return self.run(f"cd /mnt/{checkout}\n{commands}", check, typed)
 
     def connect_door_and_scanner(self):
         """The lock is `echo`, so the journal shows for whom it was opened."""

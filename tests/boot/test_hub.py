@@ -23,8 +23,8 @@ def claim(kiosk, card):
 
 
 def test_the_manuals_commands_start_a_hub_on_postgres_and_no_gate(kiosk):
-    kiosk.run(f"cd /\n{manual('hub.md', 'Prepare the database')}")
-    kiosk.install("checkout", steps=("hub.md", "Install the hub"), options=f"--site {HUB_SITE}")
+    kiosk.run(f"cd /\n{manual('hub.md', 'Prepare the database')}", typed="p@ss word\n" * 2)
+    kiosk.install("checkout", steps=("hub.md", "Install the hub"), options=f"--site {HUB_SITE}", typed="p@ss word\n")
     assert [kiosk.unit(unit, "UnitFileState") for unit in (HUB, "facegate")] == ["enabled", "disabled"]
     assert [kiosk.unit(unit, "ActiveState") for unit in (HUB, "facegate")] == ["active", "inactive"]
     kiosk.run(manual("hub.md", "Start the hub"))
