@@ -76,7 +76,7 @@ class Jobs:
         if gate.down or not gate.is_running:
             raise Conflict(f"nobody can enrol there just now. {gate.explanation}")
         key, gates = X25519PrivateKey.generate().private_bytes_raw().hex(), Gates(self._store)
-        job = Job(id=job_id(key), gate=gate.key, by=actor, uid=member and member.uid)
+        job = Job(id=job_id(key), gate=gate.key, by=actor, uid=member.uid if member else None)
         with self._store.writing():
             if any(each.gate == job.gate for each in self.open()):
                 raise Conflict(f"someone is enrolling at the gate '{gate.gate}'. Wait for that to end.")

@@ -72,7 +72,7 @@ def join(store: Store, actor: str, url: str, token: str, on_progress: OnProgress
             note_heard(store)
         AuditLog(store).keep_after(0)
         AuditLog(store).admin("join", actor, note=url, name=joined.gate, people=len(own))
-    _take_name(store, joined.gate)
+    take_name(store, joined.gate)
     return joined.gate, len(own)
 
 
@@ -106,7 +106,7 @@ def _offer(store: Store, client: Client, file: Path, passphrase: str, people: in
             on_progress("Offering people, in MB", number + 1, pieces)
 
 
-def _take_name(store: Store, name: str) -> None:
+def take_name(store: Store, name: str) -> None:
     """Only the door's topics go by gate.yaml, so a file that cannot be changed with care is left alone."""
     file = store.site.settings_file
     before = file.read_bytes()

@@ -5,7 +5,7 @@ import subprocess
 import sys
 import tempfile
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import closing, contextmanager
 from pathlib import Path
 from typing import IO
@@ -68,11 +68,14 @@ class Door:
 
         return wait_for(f"a message on {topic}", heard)
 
+    def show(self, captures: Iterable[Path]) -> None:
+        for stem in captures:
+            for file in files_of(stem):
+                shutil.copyfile(file, self.site.spool_folder / f"{stem.parent.name}-{file.name}")
+
     def visit(self, visitor: Visitor, words: str, narrate: Narrate, *, passes: bool) -> Message:
         """A wrong decision is a Fault."""
-        for stem in visitor.visit():
-            for file in files_of(stem):
-                shutil.copyfile(file, self.site.spool_folder / f"{visitor.sample}-{file.name}")
+        self.show(visitor.visit())
         decision = self.hear("decision/")
         narrate(f"  {words}".ljust(30) + f"the door hears  {describe(decision)}")
         if decision["person"] != (visitor.person if passes else None):
