@@ -31,7 +31,7 @@ _STATES = {
     "maintenance": (False, "Paused for a check of its camera", None),
     "new_models": (False, "Paused to load new models", None),
     "joined": (False, "Joined, and not started yet", "Start the gate's service."),
-    "not_joined": (False, "Waiting to join", "Run its join command at the gate. Add it again for a new command."),
+    "not_joined": (False, "Waiting to join", "Run its join command on its machine. One lasts an hour."),
     "unused": (False, "Not in use", "No gate has run on the hub's own machine. That is fine if it has no door."),
     "away": (True, "Out of touch", "Check its power and network. If it runs, it still decides by what it last heard."),
     "removed": (True, "Removed", "It was cut off. Remove it here too, and add it again if it is wanted."),

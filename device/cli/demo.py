@@ -59,7 +59,7 @@ def _hub_demo(narrate: Narrate, stays: bool, as_json: bool) -> None:
             f"\nThe lockdown is lifted, and simulated people come and go until Ctrl-C. Open the console:\n\n"
             f"  Address   {building.url}\n  Name      {OWNER}\n  Password  {password}\n\n"
             "Your browser will warn that it does not know the certificate, which this demo made for itself.\n"
-            f"Under People, {WAITING} is waiting for you to enrol her. To set this up for real doors, see docs/hub.md."
+            f"Under People, {WAITING} is waiting to be enrolled. To set this up for real doors, see docs/hub.md."
         )
         with suppress(KeyboardInterrupt):
             report({"visits": visits, "url": building.url, "admin": OWNER, "password": password}, way_in, as_json)

@@ -20,7 +20,7 @@ from device.door.status_socket import enquire
 from device.site import Fault
 from device.store import People
 
-OWNER, WAITING = "demo", "dora"
+OWNER, WAITING = "demo", "dan"
 _NAMES = {ADA: "Ada Okafor", BEN: "Ben Larsen", CLEO: "Cleo Marin"}
 _STRANGER = Visitor(sample="sample-d")
 # The faces that are left for whoever is enrolled from the console.
@@ -49,7 +49,7 @@ def open_for_the_day(building: Building, actor: str) -> str:
         people.edit_person(hub, actor, str(visitor.person), {"name": name})
     for person, fields in _CARD_HOLDERS.items():
         people.add_person(hub, actor, person, fields | {"card_only": True, "consent": "simulated"})
-    people.add_person(hub, actor, WAITING, {"name": "Dora Novak"})
+    people.add_person(hub, actor, WAITING, {"name": "Dan Novak"})
     accounts.add_admin(hub, actor, OWNER, Role.OWNER, password=password)
     return password
 

@@ -16,7 +16,7 @@ def test_the_demo_tours_three_gates_and_then_stays_for_someone_to_be_enrolled_fr
             options = {"headers": {"Origin": told["url"]}, "verify": False, "trust_env": False, "timeout": PATIENCE_S}
             with httpx2.Client(base_url=told["url"], **options) as console:
                 console.post("/sign-in", data={"name": told["admin"], "password": told["password"]})
-                asked = {"person": "dora", "gate": "office", "consent": "simulated"}
+                asked = {"person": "dan", "gate": "office", "consent": "simulated"}
                 job = "/api/v1/enrolments/" + console.post("/api/v1/enrolments", json=asked).json()["id"]
                 eventually(lambda: console.get(job).json()["state"] == "confirming")
                 console.post(f"{job}/confirm")

@@ -21,7 +21,9 @@ function show(job) {
   if (job.picture) picture.src = `data:image/jpeg;base64,${job.picture}`;
   else picture.removeAttribute("src");
   showLookalike(job.lookalike);
-  if (isNewStep) panel.focus(); // Never a button, which a stray key could press before the picture has been seen.
+  if (!isNewStep) return;
+  panel.focus(); // Never a button, which a stray key could press before the picture has been seen.
+  panel.scrollIntoView({ block: "nearest" });
 }
 
 function showLookalike(other) {
