@@ -1,6 +1,8 @@
 """YAML as people edit it, read within limits and with every value left as text."""
 
 from collections.abc import Hashable
+from copy import deepcopy
+from functools import lru_cache
 from pathlib import Path
 from typing import Any
 
@@ -53,11 +55,8 @@ def parse(path: Path) -> tuple[yaml.Node | None, Any]:
     try:
         if path.stat().st_size > MAX_BYTES:
             raise BadInput(f"{path} is over {MAX_BYTES // 1000} kB, too large for settings. Is it the right file?")
-        content = path.read_bytes()
-        # JSON is YAML, but for the tabs that it may be indented by.
-        loader = _TextLoader(content.replace(b"\t", b" ") if content.lstrip().startswith(b"{") else content)
-        root = loader.get_single_node()
-        return root, root and loader.construct_document(root)
+        root, values = _parsed(path.read_bytes())
+        return root, deepcopy(values)
     except OSError as error:
         raise BadInput(f"{path} cannot be read: {error.strerror}.") from None
     except yaml.MarkedYAMLError as error:
@@ -71,3 +70,11 @@ def parse(path: Path) -> tuple[yaml.Node | None, Any]:
         raise BadInput(f"{path} has an escape or directive that means nothing. Quote values by ', not \".") from None
     except _TooLarge as excess:
         raise BadInput(f"{path} {excess}. Is it the right file?") from None
+
+
+@lru_cache(4)  # Every frame of a sensor comes with the same camera file.
+def _parsed(content: bytes) -> tuple[yaml.Node | None, Any]:
+    # JSON is YAML, but for the tabs that it may be indented by.
+    loader = _TextLoader(content.replace(b"\t", b" ") if content.lstrip().startswith(b"{") else content)
+    root = loader.get_single_node()
+    return root, root and loader.construct_document(root)

@@ -12,7 +12,7 @@ from itertools import islice
 from pathlib import Path, PosixPath
 from typing import IO, Any, NamedTuple
 
-from pipeline.captures.files import SHARED_CAMERA_FILES, stem_of
+from pipeline.captures.files import SHARED_CAMERA_FILES, stem_name
 from pipeline.captures.obj_file import is_obj
 
 log = logging.getLogger(__name__)
@@ -75,8 +75,7 @@ def delete(folder: Path, names: Iterable[str]) -> None:
 
 @lru_cache(MOST_FILES)
 def _stem(name: str) -> str | None:
-    stem = None if name.startswith(".") else Path(name) if is_obj(Path(name)) else stem_of(Path(name))
-    return stem.name if stem else None
+    return None if name.startswith(".") else name if is_obj(Path(name)) else stem_name(name)
 
 
 def _excess(files: Files) -> set[str]:

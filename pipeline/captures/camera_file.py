@@ -89,8 +89,8 @@ class CameraFile(BaseModel, frozen=True):
         return Pinhole(fx=self.fx, fy=self.fy, cx=cx, cy=cy)
 
     def range_mm(self, stored: Array) -> Array:
-        z_mm = stored.astype(np.float32) * (-self.range_unit_mm if self.nearer_is_larger else self.range_unit_mm)
-        measured = stored > 0
-        if self.pixel_mm is not None and measured.any():
+        z_mm = stored.astype(np.float32)
+        z_mm *= -self.range_unit_mm if self.nearer_is_larger else self.range_unit_mm
+        if self.pixel_mm is not None and (measured := stored > 0).any():
             z_mm = np.where(measured, z_mm - z_mm[measured].min() + SCANNER_NEAREST_MM, 0)
         return z_mm

@@ -33,14 +33,19 @@ SHARED_CAMERA_FILES = "camera.yaml", "camera.json"
 
 def stem_of(path: Path) -> Path | None:
     """The capture that a file of this name belongs to, if any."""
-    match = _FILE_NAME.fullmatch(path.name)
-    return path.with_name(match[1]) if match and match[1].strip(".") else None
+    return path.with_name(name) if (name := stem_name(path.name)) else None
+
+
+def stem_name(file_name: str) -> str | None:
+    match = _FILE_NAME.fullmatch(file_name)
+    return match[1] if match and match[1].strip(".") else None
 
 
 def files_of(stem: Path) -> list[Path]:
     """Those that exist. A camera.yaml that captures share is not among them."""
-    named_alike = (stem.parent / name for name in _names_in(stem.parent) if name.startswith(stem.name))
-    return [path for path in named_alike if stem_of(path) == stem and path.is_file()]
+    own, folder = stem.name, stem.parent
+    named_so = (folder / name for name in _names_in(folder) if name.startswith(own) and stem_name(name) == own)
+    return [path for path in named_so if path.is_file()]
 
 
 def captures_in(folder: Path) -> list[Path]:
@@ -179,7 +184,7 @@ def _names_in(folder: Path) -> list[str]:
 
 
 def _of_kind(files: list[Path], kind: str) -> list[Path]:
-    return [path for path in files if path.suffixes[-2].lower() == f".{kind}"]
+    return [path for path in files if path.name.rsplit(".", 2)[1].lower() == kind]
 
 
 def _only(files: list[Path], stem: Path, kind: str) -> Path:

@@ -14,6 +14,7 @@ from pipeline.captures.camera import Orthographic, Pinhole
 from pipeline.captures.capture import Capture
 from pipeline.captures.files import files_of, find_captures, read_capture, stem_of, write_capture
 from pipeline.captures.packing import pack, unpack
+from pipeline.captures.range_files import read_range
 from pipeline.errors import BadInput, Fault
 
 RANGE = np.random.default_rng(0).integers(600, 700, (30, 40), dtype=np.uint16)
@@ -118,11 +119,31 @@ def test_file_reserved_at_full_size_but_half_written_is_refused(tmp_path, name):
 @pytest.mark.parametrize("side", [3000, 12_000, 60_000])
 def test_image_over_the_limit_is_refused_from_its_header(tmp_path, side):
     stem = save(tmp_path)
-    data = (tmp_path / "01.range.png").read_bytes()
-    header = b"IHDR" + struct.pack(">II", side, side) + data[24:29]
-    (tmp_path / "01.range.png").write_bytes(data[:12] + header + struct.pack(">I", zlib.crc32(header)) + data[33:])
+    misstate_size(tmp_path / "01.range.png", side, side)
     with pytest.raises(BadInput, match="limit of 6 megapixels"):
         read_capture(stem)
+
+
+def test_range_image_with_fewer_rows_than_its_header_states_is_refused(tmp_path):
+    stem = save(tmp_path)
+    height, width = read_capture(stem).range_mm.shape
+    misstate_size(tmp_path / "01.range.png", width, height + 1)
+    with pytest.raises(BadInput, match=r"01\.range\.png is cut short"):
+        read_capture(stem)
+
+
+@pytest.mark.parametrize("last", [0, 0xFEDC, 0xFFFF])
+def test_range_image_keeps_all_16_bits(tmp_path, last):
+    stored = np.random.default_rng(0).integers(2**16, size=(30, 41), dtype=np.uint16)
+    stored[-1, -1] = last
+    cv2.imwrite(tmp_path / "range.png", stored)
+    assert np.array_equal(read_range(tmp_path / "range.png"), stored)
+
+
+def misstate_size(png, width, height):
+    data = png.read_bytes()
+    header = b"IHDR" + struct.pack(">II", width, height) + data[24:29]
+    png.write_bytes(data[:12] + header + struct.pack(">I", zlib.crc32(header)) + data[33:])
 
 
 @pytest.mark.parametrize(
