@@ -12,7 +12,7 @@ from device.directory.roles import Actor, Role
 from device.site.clock import rfc3339, utc_now
 from device.site.errors import Conflict, NotFound
 from device.store.audit import AuditLog
-from device.store.documents import Documents
+from device.store.documents import Documents, end_account
 from device.store.policy import check_not_joined, read_policy
 from device.store.store import Store
 from pipeline.errors import BadInput
@@ -111,6 +111,7 @@ def remove_account(store: Store, actor: str, kind: Kind, name: str) -> None:
     with store.writing():
         filed_as, account = _lookup(store, kind, name)
         Documents(store, kind).delete(filed_as)
+        end_account(store, account.generation)
         AuditLog(store).admin(f"{kind} remove", actor, name=account.name)
 
 
@@ -129,7 +130,10 @@ def forget_group(store: Store, group: str) -> None:
 
 
 def save_admin(store: Store, account: Account) -> None:
-    Documents(store, "admin").put(account.name.lower(), asdict(account))
+    with store.writing():
+        if (held := find_admin(store, account.name)) and held.generation != account.generation:
+            end_account(store, held.generation)
+        Documents(store, "admin").put(account.name.lower(), asdict(account))
 
 
 def _add(store: Store, actor: str, filed_as: str, account: Account) -> Account:

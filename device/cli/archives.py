@@ -78,10 +78,9 @@ def restore(
         lines.append(f"Put back as they were then: {', '.join(restored.replaced)}.")
     if restored.set_aside:
         lines.append(f"The site keeps its own settings. The backup's are in: {', '.join(restored.set_aside)}.")
-    if restored.gates:
-        lines.append(
-            f"Gates: {', '.join(restored.gates)}. Remove any that should be gone, with `facegate gates remove`."
-        )
+    for kind in "gates", "admins", "tokens":
+        if names := ", ".join(getattr(restored, kind)):
+            lines.append(f"{kind.title()}: {names}. Remove any that should be gone, with `facegate {kind} remove`.")
     report(asdict(restored), "\n".join(lines), as_json)
 
 

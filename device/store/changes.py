@@ -14,6 +14,7 @@ from device.directory.record import Record, differences, merge, random_id, revoc
 from device.site import Conflict
 from device.store.audit import AuditLog
 from device.store.crops import Crop, read_crops, write_crops
+from device.store.documents import drop_ended_accounts
 from device.store.key import Tampered, mark_in_use
 from device.store.people import People
 from device.store.policy import forget_heard, membership, merge_policy, read_policy
@@ -109,6 +110,8 @@ def apply_revocations(store: Store, actor: str, *, restoring: bool = False) -> N
                 apply(store, Change(record), "restore" if restoring else "uphold", actor)
         for uid, digest in store.journal.read_names().items():
             store.db.execute("UPDATE tombstones SET person_digest = ? WHERE uid = ?", [digest, uid])
+        with suppress(Tampered):
+            drop_ended_accounts(store)
         merge_policy(store, policy := store.journal.read_policy())
         store.revocations[:] = [] if read_policy(store) == policy else [store.journal.policy_line(read_policy(store))]
         for record, _ in changes_since(store, 0, on_damage=lambda _: None):

@@ -48,3 +48,25 @@ class Documents:
 def drop_expired(store: Store) -> None:
     with store.writing():
         store.db.execute("DELETE FROM documents WHERE expires_s <= ?", [time.time()])
+
+
+def end_account(store: Store, generation: str) -> None:
+    """So that no backup or old copy of the store gives it back as it was. Within the transaction that ends it."""
+    store.revocations.append(store.journal.ended_line(generation))
+
+
+def drop_ended_accounts(store: Store) -> None:
+    ended = store.journal.read_ended()
+    for accounts in (Documents(store, kind) for kind in ("admin", "token") if ended):
+        for name, account in accounts.all().items():
+            if account["generation"] in ended:
+                accounts.delete(name)
+
+
+def lasting_documents(store: Store) -> dict[str, dict[str, Any]]:
+    """Those that never expire, by kind and name."""
+    lasting = store.rows("SELECT kind, name FROM documents WHERE expires_s IS NULL")
+    found: dict[str, dict[str, Any]] = {}
+    for kind, name in lasting:
+        found.setdefault(kind, {})[name] = Documents(store, kind).get(name)
+    return found

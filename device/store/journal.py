@@ -4,6 +4,7 @@ Each line is a change to a record. Those that need only random ids are plain, an
 `erased UID request`, `suspended UID SUSPENSION` and `resumed UID SUSPENSION`. The rest are `limited UID SEALED`, and
 `policy ZEROS SEALED` for a change to the site's groups, holidays or lockdowns. `named UID DIGEST` is a keyed hash
 of a short name, by which a staff list would bring back someone whom an old copy has never heard of.
+`ended GENERATION account` is for an admin or token that was removed or changed.
 """
 
 import fcntl
@@ -21,7 +22,7 @@ from device.site import lock_file, sync_folder, try_lock
 from device.store.key import Cipher, Tampered
 
 # The full stop tells a whole line from one that a power cut left unfinished.
-_LINE = re.compile(r"(erased|suspended|resumed|limited|named|faceless|policy) ([0-9a-f]{32}) (\w+)\.", re.ASCII)
+_LINE = re.compile(r"(erased|suspended|resumed|limited|named|faceless|policy|ended) ([0-9a-f]{32}) (\w+)\.", re.ASCII)
 _POLICY_PLACE = "change of policy"
 
 
@@ -38,7 +39,7 @@ class Journal:
         records: dict[str, Record] = {}
         for kind, uid, detail in self._read_lines():
             with suppress(Tampered, ValueError):
-                if kind not in ("named", "policy"):
+                if kind not in ("named", "policy", "ended"):
                     records[uid] = merge(records.get(uid, Record(uid=uid)), self._change(kind, uid, detail))
         return records
 
@@ -53,6 +54,12 @@ class Journal:
                     change = json.loads(self._cipher.unseal(_POLICY_PLACE, bytes.fromhex(detail)))
                     policy = merge_policies(policy, policy_from_json(change))
         return policy
+
+    def read_ended(self) -> set[str]:
+        return {generation for kind, generation, _ in self._read_lines() if kind == "ended"}
+
+    def ended_line(self, generation: str) -> bytes:
+        return f"ended {generation} account.\n".encode()
 
     def policy_line(self, change: Policy) -> bytes:
         sealed = self._cipher.seal(_POLICY_PLACE, json.dumps(policy_to_json(change)).encode())

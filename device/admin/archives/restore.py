@@ -8,9 +8,11 @@ from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
 
+from device.admin.accounts import KINDS, list_accounts
 from device.admin.archives.archive import Archive
 from device.admin.archives.last_backup import note_backup
-from device.admin.archives.salvage import DAMAGE, is_sound, merge_log, merge_people
+from device.admin.archives.offered import take_erased_off_offers
+from device.admin.archives.salvage import DAMAGE, is_sound, merge_documents, merge_log, merge_people
 from device.admin.archives.site_files import files_of, unpack_files
 from device.site import BadInput, Conflict, DiskFull, Site, gate_lock, is_running, rfc3339, set_permissions, switch
 from device.site.locks import hub_lock
@@ -33,6 +35,8 @@ class Restored:
     made: str  # when the backup was
     people: int
     gates: list[str]  # that the site feeds as a hub. One that was removed since may be among them.
+    admins: list[str]  # each with its role. The same holds for these, and for the tokens.
+    tokens: list[str]
     kept_store: bool  # the site's own was sound, and the backup's people were merged into it
     replaced: list[str]  # the site's files that differed from the backup's
     set_aside: list[str]  # the backup's settings, where the site has kept its own
@@ -69,11 +73,15 @@ def restore(
             if present and not keep:
                 with store.writing():
                     left_out = merge_people(present, store, actor) + merge_log(present, store)
+                    is_later = present_key == key and _has_held_anyone(present)
+                    left_out += merge_documents(present, store, is_later=is_later)
             if left_out and not keep:
                 agree_to_lose(left_out)
             apply_revocations(store, actor, restoring=True)
+            take_erased_off_offers(store)
             AuditLog(store).admin("restore", actor, made=made)
             people, gates = People(store).count(), sorted(Gates(store).names())
+            admins, tokens = ([f"{each.name} ({each.role})" for each in list_accounts(store, kind)] for kind in KINDS)
             if present and not present.is_on_device:
                 present.db.fill_from(store.db)
                 present.db.execute("COMMIT")
@@ -91,6 +99,8 @@ def restore(
         made=made,
         people=people,
         gates=gates,
+        admins=admins,
+        tokens=tokens,
         kept_store=keep,
         replaced=replaced,
         set_aside=set_aside,

@@ -9,6 +9,7 @@ from device.directory import Member
 from device.site import Conflict, Fault
 from device.store import JOURNALLED, AuditLog, Change, Crop, People, Store, Timekeeper, apply, changes_since, read_crops
 from device.store.audit import NewEntry
+from device.store.documents import Documents, lasting_documents
 from device.store.gates import LOG_END, Gates
 from device.store.policy import merge_policy, read_policy
 from device.store.templates import Templates
@@ -29,6 +30,7 @@ def is_sound(store: Store, on_progress: OnProgress) -> bool:
         store.recall(JOURNALLED)
         read_policy(store)
         Gates(store).all()
+        lasting_documents(store)
         templates = Templates(store)
         for member, _ in track(changes_since(store, 0), on_progress, "Checking the store", People(store).count()):
             if isinstance(member, Member):
@@ -78,6 +80,23 @@ def merge_log(source: Store, target: Store) -> list[str]:
             target.remember(name, source.recall(name))  # or the gates would send those entries again
     except (*DAMAGE, KeyError):  # A damaged entry can be of no known kind.
         return ["some of the log's entries cannot be read."]
+    return []
+
+
+def merge_documents(source: Store, target: Store, *, is_later: bool) -> list[str]:
+    """Admins, tokens, webhooks and the like. Returns what had to be left out.
+
+    A later copy of the same store knows what was removed, so its take the place of all. A new site brings only admins.
+    """
+    try:
+        kinds = lasting_documents(source)
+    except DAMAGE:
+        return ["the admins, tokens and integrations cannot be read."]
+    if is_later:
+        target.db.execute("DELETE FROM documents")
+    for kind in kinds if is_later else kinds.keys() & {"admin"}:
+        for name, value in kinds[kind].items():
+            Documents(target, kind).put(name, value)
     return []
 
 
