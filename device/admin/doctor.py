@@ -4,9 +4,12 @@ import sqlite3
 import stat
 from collections import Counter
 from collections.abc import Callable, Iterator
+from contextlib import suppress
 from typing import Literal, NamedTuple
 
+from device.admin.archives.daily import backup_status
 from device.admin.archives.last_backup import backup_warning
+from device.admin.archives.salvage import DAMAGE
 from device.directory import normal_form
 from device.door.messages import Outage
 from device.door.pairings import read_pairings
@@ -148,6 +151,11 @@ def _gate(site: Site) -> Iterator[str]:
 
 def _backup(site: Site) -> Iterator[str | None]:
     yield backup_warning(site, utc_now())
+    failure = None
+    with suppress(*DAMAGE), open_store(site) as store:  # Another check tells of a store that cannot be read.
+        failure = backup_status(store)["failure"]
+    if failure:
+        raise Fault(f"the daily backup failed: {failure}")
 
 
 CHECKS: dict[str, Callable[[Site], Iterator[str | None]]] = {

@@ -8,14 +8,11 @@ from urllib.parse import quote
 
 import typer
 
+from device.admin.archives.passphrase import LONGEST, check_passphrase
 from device.cli import REJECTED
 from device.cli.output import end_bars, printable, tell
 from device.site import BadInput
 from pipeline.captures.tables import read_text
-
-# Whoever holds a copy can guess at leisure.
-SHORTEST = 12
-LONGEST = 1000
 
 # Never the passphrase itself, which other users and the shell's history would see.
 PassphraseOption = Annotated[
@@ -32,10 +29,7 @@ def read_passphrase(file: Path | None, *, is_new: bool, word: str = "passphrase"
     passphrase = _first_line(file) if file or not sys.stdin.isatty() else _ask(word, is_new)
     if not passphrase:
         raise BadInput(f"no {word} was given. Type one, or name a file that holds it with --{word}-file.")
-    if len(passphrase) > LONGEST or not passphrase.isprintable():
-        raise BadInput(f"a {word} is one line of up to {LONGEST:,} printable characters. Is it the right file?")
-    if is_new and len(passphrase) < SHORTEST:
-        raise BadInput(f"the {word} is under {SHORTEST} characters, and could be guessed. Use five random words.")
+    check_passphrase(passphrase, is_new=is_new)
     return passphrase
 
 

@@ -22,6 +22,7 @@ from device.admin import feed, opening
 from device.admin.retention import ROUND_S, keep_hub
 from device.door.status_socket import notify_systemd
 from device.hub.app import make_app
+from device.hub.backups import back_up_daily
 from device.hub.errors import status_of
 from device.hub.listener import Listener
 from device.hub.people_chores import start_people_chores
@@ -91,7 +92,9 @@ class HubServer(uvicorn.Server):
     async def main_loop(self) -> None:
         notify_systemd("READY=1")
         chores = [asyncio.create_task(self._worker.watch()), asyncio.create_task(self._keep_house())]
-        dispatcher = Dispatcher(self._site, f"{socket.gethostname()} {self._listeners[0].url}")
+        process = f"{socket.gethostname()} {self._listeners[0].url}"
+        chores.append(asyncio.create_task(back_up_daily(self._site, self._worker, process)))
+        dispatcher = Dispatcher(self._site, process)
         dispatcher.start()
         await super().main_loop()
         self._worker.wake_all()

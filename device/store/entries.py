@@ -16,6 +16,7 @@ CATEGORIES = "accept", "reject", "alarm", "action"
 ALARMS = (
     *("forced_open", "held_open", "controller_silent", "locked_out", "repeated_failures", "needs_recalibrating"),
     *("sensor_fault", "sensor_frozen", "fault", "erasure_due", "hub_away", "gate_down"),
+    "backup_failed",
 )
 _to_json = json.JSONEncoder(default=repr).encode
 

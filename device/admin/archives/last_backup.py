@@ -14,10 +14,15 @@ def note_backup(site: Site, made: datetime) -> None:
     write_private(_note(site), rfc3339(made).encode())
 
 
-def backup_warning(site: Site, now: datetime) -> str | None:
+def last_backup(site: Site) -> datetime | None:
     try:
-        made = datetime.fromisoformat(_note(site).read_text())
+        return datetime.fromisoformat(_note(site).read_text())
     except FileNotFoundError, ValueError:
+        return None
+
+
+def backup_warning(site: Site, now: datetime) -> str | None:
+    if not (made := last_backup(site)):
         return f"there is no backup of this site. {_ADVICE}"
     if abs(now - made) > OLDEST_BACKUP:
         return f"the last backup is dated {made:%Y-%m-%d}. {_ADVICE}"

@@ -9,6 +9,7 @@ from collections.abc import Callable, Iterator
 from functools import partial
 from pathlib import Path
 
+from device.admin.archives.daily import SERVICE_FOLDER
 from device.admin.new_site import create_site, is_complete
 from device.admin.service.machine import Machine, Step
 from device.admin.service.site_groups import name_service_groups, names_groups
@@ -100,6 +101,8 @@ def _installing(
     if not names_groups(site):
         yield Step(f"name the service's groups in {site.settings_file}", partial(name_service_groups, site))
     yield Step(f"give {site.root} to the user {USER} and its groups", partial(_hand_over, machine, site))
+    if not (backups := machine.at(SERVICE_FOLDER)).exists():
+        yield Step(f"make {backups}, for the daily backup", partial(_make_backup_folder, machine, backups))
     if not os.path.lexists(link := machine.at(_LINK)):
         yield Step(f"link {link} to {PROGRAM}", partial(_link, link))
     yield from _rereading(machine)
@@ -149,6 +152,11 @@ def _hand_over(machine: Machine, site: Site) -> None:
     settings = read_settings(site)
     numbered = Groups(**{role: str(gids.get(group, group)) for role, group in settings.groups if group})
     set_permissions(site, settings.model_copy(update={"groups": numbered}))
+
+
+def _make_backup_folder(machine: Machine, folder: Path) -> None:
+    folder.mkdir(mode=0o700, parents=True)
+    os.chown(folder, machine.ids("passwd")[USER], machine.ids("group")[USER])
 
 
 def _link(link: Path) -> None:

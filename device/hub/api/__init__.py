@@ -3,6 +3,7 @@
 from device.hub.api import (
     access,
     accounts,
+    backups,
     enrolment,
     gates,
     integrations,
@@ -16,6 +17,7 @@ from device.hub.api import (
 ROUTERS = [
     access.router,
     accounts.router,
+    backups.router,
     enrolment.router,
     gates.router,
     lockdown.router,
