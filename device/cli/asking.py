@@ -29,7 +29,7 @@ def read_passphrase(file: Path | None, *, is_new: bool, word: str = "passphrase"
     passphrase = _first_line(file) if file or not sys.stdin.isatty() else _ask(word, is_new)
     if not passphrase:
         raise BadInput(f"no {word} was given. Type one, or name a file that holds it with --{word}-file.")
-    check_passphrase(passphrase, is_new=is_new)
+    check_passphrase(passphrase, is_new=is_new, word=word)
     return passphrase
 
 

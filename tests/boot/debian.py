@@ -22,6 +22,7 @@ PACKAGES = [
     *("python3-venv", "python3-dev"),  # for the last release
     *("cage", "chromium", "fonts-noto-core"),  # as the kiosk's page of the manual asks
     "postgresql",  # for a hub
+    "curl",  # calls its API
     "grim",  # takes screenshots
 ]
 EXTRAS = "postgres"

@@ -1,11 +1,13 @@
 """From a new machine to a working door, through faults, and back to a machine without the service."""
 
 import json
+import re
 import subprocess
 
 import pytest
 
 from tests.boot.debian import PATIENCE_S, until
+from tests.boot.front_desk import PASSWORD, RECEIVER, FrontDesk, start_receiver
 from tests.boot.kiosk import HUB, SITE, UNITS
 from tests.boot.manual import manual
 
@@ -75,6 +77,45 @@ def test_a_lone_gate_runs_no_hub_until_the_manual_takes_it_from_one_gate_to_thre
     kiosk.check_that_ada_alone_gets_in()
     assert kiosk.unit(HUB, "NRestarts") == "0"
     assert "facegate permissions" not in kiosk.run("facegate doctor 2>&1", check=False)
+
+
+@pytest.fixture(scope="module")
+def desk(kiosk):
+    return FrontDesk(kiosk)
+
+
+def test_an_owner_signs_in_and_is_served_every_page_of_the_menu_and_its_files(desk):
+    linked = set(re.findall(r'(?:href|src)="(/[^"]*)"', desk.fetch("/settings/backups")))
+    assert {"/people", "/static/console.js"} <= linked
+    assert all(map(desk.fetch, linked))
+
+
+def test_the_owner_opens_the_hubs_own_door_and_a_webhook_tells_of_it(kiosk, desk):
+    start_receiver(kiosk)
+    desk.api("POST", "/webhooks", url=RECEIVER, kinds=["accept"])
+    desk.api("POST", "/gates/main/open", reason="A courier")
+    until(lambda: any(line.endswith("open: manual") for line in kiosk.door_log()))
+    until(lambda: '"manual"' in kiosk.run("journalctl --unit receiver --output cat"))
+
+
+def test_the_owner_enrols_someone_at_the_hubs_own_gate(kiosk, desk):
+    desk.api("DELETE", "/people/ben")
+    desk.api("POST", "/people", person="bea", consent="form 3")
+    job = f"/enrolments/{desk.api('POST', '/enrolments', person='bea', gate='main')['id']}"
+    kiosk.wait_for_screen("enrolling")
+    kiosk.step_up("ben-enrols")
+    until(lambda: desk.api("GET", job)["state"] == "confirming")
+    desk.api("POST", f"{job}/confirm")
+    until(lambda: desk.api("GET", job)["state"] == "saved")
+
+
+def test_the_hub_writes_a_daily_backup_that_restores(kiosk, desk):
+    desk.api("PUT", "/backups", folder="/var/backups/facegate", passphrase=PASSWORD)
+    until(lambda: not desk.api("GET", "/backups")["running"])
+    assert desk.api("GET", "/backups")["failure"] is None
+    restored = kiosk.run(f"echo {PASSWORD} | facegate restore /var/backups/facegate/*.backup --site /srv/trial")
+    assert "People: 2." in restored and "olga (owner)" in restored
+    assert kiosk.unit(HUB, "NRestarts") == "0" and "Traceback" not in kiosk.run(f"journalctl --unit {HUB}")
 
 
 def test_everything_starts_again_by_itself_when_the_system_does(kiosk):

@@ -6,8 +6,8 @@ from device.site import BadInput
 SHORTEST, LONGEST = 12, 1000
 
 
-def check_passphrase(passphrase: str, *, is_new: bool) -> None:
+def check_passphrase(passphrase: str, *, is_new: bool, word: str = "passphrase") -> None:
     if len(passphrase) > LONGEST or not passphrase.isprintable():
-        raise BadInput(f"a passphrase is one line of up to {LONGEST:,} printable characters.")
+        raise BadInput(f"a {word} is one line of up to {LONGEST:,} printable characters.")
     if is_new and len(passphrase) < SHORTEST:
-        raise BadInput(f"the passphrase is under {SHORTEST} characters, and could be guessed. Use five random words.")
+        raise BadInput(f"the {word} is under {SHORTEST} characters, and could be guessed. Use five random words.")
