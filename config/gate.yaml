@@ -19,7 +19,7 @@ zone:
 false_accept_rate: 1 in 10,000
 
 # How faces are compared. gate suits every sensor. The papers' methods, such as gabor-fusion, suit a scanner and a
-# visitor who faces it, at the rate above. docs/methods.md lists them.
+# visitor who faces it, at the rate above. docs/reference/settings.md lists them.
 method: gate
 
 # More ways of comparing the shape, at a few milliseconds a frame each: [wavelets], [contours] or both.

@@ -1,12 +1,13 @@
 from pathlib import Path
 
-from tests.reference import commands, messages, methods, metrics, settings
+from tests.reference import api, commands, messages, methods, metrics, settings
 
 FOLDER = Path(__file__).parents[2] / "docs" / "reference"
 PAGES = {
     "commands.md": commands.page,
     "settings.md": settings.page,
     "messages.md": messages.page,
+    "api.md": api.page,
     "metrics.md": metrics.page,
     "methods.md": methods.page,
 }

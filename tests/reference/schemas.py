@@ -18,7 +18,7 @@ def allowed(schema):
         name = schema["$ref"].rpartition("/")[2]
         return f"[{name}](#{name.lower()})"
     if choices := schema.get("anyOf") or schema.get("oneOf"):
-        return " or ".join(allowed(choice) for choice in choices if choice.get("type") != "null")
+        return " or ".join(map(allowed, choices))
     if "enum" in schema or "const" in schema:
         return code(*(json.dumps(value).strip('"') for value in schema.get("enum") or [schema["const"]]))
     if schema.get("type") == "array":

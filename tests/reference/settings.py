@@ -18,7 +18,7 @@ def page():
         yield table(
             ["Key", "Default", "Values", "Meaning"],
             [
-                [code(key), default(key, field), allowed(field), field["description"]]
+                [code(key), default(key, field), allowed(field).removesuffix(" or null"), field["description"]]
                 for key, field in keys(schema, schema)
             ],
         )
