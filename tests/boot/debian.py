@@ -20,7 +20,7 @@ PACKAGES = [
     *("systemd-sysv", "dbus", "libpam-systemd", "login", "passwd", "procps", "udev", "sudo", "ca-certificates"),
     *("g++", "make"),  # as the README asks
     *("python3-venv", "python3-dev"),  # for the last release
-    *("cage", "chromium", "fonts-noto-core"),  # as the kiosk's page of the manual asks
+    *("cage", "chromium", "fonts-noto-core"),  # as the manual asks, for the screen
     "postgresql",  # for a hub
     "curl",  # calls its API
     "grim",  # takes screenshots

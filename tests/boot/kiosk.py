@@ -63,7 +63,7 @@ class Kiosk:
         self.run("mkdir /etc/systemd/system/facegate-browser.service.d")
         self.run(f"echo '{HEADLESS}' >/etc/systemd/system/facegate-browser.service.d/headless.conf")
         self.run("systemctl daemon-reload")
-        self.run(re.sub(r".*apt install.*", "", manual("kiosk.md", "On the kiosk's display")))
+        self.run(re.sub(r".*apt install.*", "", manual("install.md", "The screen")))
 
     def step_up(self, visitor):
         copy = f'for file in *; do cp "$file" "{SITE}/spool/$$-$file"; done'

@@ -42,7 +42,8 @@ def page():
 
 def described(request, operation, role):
     yield f"### {request}"
-    yield f"{operation['summary'].capitalize()}. {operation.get('description', '')}".strip()
+    if "description" in operation:
+        yield operation["description"]
     answers = [
         f"{status} {content(answer)}".strip() for status, answer in operation["responses"].items() if status < "400"
     ]
