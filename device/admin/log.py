@@ -1,43 +1,80 @@
 """Reading and checking the audit log, and vouching for the clock."""
 
+import json
 import time
 from collections.abc import Iterable, Iterator
 from functools import lru_cache
-from typing import Any
+from typing import Any, NamedTuple
 
 from device.site import Site
+from device.site.text import csv_line
+from device.site.time_zone import gate_name
 from device.store import AuditLog, Entry, People, Selection, Store, Timekeeper, latest_key, open_store
 
 FOLLOW_WAIT_S = 0.2
+COLUMNS = "entry", "time", "kind", "event", "person", "subject", "mode", "score", "user", "note", "intact", "hash"
+# How a face was judged. With these, an impostor could learn whom they resemble, and how to get closer.
+JUDGEMENT = "score", "threshold", "nearest", "channel_scores"
 
 Row = dict[str, Any]
 
 
-def rows(
-    store: Store, selection: Selection, after: int, *, follow: bool = False, own_gate: str | None = None
-) -> Iterator[Row]:
-    """Oldest first, with each person's name as it is now. A hub names its own gate too."""
-    people, gate = People(store), {"gate": own_gate} if AuditLog(store).is_a_hubs else {}
+class Names(NamedTuple):
+    person: str | None = None
+    name: str | None = None
 
-    @lru_cache(maxsize=0 if follow else None)  # While the log is followed, people may be erased.
-    def person(log_key: str | None) -> str | None:
-        member = people.with_log_key(log_key) if log_key else None
-        return member.person if member else None
 
-    for entry in _follow(store, selection, after) if follow else selection.entries(store, after):
-        yield {
+class RowWriter:
+    """Entries as plain values, with each person's name as it is now."""
+
+    def __init__(self, store: Store, own_gate: str | None = None, *, remembers: bool = True) -> None:
+        self._people = People(store)
+        self._gate = {"gate": own_gate} if own_gate or AuditLog(store).is_a_hubs else {}
+        self.names = lru_cache(maxsize=None if remembers else 0)(self._names)
+
+    def row(self, entry: Entry) -> Row:
+        return {
             "entry": entry.key,
             "time": entry.time,
             "kind": entry.kind,
             "event": entry.event,
-            "person": person(entry.subject),
+            "person": self.names(entry.subject).person,
             "subject": entry.subject,
-            **gate,
-            **entry.details,
+            **self._gate,
+            **entry.details_with(lambda key: self.names(key).person),
             "note": entry.note,
             "intact": entry.intact,
             "hash": entry.hash,
         }
+
+    def _names(self, log_key: str | None) -> Names:
+        member = self._people.with_log_key(log_key) if log_key else None
+        return Names(member.person, member.name) if member else Names()
+
+
+def rows(store: Store, selection: Selection, after: int, *, follow: bool = False) -> Iterator[Row]:
+    """Oldest first. A hub names its own gate too. While the log is followed, people may be erased."""
+    writer = RowWriter(store, own_gate_of(store) if AuditLog(store).is_a_hubs else None, remembers=not follow)
+    return map(writer.row, _follow(store, selection, after) if follow else selection.entries(store, after))
+
+
+def own_gate_of(store: Store) -> str | None:
+    return gate_name(store.site) if store.is_on_device else None
+
+
+def under_gate(store: Store, gate: str | None) -> tuple[str, ...]:
+    """For a selection."""
+    return () if gate is None else ("", gate) if gate == own_gate_of(store) else (gate,)
+
+
+def csv_lines(rows: Iterable[Row]) -> Iterator[str]:
+    yield csv_line([*COLUMNS, "details"])
+    for row in rows:
+        yield csv_line([*map(row.get, COLUMNS), json.dumps(other_fields(row))])
+
+
+def other_fields(row: Row) -> Row:
+    return {name: value for name, value in row.items() if name not in COLUMNS}
 
 
 def verify(store: Store) -> tuple[list[str], Entry | None]:

@@ -15,6 +15,7 @@ from device.site.settings import Settings
 from device.site.time_zone import site_zone
 from device.store import AuditLog, People, Store, Timekeeper, drop
 from device.store.documents import drop_expired
+from device.store.pictures import Pictures
 from device.store.policy import membership
 
 log = logging.getLogger(__name__)
@@ -54,6 +55,7 @@ class Retention:
         with self._store.writing():
             if membership(self._store):  # The hub counts visits to every gate, and says who goes.
                 retention_days = None
+            Pictures(self._store).expire()
             self._time.note()
             self._time.run_on(min(max(passed_s, 0), 2 * ROUND_S))  # Even the monotonic clock gets no say beyond this.
             running_s = self._time.running_s()

@@ -12,6 +12,7 @@ from device.site.clock import rfc3339
 from device.store.audit import AuditLog, NewEntry
 from device.store.gates import LOG_END, GateRecord
 from device.store.people import People
+from device.store.pictures import Pictures
 from device.store.store import ONE_OF, Store
 from device.store.timekeeping import Timekeeper
 
@@ -30,7 +31,7 @@ _NOT_DETAILS = {
     "received",
     "gap",
 }
-_KINDS_OF_DETAIL = {"mode": str, "user": str, "score": int | float}
+_KINDS_OF_DETAIL = {"mode": str, "user": str, "score": float, "threshold": float, "channel_scores": dict}
 _NO_TIME = "1970-01-01T00:00:00.000Z"
 _CARD_NOTE = re.compile(r"card ([0-9]{1,19})")
 
@@ -46,6 +47,7 @@ def take_reports(store: Store, reports: Sequence[tuple[GateRecord, Report]]) -> 
     """In one commit. An entry is known by its hash: an old copy of a gate's store gives the same keys out again."""
     times = {entry.time: _time(entry) for _, report in reports for entry in report.entries}
     fresh, answers = [], []
+    keeps_pictures = bool(Pictures(store).days)
     with store.writing():
         ends, known = (
             store.recall_any({LOG_END + gate.log_id for gate, _ in reports}),
@@ -66,7 +68,7 @@ def take_reports(store: Store, reports: Sequence[tuple[GateRecord, Report]]) -> 
                         (entry.number, entry.hash),
                     )
                 store.remember(LOG_END + gate.log_id, end)
-            answers.append(Logged(key=end["key"], hash=end["hash"]))
+            answers.append(Logged(key=end["key"], hash=end["hash"], keeps_pictures=keeps_pictures))
         if fresh:
             _append(store, fresh)
     return answers
@@ -81,17 +83,25 @@ def _hashes_at(store: Store, times: Iterable[str]) -> set[str]:
 def _append(store: Store, entries: list[_Fresh]) -> None:
     people, received = People(store), Timekeeper(store).note().time
     members: dict[str | None, Member]
-    members = {each.uid: each for each in people.with_uids(list({each.entry.subject for each in entries} - {None}))}
+    given = [_details(each.entry) for each in entries]
+    uids = {each.entry.subject for each in entries} | {details.get("nearest") for details in given}
+    members = {each.uid: each for each in people.with_uids(list(uids - {None}))}
+
+    def log_key(uid: str | None) -> str | None:
+        return members[uid].log_key if uid in members else uid and store.cipher.digest("subject", uid)
+
     rows = []
-    for gate, entry, time, follows_gap in entries:
+    for (gate, entry, time, follows_gap), details in zip(entries, given, strict=True):
         member, note = members.get(entry.subject), entry.note
         # A gate does not know other gates' people, so it passes on the card that it was shown.
         if entry.event == "unknown_person" and (card := _CARD_NOTE.fullmatch(note or "")):
             member = people.holder_of(int(card[1]))
             note = None if member else note
         added = {"gate": gate, "gate_entry": entry.key, "gate_hash": entry.hash, "received": received}
-        details = _details(entry) | added | ({"gap": True} if follows_gap else {})
-        subject = member.log_key if member else entry.subject and store.cipher.digest("subject", entry.subject)
+        details |= added | ({"gap": True} if follows_gap else {})
+        if "nearest" in details:
+            details["nearest"] = log_key(details["nearest"])
+        subject = member.log_key if member else log_key(entry.subject)
         event = entry.event if entry.event.isprintable() else ascii(entry.event)
         rows.append(NewEntry(entry.kind, event, subject, details, note, time))
     AuditLog(store).extend(rows)
@@ -103,6 +113,8 @@ def _details(entry: LogEntry) -> dict[str, Any]:
     """What is odd is left out, since to refuse one entry would hold up all those after it."""
     needed = {"user": "unknown"} if entry.kind == "admin" else {"mode": None, "score": None}
     given = {name: value for name, value in entry.details.items() if name not in _NOT_DETAILS and name.isidentifier()}
+    if not (isinstance(nearest := given.get("nearest"), str) and re.fullmatch("[0-9a-f]{1,64}", nearest)):
+        given.pop("nearest", None)
     return needed | {
         name: value for name, value in given.items() if isinstance(value, _KINDS_OF_DETAIL.get(name, object))
     }

@@ -4,6 +4,7 @@ import json
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import suppress
 from dataclasses import replace
+from functools import cache
 from itertools import islice
 
 from device.directory.member import Member
@@ -97,14 +98,20 @@ def place_in_log(store: Store, logged: Logged) -> int:
 
 def entries_after(store: Store, key: int) -> list[LogEntry]:
     """One that was altered is left out, and so shows at the hub as a gap in its chain."""
-    people, uids = People(store), dict[str | None, str | None]({None: None})
+
+    @cache
+    def uid(log_key: str | None) -> str | None:
+        member = People(store).with_log_key(log_key) if log_key else None
+        return member.uid if member else log_key
+
     intact = (entry for entry in Selection().entries(store, key) if entry.intact)
     entries = []
     for entry in islice(intact, ENTRIES_A_REPORT):
-        if entry.subject and entry.subject not in uids:
-            member = people.with_log_key(entry.subject)
-            uids[entry.subject] = member.uid if member else entry.subject
-        told = {"subject": uids[entry.subject], "note": entry.note and entry.note[:1000]}
+        told = {
+            "subject": uid(entry.subject),
+            "details": entry.details_with(uid),
+            "note": entry.note and entry.note[:1000],
+        }
         entries.append(LogEntry.model_validate({name: getattr(entry, name) for name in LogEntry.model_fields} | told))
     return entries
 

@@ -10,8 +10,9 @@ import typer
 
 from device.admin.archives.passphrase import LONGEST, check_passphrase
 from device.cli import REJECTED
-from device.cli.output import end_bars, printable, tell
+from device.cli.output import end_bars, tell
 from device.site import BadInput
+from device.site.text import printable
 from pipeline.captures.tables import read_text
 
 # Never the passphrase itself, which other users and the shell's history would see.

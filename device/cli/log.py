@@ -7,14 +7,14 @@ from typing import Annotated
 
 import typer
 
-from device.admin.log import rows, trust_clock, verify
+from device.admin.log import rows, trust_clock, under_gate, verify
 from device.cli.acting import acting_on
 from device.cli.log_output import print_csv, print_json, print_text
 from device.cli.options import JsonOption, SiteOption
 from device.cli.output import local_time, report, tell
 from device.directory.dates import parse_moment
 from device.site import BadInput, Fault, rfc3339, utc_now
-from device.site.time_zone import gate_name, site_zone
+from device.site.time_zone import site_zone
 from device.store import People, Selection, Store, Timekeeper
 
 SHOWN_ENTRIES = 50
@@ -26,12 +26,13 @@ class Kind(StrEnum):
     REJECT = "reject"
     DECISION = "decision"
     ADMIN = "admin"
+    ALARM = "alarm"
 
 
 def log(
     person: Annotated[str | None, typer.Option("--person", metavar="PERSON", help="Only about this person.")] = None,
     gate: Annotated[str | None, typer.Option(metavar="NAME", help="Only from this gate of the hub.")] = None,
-    kind: Annotated[Kind | None, typer.Option(help="Only of this kind.")] = None,
+    kind: Annotated[Kind | None, typer.Option(help="Only of this kind. admin includes the alarms.")] = None,
     since: Annotated[
         str | None, typer.Option(metavar="TIME", help="Such as 2030-06-01, '2030-06-01 09:00', today, or 2h.")
     ] = None,
@@ -53,10 +54,10 @@ def log(
         if verify:
             _verify(store, as_json)
             return
-        zone, now, own_gate = site_zone(store.site), utc_now(), gate_name(store.site) if store.is_on_device else None
+        zone, now = site_zone(store.site), utc_now()
         selection = Selection(
             subject=None if person is None else People(store).get(person).log_key,
-            gates=() if gate is None else ("", gate) if gate == own_gate else (gate,),
+            gates=under_gate(store, gate),
             kinds=("accept", "reject") if kind is Kind.DECISION else (kind,) if kind else (),
             since=None if since is None else rfc3339(parse_moment(since, now, zone)),
             before=None if until is None else rfc3339(parse_moment(until, now, zone, end_of_day=True)),
@@ -67,7 +68,7 @@ def log(
         if capped and after and not follow:
             tell(f"These are the latest {SHOWN_ENTRIES} entries. For more, use --last or --since.")
         printer = print_csv if as_csv else print_json if as_json else partial(print_text, zone)
-        printer(rows(store, selection, after, follow=follow, own_gate=own_gate), follow)
+        printer(rows(store, selection, after, follow=follow), follow)
 
 
 def clock(

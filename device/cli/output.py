@@ -14,26 +14,13 @@ from functools import cache
 from threading import Lock
 from typing import TYPE_CHECKING
 
+from device.site.text import printable
 from pipeline.progress import OnProgress
 
 if TYPE_CHECKING:
     from rich.progress import Progress
 
 _REDRAW_S = 0.05
-
-
-def printable(text: str) -> str:
-    if text.isprintable():
-        return text
-    return "".join(each if each.isprintable() or each == "\n" else ascii(each)[1:-1] for each in text)
-
-
-def spreadsheet_cell(value: object) -> object:
-    """A spreadsheet takes a cell that begins with one of these signs for a formula."""
-    if not isinstance(value, str):
-        return value
-    text = printable(value)
-    return f"'{text}" if text.lstrip().startswith(tuple("=+-@")) else text
 
 
 def local_time(time: str, zone: tzinfo | None) -> str:

@@ -16,9 +16,10 @@ from device.cli import person as words
 from device.cli.acting import acting_on
 from device.cli.asking import confirm
 from device.cli.options import JsonOption, PersonArgument, SiteOption
-from device.cli.output import local_time, report, say, say_json, spreadsheet_cell, table, tell, warn
+from device.cli.output import local_time, report, say, say_json, table, tell, warn
 from device.directory import Member
 from device.site import BadInput
+from device.site.text import spreadsheet_cell
 from device.site.time_zone import site_zone, today_at
 from device.store import People
 from device.store.policy import check_not_joined

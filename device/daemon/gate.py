@@ -7,6 +7,7 @@ from collections.abc import Callable
 from dataclasses import replace
 
 from device.daemon.lockout import ALARM_WINDOW_S, Lockout
+from device.daemon.pictures import RefusedFaces
 from device.daemon.queue import Claim, Queue, State, Visit
 from device.daemon.status import Status
 from device.directory import Decision, Member, barred
@@ -14,6 +15,7 @@ from device.door.messages import GREETING, LONGEST_DELAY_S, MANUAL, TOO_LATE, Al
 from device.recognition import Hint, HintPacer, enrolled_elsewhere, hint_for, needs_recalibrating, way_into
 from device.site.settings import Settings
 from device.store import AuditLog, People, Store
+from device.store.entries import entry_at
 from device.store.policy import membership, rules_at
 from pipeline.captures.capture import Capture
 from pipeline.matching.attempt import Attempt, Verdict
@@ -37,6 +39,7 @@ class Gate:
         lockout: Lockout,
         status: Status,
         publish: Publish,
+        refused: RefusedFaces,
         clock: Callable[[], float] = time.monotonic,
     ) -> None:
         self._settings = settings
@@ -45,6 +48,7 @@ class Gate:
         self._lockout = lockout
         self._status = status
         self._publish = publish
+        self._refused = refused
         self._clock = clock
         self._queue = Queue(
             settings.mode, lambda person: Attempt(gallery, settings.false_accept_rate, person), lockout, self._conclude
@@ -121,9 +125,10 @@ class Gate:
         claimed = claim.member if claim else None
         subject = self._people.find(claimed.person if claimed else verdict.person or "")
         decision = Decision.of(verdict, subject, rules_at(self._store, self._settings), claimed=bool(claimed))
-        decision = replace(decision, mode="verify" if claim else self._settings.mode)
+        nearest = self._people.find(verdict.nearest) if verdict.nearest else None
+        decision = replace(decision, mode="verify" if claim else self._settings.mode, nearest=nearest)
         if verdict.accepted or not visit.was_admitted:  # Someone who was let in and lingers is not refused.
-            decision = self._announce(decision, visit, now_s)
+            decision = self._announce(decision, visit, now_s, crop=None if verdict.accepted else visit.crop)
             if decision.is_mismatch and visit.crop and now_s - self._doubted_sensor_s >= ALARM_WINDOW_S:
                 self._doubt_sensor(visit.crop, claimed, now_s)
         self._count(decision, now_s)
@@ -135,18 +140,26 @@ class Gate:
             self._doubted_sensor_s = now_s
             self._status.alarm(Alarm.NEEDS_RECALIBRATING, needs_recalibrating(people))
 
-    def _announce(self, decision: Decision, visit: Visit | None, earned_s: float, note: str | None = None) -> Decision:
+    def _announce(
+        self,
+        decision: Decision,
+        visit: Visit | None,
+        earned_s: float,
+        note: str | None = None,
+        crop: Capture | None = None,
+    ) -> Decision:
         """Returns the decision as it went out. If it cannot be logged, the door hears nothing."""
+        key = 0
 
         def record(in_time: bool) -> None:
-            nonlocal decision
+            nonlocal decision, key
             if decision.accepted and decision.subject:
                 # The lock may have been held by an admin who was shutting this very person out, or taking their card.
                 member = self._people.with_key(decision.subject.key)
                 refusal = barred(member, rules_at(self._store, self._settings))
                 if refusal or not (in_time and member and member.credentials == decision.subject.credentials):
                     decision = replace(decision, accepted=False, reason=refusal or TOO_LATE)
-            AuditLog(self._store).record(decision, note)
+            key = AuditLog(self._store).record(decision, note)
 
         if decision.accepted:
             _log_in_time(self._store, record, earned_s, self._clock)
@@ -156,6 +169,8 @@ class Gate:
         greeting = {GREETING: self._settings.kiosk.greeting(member.person, member.name)} if member else {}
         self._publish("decision", decision.public() | {"visit": visit and visit.id} | greeting)
         log.info("%s: %s", decision.word, decision.reason)  # No name: an erasure cannot reach the system's journal.
+        if crop and (refusal := entry_at(self._store, key)):
+            self._refused.keep(self._store, refusal, crop)
         return decision
 
     def _count(self, decision: Decision, now_s: float) -> None:

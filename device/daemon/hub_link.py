@@ -16,6 +16,7 @@ from device.admin import syncing
 from device.admin.joining import leave
 from device.daemon.enrolment import enrol_for_hub
 from device.daemon.opening import open_for_hub
+from device.daemon.pictures import RefusedFaces
 from device.daemon.status import Status
 from device.door.messages import HEARTBEAT_S
 from device.link import protocol
@@ -37,19 +38,23 @@ from pipeline.template import Template
 log = logging.getLogger(__name__)
 
 _FIRST_RETRY_S, _LONGEST_RETRY_S = 0.2, 5.0
-_REPORT_EVERY_S = 0.5
+# A write wakes the sender before it is committed, so a look that finds nothing is soon made again.
+_REPORT_EVERY_S, _LOOK_EVERY_S = 0.4, 0.1
 # Each would be a write to a memory card, so news of no news is saved only this often.
 _NOTE_HEARD_EVERY_S = 600
 
 
 class HubLink:
-    def __init__(self, site: Site, hub: Membership, setup: Setup, settings: Settings, status: Status) -> None:
+    def __init__(
+        self, site: Site, hub: Membership, setup: Setup, settings: Settings, status: Status, refused: RefusedFaces
+    ) -> None:
         self.hub = hub
         self.setup = setup
         self.settings = settings
         self.trouble = "the hub has not answered yet."
         self._site = site
         self._status = status
+        self._refused = refused
         self._heard_s = time.monotonic()
         self._stopped = threading.Event()
         self._enrolment: str | None = None
@@ -83,6 +88,7 @@ class HubLink:
                 except Exception:
                     log.exception("the line to the hub has a fault")
                 self._told = None
+                self._refused.forget()
                 # At random, so that a hub which comes back is not met by all its gates at once.
                 self._stopped.wait(retry_s * random.uniform(0.5, 1) - (time.monotonic() - began_s))
                 retry_s = min(2 * retry_s, _LONGEST_RETRY_S)
@@ -176,7 +182,8 @@ class HubLink:
             report = protocol.Report(state=state, after=after, entries=entries)
             self._logged, self._told = client.ask(report, protocol.Logged), state
         if len(entries) < syncing.ENTRIES_A_REPORT:
-            self._stopped.wait(_REPORT_EVERY_S)
+            self._stopped.wait(_REPORT_EVERY_S if entries else _LOOK_EVERY_S)
+        self._refused.send(client, self._logged)
         is_taken = self._logged.key >= (entries[-1].key if entries else after)
         return not (has_looked and is_taken) or len(entries) == syncing.ENTRIES_A_REPORT
 

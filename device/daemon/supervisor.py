@@ -16,6 +16,7 @@ from device.daemon.gate import Gate
 from device.daemon.hub_link import HubLink
 from device.daemon.lockout import Lockout
 from device.daemon.metrics import Metrics
+from device.daemon.pictures import RefusedFaces
 from device.daemon.status import Status
 from device.door.messages import HEARTBEAT_S, Alarm, Notice, Outage, Publish
 from device.link.protocol import AWAY_S
@@ -66,6 +67,7 @@ class Supervisor:
         self._publish = publish
         self._loaded: _Loaded | None = None
         self._lockout = Lockout()  # No fault or reload ends a lockout.
+        self._refused = RefusedFaces()
         self._alarmed_s = -math.inf
         self._link: HubLink | None = None
         self._enrolments = OwnEnrolments(site)
@@ -94,7 +96,9 @@ class Supervisor:
         self._settings = settings
         self.interrupt(now_s)
         if loaded := self._loaded:
-            self.gate = Gate(settings, loaded.store, loaded.live.gallery, self._lockout, self._status, self._publish)
+            self.gate = Gate(
+                settings, loaded.store, loaded.live.gallery, self._lockout, self._status, self._publish, self._refused
+            )
             self.tracker = Tracker(loaded.live.setup.recognizer)
 
     def check_health(self, now_s: float) -> Gate | None:
@@ -170,7 +174,7 @@ class Supervisor:
             link.stop()
             link = self._link = None
         if hub and not link:
-            link = self._link = HubLink(self._site, hub, loaded.live.setup, self._settings, self._status)
+            link = self._link = HubLink(self._site, hub, loaded.live.setup, self._settings, self._status, self._refused)
         elif link:
             link.setup, link.settings = loaded.live.setup, self._settings
         is_away = link and link.away_s(now_s) > AWAY_S

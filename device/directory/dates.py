@@ -1,7 +1,7 @@
 """Dates and times, as people type them. One that could be meant in two ways is refused."""
 
 import re
-from datetime import date, datetime, time, timedelta, tzinfo
+from datetime import UTC, date, datetime, time, timedelta, tzinfo
 
 from device.site import BadInput
 
@@ -31,6 +31,12 @@ def parse_date(text: str, today: date | None = None) -> str:
     if day_first != moment:
         raise BadInput(f"'{text}' could be {day_first:%d %B} or {moment:%d %B}. Write it as YYYY-MM-DD.")
     return moment.date().isoformat()
+
+
+def on_day(day: date, zone: tzinfo | None, at: time = time.min, *, days_later: int = 0) -> datetime:
+    """In UTC. The calendar's first and last days have no such time in some zones, so their neighbours stand in."""
+    day = min(max(day, date(2, 1, 1)), date(9998, 1, 1)) + timedelta(days_later)
+    return datetime.combine(day, at, zone).astimezone(UTC)
 
 
 def parse_moment(text: str, now: datetime, zone: tzinfo | None, *, end_of_day: bool = False) -> datetime:

@@ -37,6 +37,8 @@ class Decision:
     mode: Mode
     subject: Member | None = None  # who was matched or claimed; on a reject, for the log alone
     score: float | None = None
+    threshold: float | None = None
+    nearest: Member | None = None  # whose score it is, where a search failed; for the log alone
     channel_scores: dict[str, float] = field(default_factory=dict)
 
     @classmethod
@@ -51,6 +53,7 @@ class Decision:
             mode="verify" if claimed else "identify",
             subject=subject,
             score=None if verdict.score is None else float(verdict.score),
+            threshold=verdict.threshold,
             channel_scores={channel: float(score) for channel, score in verdict.channel_scores.items()},
         )
 

@@ -7,13 +7,13 @@ ACCEPTS = {
 }
 
 _UNUSABLE_FRAMES = {
-    "bad_fit": "The range image fits the shape of a face badly.",
-    "too_dark": "The portrait is too dark. Check the light and the exposure.",
-    "too_bright": "The portrait is too bright. Look for the sun or a lamp in view.",
-    "blurred": "The portrait is blurred. Check the focus, and the lens for fog.",
+    "bad_fit": "What the camera measured was not enough like the shape of a face.",
+    "too_dark": "The camera's picture of the face is too dark.",
+    "too_bright": "The camera's picture of the face is too bright, as with the sun or a lamp in view.",
+    "blurred": "The camera's picture is blurred, by movement, fog on the lens or bad focus.",
     "covered": "Too much of the face is hidden, as by a mask or dark glasses.",
-    "noisy": "The portrait is spoiled by a projector's dots, flicker, heavy compression or a dirty lens.",
-    "out_of_register": "The portrait shows no face where the range image has one. It may be turned or shifted.",
+    "noisy": "The camera's picture is spoiled by a projector's dots, flicker, heavy compression or a dirty lens.",
+    "out_of_register": "The camera's picture shows no face where its depth sensor finds one.",
 }
 
 # No face could open the door for this person, so a claim is refused at once.
@@ -21,27 +21,27 @@ _BARS = {
     "suspended": "The person is suspended.",
     "not_started": "It is before the person's first day.",
     "expired": "It is after the person's last day.",
-    "outside_hours": "It is outside the person's hours, or those of their groups.",
+    "outside_hours": "It is outside their hours, or those of their groups.",
     "clock_untrusted": "The person has dates or hours, and the gate doubts its clock.",
     "not_this_gate": "None of the person's groups has this gate.",
     "holiday": "It is a holiday, and none of the person's groups is open on holidays.",
     "lockdown": "The gate is locked down, and none of the person's groups passes in a lockdown.",
-    "out_of_date": "The gate has not heard from its hub for `offline_days`, or since an old store was put back.",
-    "unknown_person": "Nobody has the name or card that was claimed.",
-    "no_captures": "The person who was claimed has no face enrolled.",
-    "locked_out": "Five claims of this person failed in a row, so their claims are refused for 30 s.",
+    "out_of_date": "The gate has not heard from its hub for too long (a week, by default), or since a restore.",
+    "unknown_person": "The gate knows nobody by that card or name.",
+    "no_captures": "The person with that card or name has no face enrolled.",
+    "locked_out": "Five tries in a row with this person's card or name failed, so it is refused for 30 s.",
 }
 
 REJECTS = {
-    "no_match": "The face is not enough like a member's.",
-    "ambiguous": "The face fits two members too closely.",
-    "shape_mismatch": "The portrait fits a member and the shape does not, or the other way round.",
-    "not_live": "The face lacks the relief of a real one.",
+    "no_match": "The face is not enough like the one enrolled for that card or, with no card, for anyone.",
+    "ambiguous": "The face fits two people too closely.",
+    "shape_mismatch": "The face's picture fits someone and its shape does not, or the other way round.",
+    "not_live": "The face lacks the depth and shape of a real one.",
     **_UNUSABLE_FRAMES,
     **_BARS,
-    "no_claim": "No card was shown, in `mode: verify`.",
-    "too_late": "It would have been an accept, but the gate was held up for over 3 s.",
-    "fault": "The gate failed while judging. See its journal.",
+    "no_claim": "No card was shown, at a gate that needs one.",
+    "too_late": "They would have been let in, but the gate was held up for over 3 s.",
+    "fault": "The gate failed while judging, so the door stayed shut.",
 }
 
 HINTS = {
@@ -70,17 +70,17 @@ PAUSES = {
 }
 
 _DOOR_ALARMS = {
-    "held_open": "The door has stood open for longer than `--held-open`.",
-    "forced_open": "The door opened with no accept and no press of the exit button.",
+    "held_open": "The door has stood open for longer than its controller allows.",
+    "forced_open": "The door opened, though nobody was let in and the exit button was not pressed.",
     "controller_silent": "A controller that has reported before has not for 10 s.",
 }
 _HUB_AWAY = {"hub_away": "The gate has not heard from its hub for a minute."}
 
 ALARMS = {
-    "repeated_failures": "Five searches or unknown claims failed within a minute.",
+    "repeated_failures": "Five faces or unknown cards were refused within a minute.",
     "locked_out": _BARS["locked_out"],
     "needs_recalibrating": "A face failed, and some members were enrolled only on another kind of sensor.",
-    "erasure_due": "Someone will be erased in 30 days, for going unseen for `retention_days`.",
+    "erasure_due": "Someone will be erased in 30 days, since no gate has seen them for so long.",
     **_DOOR_ALARMS,
     **_HUB_AWAY,
     "fault": "The gate has paused for a fault.",

@@ -19,6 +19,7 @@ from starlette.routing import Route
 from starlette.types import ASGIApp, Receive, Scope, Send
 
 from device.admin import feed, opening
+from device.admin.pictures import take_picture
 from device.admin.retention import ROUND_S, keep_hub
 from device.door.status_socket import notify_systemd
 from device.hub.app import make_app
@@ -42,6 +43,7 @@ _BODY_WAIT_S = 60
 _OBJECTS_A_COLLECTION = 100_000
 _WORK: dict[type[protocol.Request], Callable[..., protocol.Answer]] = {
     protocol.HandBack: feed.take_hand_back,
+    protocol.Picture: take_picture,
     protocol.CropsOf: feed.crops_for,
     protocol.OfferPiece: feed.take_offer,
     protocol.Progress: feed.take_progress,

@@ -146,6 +146,16 @@ class Report(Request):
 class Logged(Answer):
     key: Revision  # The hub has the gate's log up to here,
     hash: Id = ""  # unless the gate's entry of that key is another.
+    keeps_pictures: bool = False
+
+
+class Picture(Request):
+    """Of the face in a refusal that the hub has logged."""
+
+    kind, most_bytes, patience_s = "picture", 100_000, SILENT_S
+    time: Annotated[str, Field(pattern=r"^[0-9TZ:.-]{24}$")]
+    hash: Id
+    jpeg: bytes
 
 
 class HandBack(Request):

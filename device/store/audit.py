@@ -75,13 +75,20 @@ class AuditLog:
                     self._store.remember(_CHAINS, chains)
                     self._store.db.execute("DELETE FROM audit WHERE kind = ? AND number <= ?", [kind, number])
 
-    def record(self, decision: Decision, note: str | None = None) -> None:
+    def record(self, decision: Decision, note: str | None = None) -> int:
+        """Returns the entry's key."""
         details = {"mode": decision.mode, "score": decision.score, "channel_scores": decision.channel_scores}
+        if decision.threshold is not None:
+            details["threshold"] = decision.threshold
+        if decision.nearest:
+            details["nearest"] = decision.nearest.log_key
         with self._store.writing():
             subject = decision.subject
-            self.extend([NewEntry(decision.word, decision.reason, subject.log_key if subject else None, details, note)])
+            log_key = subject.log_key if subject else None
+            key = self.extend([NewEntry(decision.word, decision.reason, log_key, details, note)])
             if decision.accepted and subject and (member := People(self._store).with_key(subject.key)):
                 People(self._store).note_seen(member)
+        return key
 
     def admin(
         self, action: str, actor: str, member: Member | None = None, note: str | None = None, **details: Any
@@ -89,7 +96,8 @@ class AuditLog:
         """Details are stored in the clear. Whatever a user typed belongs in the note, which is sealed."""
         self.extend([NewEntry("admin", action, member.log_key if member else None, {"user": actor} | details, note)])
 
-    def extend(self, entries: Iterable[NewEntry]) -> None:
+    def extend(self, entries: Iterable[NewEntry]) -> int:
+        """Returns the last one's key."""
         store, rows = self._store, []
         with store.writing():
             chains, bound, key = store.recall(_CHAINS), store.recall(_BOUND), latest_key(store)
@@ -111,6 +119,7 @@ class AuditLog:
                     dropped = [kind, first, key if bound is None else bound]
                     store.db.execute("DELETE FROM audit WHERE kind = ? AND number < ? AND key <= ?", dropped)
             store.remember(_CHAINS, chains)
+        return key
 
     @contextmanager
     def erasing(self, member: Member, since: str | None = None) -> Iterator[None]:

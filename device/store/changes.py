@@ -17,6 +17,7 @@ from device.store.crops import Crop, read_crops, write_crops
 from device.store.documents import drop_ended_accounts
 from device.store.key import Tampered, mark_in_use
 from device.store.people import People
+from device.store.pictures import Pictures
 from device.store.policy import forget_heard, membership, merge_policy, read_policy
 from device.store.store import JOURNALLED, Store
 from device.store.timekeeping import Timekeeper
@@ -190,6 +191,7 @@ def _bury(store: Store, held: Member | None, tombstone: Record, actor: str, caus
         store.overwritten.add("salts")
         if cause != "hub":  # They have only lost this gate.
             AuditLog(store).blank_notes_on(held)
+            Pictures(store).erase()
         name = store.cipher.digest("person", normal_form(held.person))
     people.write_tombstone(tombstone, store.note_change(held.key if held else 0), name)
 

@@ -8,7 +8,7 @@ import numpy as np
 
 from pipeline.arrays import Array
 from pipeline.matching.gallery import Gallery
-from pipeline.matching.rule import MATCH, REASONS, least_that_matters, objections
+from pipeline.matching.rule import MATCH, REASONS, least_that_matters, margins, objections
 from pipeline.matching.scores import Scores
 from pipeline.matching.search import Found, candidates, search
 from pipeline.sighting import Problem, Sighting
@@ -21,12 +21,14 @@ _POOLED_FRAMES = 12
 
 @dataclass(frozen=True, kw_only=True)
 class Verdict:
-    """A reject never names a person."""
+    """A reject never names a person, but for `nearest`, which is for the log alone."""
 
     accepted: bool = False
     reason: str
     person: str | None = None
     score: float | None = None
+    threshold: float | None = None  # the score that this face needed
+    nearest: str | None = None  # whose score it is, where a search failed
     channel_scores: dict[str, float] = field(default_factory=dict)
 
 
@@ -98,6 +100,11 @@ class _Pool:
         rows = candidates(gallery, [first, second], limits.surely_same_face)
         return not search(gallery, [first, second], rows, tells_apart).outcomes.any()
 
+    def thresholds(self, scores: Scores, *, searching: bool) -> Array:
+        """The fused score that each of these needs."""
+        over = margins(self._gallery, self._rate, scores, searching, self._frames, self._hidden_landmarks)
+        return scores.fused - over
+
 
 class Attempt:
     def __init__(self, gallery: Gallery, false_accept_rate: float, claim: str | None = None) -> None:
@@ -126,6 +133,8 @@ class Attempt:
             reason=REASONS[found[at]],
             person=self._gallery.people[rows[at]] if accepted else None,
             score=float(scores.fused[at]),
+            threshold=float(self._pool.thresholds(scores, searching=claimed is None)[at]),
+            nearest=self._gallery.people[rows[at]] if claimed is None and not accepted else None,
             channel_scores={name: float(each[at]) for name, each in scores.channels.items()},
         )
 

@@ -30,20 +30,26 @@ def objections(
 
     `searching` is 1:N. `scores` are of the pooled frames, and `newest` of the last of them alone.
     """
-    limits, people = gallery.limits, max(len(gallery), 1) if searching else 1
-
-    def margin(found: Scores) -> Array:
-        # Were more members than these unlike the rest of a site, they would show in its own statistics.
-        unlike = np.sqrt(people)
-        over = found.centred - gallery.threshold(false_accept_rate, people, frames)
-        over = np.minimum(over, found.fused - gallery.threshold(false_accept_rate, unlike, frames))
-        return over - limits.cost_of_hidden_landmark * hidden_landmarks
-
-    suffices = margin(scores) >= 0
+    limits = gallery.limits
+    suffices = margins(gallery, false_accept_rate, scores, searching, frames, hidden_landmarks) >= 0
     if newest is not None:  # Or a stranger could ride on the frames of the member before them.
-        suffices &= margin(newest) >= -limits.shortfall
+        suffices &= (
+            margins(gallery, false_accept_rate, newest, searching, frames, hidden_landmarks) >= -limits.shortfall
+        )
     found = np.where(scores.kinds.min(axis=0) >= limits.least_of_each_kind, MATCH, SHAPE_MISMATCH)
     if searching and suffices.any():
         leading = scores.fused > scores.fused.max() - limits.lead
         found[(found == MATCH) & ~(leading & (np.count_nonzero(leading) == 1))] = AMBIGUOUS
     return np.where(suffices, found, NO_MATCH)
+
+
+def margins(
+    gallery: Gallery, false_accept_rate: float, scores: Scores, searching: bool, frames: int, hidden_landmarks: int
+) -> Array:
+    """By how much each person's score is over what it needs."""
+    people = max(len(gallery), 1) if searching else 1
+    # Were more members than these unlike the rest of a site, they would show in its own statistics.
+    unlike = np.sqrt(people)
+    over = scores.centred - gallery.threshold(false_accept_rate, people, frames)
+    over = np.minimum(over, scores.fused - gallery.threshold(false_accept_rate, unlike, frames))
+    return over - gallery.limits.cost_of_hidden_landmark * hidden_landmarks

@@ -73,7 +73,8 @@ def merge_log(source: Store, target: Store) -> list[str]:
     try:
         for entry in AuditLog(source).entries():
             if entry.hash not in known:
-                details = entry.details | ({} if entry.intact else {"altered": True})
+                details = entry.details_with(lambda key: subjects.get(key) or key)
+                details |= {} if entry.intact else {"altered": True}
                 subject = subjects.get(entry.subject or "") or entry.subject
                 log.extend([NewEntry(entry.kind, entry.event, subject, details, entry.note, entry.time)])
         for (name,) in source.rows("SELECT name FROM state WHERE name LIKE ?", f"{LOG_END}%"):

@@ -3,6 +3,7 @@
 from device.daemon.gate import Gate
 from device.daemon.lockout import Lockout
 from device.daemon.metrics import Metrics
+from device.daemon.pictures import RefusedFaces
 from device.daemon.status import Status
 from device.door.messages import ClaimRequest
 from device.site.settings import Settings
@@ -19,7 +20,14 @@ class Rehearsal:
         status = Status(self.hear, Metrics())
         status.enter("ready")
         self.gate = Gate(
-            Settings(**settings), self.store, enrolled.live.gallery, Lockout(), status, self.hear, self.clock
+            Settings(**settings),
+            self.store,
+            enrolled.live.gallery,
+            Lockout(),
+            status,
+            self.hear,
+            RefusedFaces(),
+            self.clock,
         )
 
     def clock(self):

@@ -7,6 +7,8 @@ import pytest
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
+from device.store.entries import Selection
+from device.store.pictures import Pictures
 from pipeline.sighting import Problem
 from tests.device.daemon.rehearsal import Rehearsal
 
@@ -179,3 +181,16 @@ def test_in_any_crowd_only_the_face_in_view_is_accepted_and_never_twice_in_five_
         accepts_s = times_s(each for each in door.on("decision") if each["person"] == person)
         assert bool(accepts_s) == (person[0] in letters)
         assert all(later - earlier >= 5 for earlier, later in pairwise(accepts_s))
+
+
+def test_refusal_is_logged_with_how_close_it_was_and_with_its_picture_only_if_the_site_keeps_them(enrolled, face):
+    gate, pictures = Rehearsal(enrolled), Pictures(enrolled.store)
+    for days, letter in (0, "c"), (1, "c"), (1, "a"):
+        pictures.keep_for(days)
+        gate.show(face(letter))
+        gate.wait()
+    entries = list(Selection(kinds=["accept", "reject"]).entries(enrolled.store))
+    assert [bool(pictures.of(each)) for each in entries] == [False, True, False]
+    assert [each.details["score"] >= each.details["threshold"] for each in entries] == [False, False, True]
+    assert entries[0].details["nearest"] in {each.log_key for each in enrolled} and "nearest" not in entries[2].details
+    assert "nearest" not in str(gate.heard) and "threshold" not in str(gate.heard)
