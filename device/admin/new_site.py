@@ -6,6 +6,7 @@ from pathlib import Path
 from device.admin.log import log_action
 from device.recognition import portrait_model
 from device.site import Fault, Forbidden, Site, set_permissions, write_private, wrong_permissions
+from device.site.permissions import make_site_folder
 from device.site.settings import read_settings
 from device.store import create_store, open_store
 from pipeline import shipped
@@ -17,7 +18,7 @@ def is_complete(site: Site) -> bool:
 
 def create_site(site: Site, portrait_network: bytes | None, database_url: str | None = None) -> None:
     """Settings or a store that are already there stay. The settings come last, as they mark the folder as a site."""
-    site.root.mkdir(mode=0o750, parents=True, exist_ok=True)
+    make_site_folder(site)
     portrait_model.install(site, portrait_network)
     if site.has_store:
         open_store(site).close()

@@ -51,6 +51,14 @@ def group_ids(groups: Groups) -> dict[str, int]:
     return {role: group_id(role, group) for role, group in groups if group}
 
 
+def make_site_folder(site: Site) -> None:
+    """Its group may show the gate any face. So one that merely comes with the user, like `users`, is shut out."""
+    is_own_group = False
+    with suppress(KeyError):
+        is_own_group = grp.getgrgid(os.getegid()).gr_name == pwd.getpwuid(os.geteuid()).pw_name
+    site.root.mkdir(mode=0o750 if is_own_group else 0o700, parents=True, exist_ok=True)
+
+
 def make_working_folders(site: Site) -> None:
     """spool/ and run/, if they are missing. They get the group of the site's folder."""
     root = Access.of(site.root.stat())

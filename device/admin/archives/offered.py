@@ -1,5 +1,6 @@
 """At a hub: the export in which a gate has offered its people, kept in the store until the offer is closed."""
 
+import logging
 import tempfile
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
@@ -14,11 +15,13 @@ from device.admin.archives.archive import Archive, open_archive, write_archive
 from device.admin.archives.export_records import ExportRecord
 from device.directory.record import Record
 from device.link.protocol import OFFER_PIECE_BYTES
-from device.site.errors import NotFound
+from device.site.errors import BadInput, NotFound
 from device.store.gates import Gates
 from device.store.people import People
 from device.store.policy import check_not_joined
 from device.store.store import Store
+
+log = logging.getLogger(__name__)
 
 
 def offer_of(store: Store, name: str) -> dict[str, Any]:
@@ -35,8 +38,11 @@ def take_erased_off_offers(store: Store) -> None:
         return not People(store).tombstone(record.uid).erased
 
     for name in Gates(store).offering():
-        with open_offer(store, name) as archive:
-            leave_on_offer(store, name, archive, stays)
+        try:
+            with open_offer(store, name) as archive:
+                leave_on_offer(store, name, archive, stays)
+        except BadInput:  # What one gate has sent must not hold up an erasure or a restore.
+            log.warning("the offer of '%s' cannot be read. Delete it with `facegate gates accept --none`.", name)
 
 
 @contextmanager

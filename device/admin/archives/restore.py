@@ -16,6 +16,7 @@ from device.admin.archives.salvage import DAMAGE, is_sound, merge_documents, mer
 from device.admin.archives.site_files import files_of, unpack_files
 from device.site import BadInput, Conflict, DiskFull, Site, gate_lock, is_running, rfc3339, set_permissions, switch
 from device.site.locks import hub_lock
+from device.site.permissions import make_site_folder
 from device.site.private_files import drafting, make_folder, write_private
 from device.site.settings import is_blank, read_settings
 from device.store import AuditLog, NewerStore, People, Store, WrongKey, apply_revocations, open_store, read_key
@@ -113,7 +114,7 @@ def _folder_for(site: Site) -> Iterator[None]:
     if site.root.is_file():
         raise BadInput(f"{site.root} is a file. Name a folder for the site.")
     is_new = not site.root.exists()
-    site.root.mkdir(mode=0o750, parents=True, exist_ok=True)
+    make_site_folder(site)
     try:
         yield
     finally:
