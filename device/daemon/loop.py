@@ -1,6 +1,5 @@
 """The gate's process, and its loop: from the sensor and the requests, through the rules, to the door."""
 
-import ctypes
 import logging
 import os
 import resource
@@ -18,6 +17,7 @@ from device.admin.log import log_action
 from device.daemon.connections import Connections
 from device.daemon.controllers import ControllerWatch
 from device.daemon.gate import open_by_hand
+from device.daemon.heap import Heap
 from device.daemon.metrics import Metrics
 from device.daemon.status import Status
 from device.daemon.supervisor import Supervisor, changed_keys
@@ -36,8 +36,6 @@ log = logging.getLogger(__name__)
 POLL_S = 0.02
 # Where a frame wakes the gate, this is the longest that a lease, a signal or a new subscriber waits.
 SLEEP_S = 0.2
-_LIBC = ctypes.CDLL(None)
-_M_ARENA_MAX = -8  # from malloc.h
 
 
 def run_gate(site: Site) -> None:
@@ -52,12 +50,11 @@ def run_gate(site: Site) -> None:
 
     os.umask(0o077)
     resource.setrlimit(resource.RLIMIT_CORE, (0, 0))  # A core dump would hold faces, and the key.
-    # Or each idle socket thread reserves a heap of 64 MB, which leaves no room under a 1 GB limit on address space.
-    _LIBC.mallopt(_M_ARENA_MAX, 1)
+    heap = Heap()
     # A frame's arrays are too small to gain from a thread pool, and a pool spins while it waits.
     cv2.setNumThreads(1)
     with threadpool_limits(1), ExitStack() as held:
-        loop = Loop(site, exit_if_asked, held)
+        loop = Loop(site, exit_if_asked, held, heap.trim)
         while True:
             exit_if_asked()
             if signal.SIGHUP in signals:
@@ -68,7 +65,13 @@ def run_gate(site: Site) -> None:
 
 
 class Loop:
-    def __init__(self, site: Site, exit_if_asked: Callable[[], None], held: ExitStack) -> None:
+    def __init__(
+        self,
+        site: Site,
+        exit_if_asked: Callable[[], None],
+        held: ExitStack,
+        trim_heap: Callable[[], None] = lambda: None,
+    ) -> None:
         """Its sockets are served until `held` is closed. The store and the models are loaded in its first turn."""
         if site.database_url_file.exists():
             raise BadInput("a site on PostgreSQL can be a hub, but not a gate. Give the gate a site of its own.")
@@ -78,6 +81,7 @@ class Loop:
         self._site = site
         self._blind_zone = BlindZone()
         self._exit_if_asked = exit_if_asked
+        self._trim_heap = trim_heap
         self._turned_s = time.monotonic()
         self._metrics = metrics = Metrics()
         self._connections = connections = held.enter_context(closing(Connections(site, settings, metrics)))
@@ -110,7 +114,7 @@ class Loop:
                 supervisor.gate.tick(now_s)
         if status.is_due(now_s):
             supervisor.do_housekeeping(now_s)
-            _LIBC.malloc_trim(0)  # glibc keeps what is freed in the middle of its heap, so a gate would grow.
+            self._trim_heap()
             status.warn(Notice.NETWORK_FAULT, wire.trouble)
             self._controllers.beat()
         if supervisor.can_log:

@@ -21,6 +21,8 @@ JPEG_END = b"\xff\xd9"
 _PNG_SIGNATURE_BYTES = 8
 _UNWRITTEN = 0xFEDC  # An image that does end in this value is only slower to read.
 
+Image.preinit()  # Or a gate's first visitor would wait for the decoders to load.
+
 
 def read_image(path: Path, max_megapixels: int, formats: tuple[str, ...], *, upright: bool = False) -> Array:
     """Grey or RGB, of 8 or 16 bits, not to be written to: as stored, or `upright` as EXIF has a viewer show it."""

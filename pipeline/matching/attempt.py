@@ -159,6 +159,8 @@ def verify_everyone(gallery: Gallery, sightings: Sequence[Sighting], false_accep
     accepted = np.zeros(len(gallery), bool)
     for sighting in usable:
         frames.add(sighting)
-        accepted |= frames.weigh(claimed=np.arange(len(gallery))).outcomes == MATCH
-    whole = gallery.compare(pool([sighting.template for sighting in usable or sightings]))
+        _, whole, found = frames.weigh(claimed=np.arange(len(gallery)))
+        accepted |= found == MATCH
+    if len(usable) != 1:
+        whole = gallery.compare(pool([sighting.template for sighting in usable or sightings]))
     return Claims(scores=whole.fused, accepted=accepted, channel_scores=whole.channels)

@@ -24,6 +24,7 @@ class Fuser:
         # Correlations that come from different measurements may not quite fit together.
         self._correlations += np.eye(len(channels)) * max(0.01 - np.linalg.eigvalsh(self._correlations)[0], 0)
         self._root = np.linalg.cholesky(self._correlations)
+        self._inverse_root = np.linalg.inv(self._root)
         self._fusion = fusion
 
     def weights(self, quality: Array) -> Array:
@@ -33,5 +34,5 @@ class Fuser:
             # With normal scores, the log likelihood ratio is linear in them, by the inverse of their correlations times
             # a member's expected scores. No weight may be negative, or being unlike someone would count as evidence.
             expected = np.array([each.separation / each.typical_quality for each in self.channels]) * quality
-            weights = nnls(self._root.T, np.linalg.solve(self._root, expected))[0]
+            weights = nnls(self._root.T, self._inverse_root @ expected)[0]
         return weights / max(np.sqrt(weights @ self._correlations @ weights), 1e-9)
