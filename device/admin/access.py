@@ -12,13 +12,16 @@ from device.site.errors import Conflict, NotFound
 from device.site.time_zone import gate_name
 from device.store.audit import AuditLog
 from device.store.changes import Change, next_stamp
+from device.store.documents import Documents
 from device.store.gates import Gates
 from device.store.people import People
 from device.store.policy import HUB_POLICY, check_not_joined, membership, merge_policy, read_policy
 from device.store.store import Store
 from pipeline.errors import BadInput
 
-_GROUP_NAME = re.compile(r"\w(?:[\w .-]{0,138}[\w.])?")
+LONGEST_NAME = 140
+PROVIDERS_LABELS = "group's label"  # the kind of document that says what an identity provider calls a group
+_GROUP_NAME = re.compile(rf"\w(?:[\w .-]{{0,{LONGEST_NAME - 2}}}[\w.])?")
 
 
 def policy_in_force(store: Store) -> Policy:
@@ -82,6 +85,7 @@ def remove_group(store: Store, actor: str, name: str) -> int:
     store.in_turns(leave, keys)
     with store.writing():
         forget_group(store, name)
+        Documents(store, PROVIDERS_LABELS).delete(name)
         change_policy(store, actor, "access remove", "group", name, {"removed": True})
     return len(keys)
 

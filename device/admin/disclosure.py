@@ -42,6 +42,7 @@ def disclose_as_zip(store: Store, actor: str, member: Member) -> bytes:
 
 def _logged_files(store: Store, actor: str, member: Member) -> Iterator[tuple[str, bytes]]:
     record = as_json(member, today_at(store.site)) | history(store, member, whole=True)
+    record |= {"identity_provider": member.profile} if member.profile else {}
     AuditLog(store).admin("disclose", actor, member)
     yield "record.json", json.dumps(record, indent=2, ensure_ascii=False).encode()
     for number, crop in enumerate(read_crops(store, member.key, member.uid), start=1):

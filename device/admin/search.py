@@ -11,7 +11,6 @@ from heapq import nsmallest
 from pathlib import Path
 from typing import Literal, NamedTuple, Self
 
-from device.directory.fields import normal_form
 from device.directory.member import Member, state_on
 from device.site.time_zone import today_at
 from device.store.people import People
@@ -31,7 +30,7 @@ class Found(NamedTuple):
     next: int | None  # the offset or key from which to go on
 
 
-class _Entry(NamedTuple):
+class Indexed(NamedTuple):
     text: str  # their name, id and card, each on a line. Entries sort by it.
     key: int
     access: tuple[str, ...]
@@ -40,34 +39,39 @@ class _Entry(NamedTuple):
     until: str | None
     waiting: bool
     visitor: bool
+    uid: str
+    profile: str  # what an identity provider says of them, each value on a line
+    deactivated: bool
 
     @classmethod
     def of(cls, member: Member) -> Self:
         card = "" if member.card is None else member.card
         text = folded(f"{member.name or member.person}\n{member.person}\n{card}\n")
         groups, limits = tuple(map(sys.intern, member.access)), (member.suspended, member.starts, member.until)
-        return cls(text, member.key, groups, *limits, member.waiting, member.visitor)
+        profile = folded(f"\n{'\n'.join(set(_values_in(member.profile)))}\n") if member.profile else ""
+        provided = member.uid, profile, bool(member.deactivations)
+        return cls(text, member.key, groups, *limits, member.waiting, member.visitor, *provided)
 
 
 class _Index:
     def __init__(self) -> None:
         self._lock = threading.Lock()
         self._revision = 0
-        self._by_key: dict[int, _Entry] = {}
-        self._sorted: list[_Entry] = []
+        self._by_key: dict[int, Indexed] = {}
+        self._sorted: list[Indexed] = []
 
-    def entries(self, store: Store) -> list[_Entry]:
+    def entries(self, store: Store) -> list[Indexed]:
         """As the store has them now. The list is never changed afterwards, so any thread may go on reading it."""
         with self._lock:
             if (latest := store.latest_revision()) != self._revision:
                 if not store.has_stood_at(self._revision):  # It has been restored.
                     self._revision, self._by_key, self._sorted = 0, {}, []
                 records = People(store).records_since(self._revision)
-                self._take({key: member and _Entry.of(member) for key, member in records})
+                self._take({key: member and Indexed.of(member) for key, member in records})
                 self._revision = latest
             return self._sorted
 
-    def _take(self, changes: dict[int, _Entry | None]) -> None:
+    def _take(self, changes: dict[int, Indexed | None]) -> None:
         old = [self._by_key.pop(key) for key in changes if key in self._by_key]
         new = {key: entry for key, entry in changes.items() if entry}
         self._by_key |= new
@@ -117,11 +121,9 @@ def group_sizes(store: Store) -> Counter[str]:
     return Counter(group for entry in _index_of(store.site.root).entries(store) for group in entry.access)
 
 
-def in_any_case(store: Store, person: str) -> list[Member]:
-    """Those whose id is this one, but for letter case."""
-    line, wanted = f"\n{folded(person)}\n", normal_form(person).casefold()
-    alike = [entry for entry in _index_of(store.site.root).entries(store) if line in entry.text]
-    return [member for member in _members(store, alike) if normal_form(member.person).casefold() == wanted]
+def staff(store: Store) -> list[Indexed]:
+    """Everyone but visitors."""
+    return [entry for entry in _index_of(store.site.root).entries(store) if not entry.visitor]
 
 
 def folded(text: str) -> str:
@@ -132,7 +134,7 @@ def folded(text: str) -> str:
     return "".join(letter for letter in letters if not unicodedata.combining(letter))
 
 
-def _matching(store: Store, text: str, group: str | None, state: State | None) -> list[_Entry]:
+def _matching(store: Store, text: str, group: str | None, state: State | None) -> list[Indexed]:
     entries = _index_of(store.site.root).entries(store)
     for word in sorted(set(_words(text)), key=len, reverse=True)[:_MOST_WORDS]:
         entries = [entry for entry in entries if word in entry.text]
@@ -154,7 +156,13 @@ def _words(text: str) -> list[str]:
     return [(word.lstrip("0") or "0") if word.isdigit() else word for word in words]
 
 
-def _members(store: Store, entries: Sequence[_Entry]) -> list[Member]:
+def _values_in(part: object) -> list[str]:
+    if isinstance(part, dict | list):
+        return [value for each in (part.values() if isinstance(part, dict) else part) for value in _values_in(each)]
+    return [part] if isinstance(part, str) else []
+
+
+def _members(store: Store, entries: Sequence[Indexed]) -> list[Member]:
     members = {member.key: member for member in People(store).with_keys([entry.key for entry in entries])}
     return [members[entry.key] for entry in entries if entry.key in members]
 

@@ -1,10 +1,13 @@
 """A person as one site holds them: their record, and what means something only there."""
 
-from collections.abc import Callable
-from dataclasses import dataclass
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field
 from datetime import date
+from typing import Any
 
 from device.directory.record import Record
+
+DEACTIVATION = "deac71fa7ed0"  # It begins the id of each suspension that an identity provider makes.
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -16,11 +19,17 @@ class Member(Record):
     from_hub: bool = False
     captures: int = 0
     usable_captures: int = 0  # those in which the models last used found a face
+    profile: Mapping[str, Any] = field(default_factory=dict)  # an identity provider's, by SCIM's names
 
     def state(self, today: Callable[[], date]) -> str:
         """Whether they are active, or else why no door opens for them on this day."""
         day = today().isoformat() if self.starts or self.until else ""
         return state_on(day, self.suspended, self.starts, self.until)
+
+    @property
+    def deactivations(self) -> frozenset[str]:
+        """The suspensions in force that an identity provider made."""
+        return frozenset(each for each in self.suspensions - self.lifted if each.startswith(DEACTIVATION))
 
     @property
     def credentials(self) -> tuple[object, ...]:

@@ -8,6 +8,7 @@ from fastapi import FastAPI, Request, Security
 from fastapi.responses import JSONResponse, RedirectResponse, Response
 from fastapi.security import HTTPBearer
 from fastapi.staticfiles import StaticFiles
+from scim2_models import SCIMException
 from starlette.datastructures import MutableHeaders
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
@@ -15,6 +16,8 @@ from device.hub import api, console
 from device.hub.console.pages import FOLDER, error_page
 from device.hub.errors import EXPECTED, Error, status_of, words_for
 from device.hub.guard import API, SCIM, STATIC, admit
+from device.hub.scim import messages as scim_messages
+from device.hub.scim import service as scim
 from device.hub.stores import Stores
 from device.site.errors import TooLarge, Unauthenticated
 from device.site.folder import Site
@@ -65,7 +68,7 @@ def describe() -> FastAPI:
         redoc_url=None,
         redirect_slashes=False,
         max_body_size=LARGEST_BODY,
-        exception_handlers=dict.fromkeys([*EXPECTED, Exception], _refusal),
+        exception_handlers=dict.fromkeys([*EXPECTED, SCIMException, Exception], _refusal),
         generate_unique_id_function=lambda route: route.name,
         telemetry={"tracing": False, "metrics": False, "logs": False, "auto_configure": False},
     )
@@ -81,6 +84,7 @@ def describe() -> FastAPI:
         app.include_router(router, prefix=API, responses=refusals, dependencies=[bearer])
     for router in console.ROUTERS:
         app.include_router(router, include_in_schema=False)
+    app.include_router(scim.router, prefix=SCIM, include_in_schema=False)
     app.mount(STATIC, StaticFiles(directory=FOLDER / "static"))
     return app
 
@@ -89,8 +93,7 @@ def _refusal(request: Request, error: Exception) -> Response:
     status, words, path = status_of(error), words_for(error), request.scope["path"]
     headers = {"WWW-Authenticate": "Bearer"} if status == 401 else getattr(error, "headers", None)
     if path.startswith(SCIM):
-        body = {"schemas": ["urn:ietf:params:scim:api:messages:2.0:Error"], "status": str(status), "detail": words}
-        return JSONResponse(body, status, headers, media_type="application/scim+json")
+        return scim_messages.refusal(error, status, words, headers)
     if path.startswith("/api/"):
         return JSONResponse({"error": words}, status, headers)
     if isinstance(error, Unauthenticated):

@@ -176,13 +176,6 @@ def add_the_console(db: Database) -> None:
     for statement in (
         "CREATE TABLE documents (kind TEXT, name TEXT, expires_s REAL, sealed BLOB NOT NULL, PRIMARY KEY (kind, name))",
         "CREATE INDEX documents_by_expiry ON documents (expires_s) WHERE expires_s IS NOT NULL",
-        # Keyed hashes of the names that other systems know a person by.
-        """CREATE TABLE aliases (
-            digest TEXT NOT NULL,
-            person_key INTEGER NOT NULL REFERENCES people ON DELETE CASCADE,
-            PRIMARY KEY (digest, person_key)
-        )""",
-        "CREATE INDEX aliases_of_person ON aliases (person_key)",
         """CREATE TABLE visitors (
             person_key INTEGER PRIMARY KEY REFERENCES people ON DELETE CASCADE,
             until TEXT NOT NULL

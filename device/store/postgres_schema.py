@@ -24,7 +24,6 @@ _FIRST_TABLES = {
 }
 _CONSOLE_TABLES = {
     "documents": "kind text, name text, expires_s float8, sealed bytea NOT NULL, PRIMARY KEY (kind, name)",
-    "aliases": f"digest text NOT NULL, {_OF_PERSON}, PRIMARY KEY (digest, person_key)",
     "visitors": f"{_OF_PERSON} PRIMARY KEY, until text NOT NULL",
     "pictures": "entry_hash text PRIMARY KEY, taken_s bigint NOT NULL, sealed bytea NOT NULL",
     "picture_salts": "day bigint PRIMARY KEY, salt bytea NOT NULL",
@@ -62,7 +61,7 @@ LATER_MIGRATIONS = {
                 USING coalesce(substring(details FROM '"gate": ("[^"]*"), "gate_entry"')::json #>> '{}', '')""",
         *_create(
             _CONSOLE_TABLES,
-            *("documents (expires_s) WHERE expires_s IS NOT NULL", "aliases (person_key)", "pictures (taken_s)"),
+            *("documents (expires_s) WHERE expires_s IS NOT NULL", "pictures (taken_s)"),
             *("audit (category, time, key)", "audit (gate, category, time, key)"),
         ),
         "ALTER TABLE picture_salts ALTER salt SET STATISTICS 0",

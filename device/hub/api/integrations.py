@@ -137,7 +137,8 @@ def set_mqtt(settings: MqttSettings, actor: Owner, store: OpenStore) -> MqttStat
 
     `TOPIC/status` and `TOPIC/gates/GATE/state` are retained. `TOPIC/gates/GATE/decision` and `/alarm` are not.
     """
-    broker = Broker(**vars(settings) | {"port": settings.port or (8883 if settings.tls else 1883)})
+    settings.port = settings.port or (8883 if settings.tls else 1883)
+    broker = Broker(**vars(settings))
     return MqttState(**destinations.shown(store, destinations.set_account(store, actor.name, broker)))
 
 
@@ -160,8 +161,8 @@ def get_email(_: Owner, store: OpenStore) -> EmailState:
 @router.put("/email")
 def set_email(settings: EmailSettings, actor: Owner, store: OpenStore) -> EmailState:
     """An alarm is mailed at once. Those that follow it are gathered, into as few as four messages an hour."""
-    port = settings.port or {"starttls": 587, "tls": 465, "none": 25}[settings.security]
-    server = MailServer(**vars(settings) | {"port": port})
+    settings.port = settings.port or {"starttls": 587, "tls": 465, "none": 25}[settings.security]
+    server = MailServer(**vars(settings))
     return EmailState(**destinations.shown(store, destinations.set_account(store, actor.name, server)))
 
 

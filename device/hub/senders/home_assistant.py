@@ -26,7 +26,7 @@ def event_message(broker: Broker, event: Event) -> tuple[str, str]:
 
 def retained_messages(broker: Broker, gates: Iterable[GateStatus]) -> dict[str, str]:
     """By topic. The broker keeps these, so they say nothing of people."""
-    messages = {}
+    messages: dict[str, str] = {}
     for gate in gates:
         state = {name: getattr(gate, name) for name in ("state", "reason", "summary", "down", "warnings")}
         state["lockdown"] = gate.lockdown or "lockdown" in gate.warnings
@@ -48,7 +48,7 @@ def _discovery(topic: str, discovery_topic: str, availability: str, gate: str) -
     def event(name: str, types: Iterable[str]) -> dict[str, object]:
         return {"platform": "event", "name": name, "state_topic": f"{base}/{name.lower()}", "event_types": [*types]}
 
-    components = {
+    components: dict[str, dict[str, object]] = {
         "state": {"platform": "sensor", "name": "State", "value_template": "{{ value_json.summary }}"},
         "problem": flag("Out of service", "value_json.down", device_class="problem"),
         "lockdown": flag("Lockdown", "value_json.lockdown", icon="mdi:lock-alert"),

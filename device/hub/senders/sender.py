@@ -30,9 +30,10 @@ class Sender(Protocol):
 
 @contextmanager
 def explaining(protocol: str, *failures: type[Exception]) -> Iterator[None]:
+    expected: tuple[type[Exception], ...] = (OSError, UnicodeError, *failures)
     try:
         yield
-    except (OSError, UnicodeError, *failures) as error:
+    except expected as error:
         raise Undelivered(_cause(error) or f"it hung up, or does not speak {protocol}.") from None
 
 

@@ -5,7 +5,7 @@ import pytest
 
 from device.admin import people as admin
 from device.admin.access import add_group
-from device.admin.search import find_people, in_any_case, people_after
+from device.admin.search import find_people, people_after
 from device.store.database import open_store
 from device.store.people import People
 
@@ -35,7 +35,6 @@ def test_people_are_found_by_part_of_a_name_an_id_or_a_card_however_it_is_typed(
     assert {typed: found(store, typed) for typed in expected} == {typed: [each] for typed, each in expected.items()}
     assert found(store, "0042") == ["0042", "e420"]
     assert found(store, "zoe lee") == found(store, "%") == []
-    assert [[each.person for each in in_any_case(store, typed)] for typed in ("E420", "zo\u00eb")] == [["e420"], []]
     assert found(store) == ["e420", "isik", "soren", "zoe", "0042"]
 
 

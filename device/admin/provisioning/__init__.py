@@ -1,0 +1,1 @@
+"""Keeping people and access groups in step with an identity provider, such as Entra or Okta."""
