@@ -4,7 +4,7 @@ BIN := .venv/bin
 FACEGATE_TEST_DATA ?= ../shared/data
 DATA := $(FACEGATE_TEST_DATA)
 
-.PHONY: install demo test boot-test arm-test lint reference benchmark benchmark-hub soak
+.PHONY: install demo test api-test boot-test arm-test lint reference benchmark benchmark-hub soak
 
 install: .venv/installed
 
@@ -24,6 +24,9 @@ demo: install
 
 test: install
 	$(BIN)/pytest --numprocesses 3 --dist loadfile --quiet  # One more than the cores: many tests wait on daemons.
+
+api-test: install
+	$(BIN)/pytest tests/openapi --quiet
 
 boot-test: install
 	$(BIN)/pytest tests/boot --exitfirst --verbose

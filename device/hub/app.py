@@ -6,10 +6,11 @@ from urllib.parse import urlencode
 
 from fastapi import FastAPI, Request, Security
 from fastapi.responses import JSONResponse, RedirectResponse, Response
+from fastapi.routing import iter_route_contexts
 from fastapi.security import HTTPBearer
 from fastapi.staticfiles import StaticFiles
 from scim2_models import SCIMException
-from starlette.datastructures import MutableHeaders
+from starlette.datastructures import Headers, MutableHeaders
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from device.hub import api, console
@@ -39,19 +40,28 @@ def make_app(site: Site) -> ASGIApp:
 
     async def guarded(scope: Scope, receive: Receive, send: Send) -> None:
         request = Request(scope | {"app": app, "state": scope.setdefault("state", {})})
+        is_too_large = False
 
         async def send_with_headers(message: Message) -> None:
             if message["type"] == "http.response.start":
                 headers = MutableHeaders(scope=message)
-                if message["status"] == 413 and headers["Content-Type"].startswith("text/plain"):  # Starlette's own
-                    raise TooLarge("the request is too large.")
                 headers.update(_HEADERS)
                 headers.setdefault("Cache-Control", "no-cache" if scope["path"].startswith(STATIC) else "no-store")
             await send(message)
 
+        async def send_unless_too_large(message: Message) -> None:
+            """Starlette refuses such a body in plain text, past any handler."""
+            nonlocal is_too_large
+            if message.get("status") == 413:
+                is_too_large = Headers(raw=message["headers"])["Content-Type"].startswith("text/plain")
+            if not is_too_large:
+                await send_with_headers(message)
+
         try:
             await admit(request)
-            await app(scope, receive, send_with_headers)
+            await app(scope, receive, send_unless_too_large)
+            if is_too_large:
+                raise TooLarge("the request is too large.")
         except EXPECTED as error:
             await _refusal(request, error)(scope, receive, send_with_headers)
 
@@ -91,7 +101,10 @@ def describe() -> FastAPI:
 
 def _refusal(request: Request, error: Exception) -> Response:
     status, words, path = status_of(error), words_for(error), request.scope["path"]
-    headers = {"WWW-Authenticate": "Bearer"} if status == 401 else getattr(error, "headers", None)
+    headers = {"WWW-Authenticate": "Bearer"} if status == 401 else {}
+    if status == 405:  # The router knows only of the first route that has this path.
+        routes = (each for each in iter_route_contexts(request.app.routes) if each.path_regex.match(path))
+        headers["Allow"] = ", ".join(sorted({method for each in routes for method in each.methods or ["GET"]}))
     if path.startswith(SCIM):
         return scim_messages.refusal(error, status, words, headers)
     if path.startswith("/api/"):

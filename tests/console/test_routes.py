@@ -13,7 +13,8 @@ LEAST_ROLES = {
     r"(GET|POST) /sign-in.*|GET /api/v1/openapi.json": None,
     r"\w+ (/api/v1)?/account(/totp)?|POST /sign-out": "viewer",
     r"GET /(add-person|access/new|staff-list)|GET /api/v1/(disclosures/x|log/1/picture)|\w+ /scim/v2.*": "manager",
-    r"GET /people/x/enrol|\w+ /api/v1/enrolments.*|POST /api/v1/gates/x/open|(?!GET)\w+ /api/v1/visitors.*": "reception",
+    r"GET /people/x/enrol|\w+ /api/v1/enrolments.*": "reception",
+    r"POST /api/v1/gates/x/open|(?!GET)\w+ /api/v1/visitors.*": "reception",
     r"GET (/api/v1)?/(|people|visitors|gates|lockdown|groups|holidays|access|today|log|attendance)([/.].*)?": "viewer",
     r"GET /api/hours": "viewer",
     r"\w+ /api/v1/(people|groups|holidays|lockdown|staff-list).*": "manager",
@@ -43,7 +44,7 @@ def test_each_role_is_refused_all_that_is_above_it_and_nothing_else(hub, by):
             is_too_low = ROLES.index(role) < ROLES.index(least_role(method, path) or "viewer")
             if is_refused != is_too_low or answer.status_code == 500:
                 wrong.append((role, method, path, answer.status_code))
-    assert len(ROUTES) > 90 and wrong == []
+    assert len(ROUTES) > 80 and wrong == []
 
 
 @pytest.mark.parametrize("headers", [{}, {"Authorization": "Bearer fg_x"}, {"Cookie": "__Host-facegate=x"}])

@@ -2,7 +2,7 @@
 
 from typing import Annotated
 
-from pydantic import AfterValidator, BaseModel, ConfigDict, Field
+from pydantic import AfterValidator, BaseModel, ConfigDict, Field, field_validator
 
 from device.directory.hours import LONGEST_HOURS, parse_hours
 from device.site.errors import Conflict
@@ -34,3 +34,9 @@ class Body(BaseModel):
     """A misspelt field is refused, not passed over, and "false" is not taken for true."""
 
     model_config = ConfigDict(extra="forbid", strict=True)
+
+    @field_validator("*", mode="before")
+    @classmethod
+    def _whole(cls, value: object) -> object:
+        """In JSON, 7.0 is an integer. A larger float has lost digits, and would be someone else's card."""
+        return int(value) if isinstance(value, float) and value.is_integer() and abs(value) < 2**53 else value
