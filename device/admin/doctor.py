@@ -26,7 +26,7 @@ from pipeline import yaml_files
 from pipeline.captures.camera_file import CameraFile
 from pipeline.stereo.rig import read_rig
 
-# Room for the log to reach its bound.
+# Room for some months of a busy door's log.
 AMPLE_FREE_MB = 200
 # The gate's other reasons to pause, such as an enrolment, are in order.
 _FAULTS = {*Outage, "sensor_fault", "sensor_frozen"}

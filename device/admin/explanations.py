@@ -69,6 +69,7 @@ _ALARMS = {
     "erasure_due": ("Unseen people will be erased", "To keep someone, have them pass a door, or edit their record."),
     "hub_away": ("Gate lost touch with the hub", "It went on deciding alone. If this is frequent, check its network."),
     "gate_down": ("Gate down", "See the door's page for how it is now."),
+    "backup_failed": ("Backup failed", "An owner can see why under Settings, Backups."),
 }
 _ACCEPTS = {"match": "Recognised", "card_only": "Card alone"}
 # Only those whose names do not say it.
@@ -102,7 +103,9 @@ _ACTIONS = {
     "download attendance": "Downloaded attendance",
 }
 _WHY_REFUSED = meanings.REJECTS | {"turned": meanings.HINTS["face_the_camera"]}
-_WHY_ALARMED = meanings.PAUSES | meanings.ALARMS | {"gate_down": "The gate has stopped, or is out of touch."}
+_WHY_ALARMED = meanings.PAUSES | meanings.ALARMS
+_WHY_ALARMED["gate_down"] = "The gate has stopped, or is out of touch."
+_WHY_ALARMED["backup_failed"] = "The daily backup could not be made. It is tried again each hour."
 
 
 def explain(kind: str, event: str) -> Explanation:

@@ -18,8 +18,9 @@ from device.store.people import People
 from device.store.store import Store
 from device.store.timekeeping import Timekeeper
 
-# Decisions: three months at a door passed 1,000 times a day. Admin: loading and enrolling the largest site, twice.
-KEPT = {"accept": 100_000, "reject": 100_000, "admin": 200_000}
+# Accepts, from which attendance is read: over a year at a door passed 2,000 times a day. Rejects, which anyone can
+# cause, have less room. Admin: loading and enrolling the largest site, twice.
+KEPT = {"accept": 1_000_000, "reject": 100_000, "admin": 200_000}
 BLANKED = "(erased)"
 _CHAINS = "record of the log's ends"
 # None: KEPT alone. A number: KEPT, but only of the entries up to it, which the hub has. Or _BY_AGE, at a hub.
