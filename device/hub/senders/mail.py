@@ -9,6 +9,7 @@ from datetime import tzinfo
 from email.message import EmailMessage
 from email.utils import formatdate, make_msgid
 
+from device.admin.explanations import explain
 from device.admin.integrations.destinations import MailServer
 from device.admin.integrations.events import Event
 from device.hub.senders import sender
@@ -16,7 +17,7 @@ from device.hub.senders.sender import Undelivered, explaining
 
 # The wait after a message doubles for as long as alarms keep coming, until there are four messages an hour.
 FIRST_GAP_S, LONGEST_GAP_S = 30.0, 900.0
-_MOST_LINES = 100
+_MOST_LISTED = 100
 
 
 @dataclass
@@ -42,11 +43,12 @@ class MailSender:
             self.rest_s = sender.REST_S
             return
         alarms = list(gathered.values())
-        lines = [self._line(each) for each in alarms[:_MOST_LINES]]
-        lines += [f"and {len(alarms) - _MOST_LINES:,} more."] * (len(alarms) > _MOST_LINES)
+        paragraphs = [self._paragraph(each) for each in alarms[:_MOST_LISTED]]
+        if len(alarms) > _MOST_LISTED:
+            paragraphs.append(f"The console's log has {len(alarms) - _MOST_LISTED:,} more.")
         more = sum(each.count for each in alarms) - 1
         subject = _headline(alarms[0].first) + (f", and {more:,} more" if more else "")
-        self._deliver(subject, "\n".join([*lines, "", "The console's log has each of them."]))
+        self._deliver(subject, "\n\n".join(paragraphs))
         self.rest_s = min(max(2 * self.rest_s, FIRST_GAP_S), LONGEST_GAP_S)
         yield max(each.last.entry for each in alarms)
 
@@ -56,9 +58,10 @@ class MailSender:
     def close(self, *, for_good: bool = False) -> None:
         """It keeps no connection."""
 
-    def _line(self, repeats: _Repeats) -> str:
+    def _paragraph(self, repeats: _Repeats) -> str:
         again = f" ({repeats.count:,} times, the last at {self._local(repeats.last)})" if repeats.count > 1 else ""
-        return f"{self._local(repeats.first)}  {_headline(repeats.first)}{again}"
+        _, why, advice = explain("admin", repeats.first.event)
+        return "\n".join(filter(None, [_headline(repeats.first), self._local(repeats.first) + again, why, advice]))
 
     def _local(self, event: Event) -> str:
         return f"{event.moment.astimezone(self._zone):%Y-%m-%d %H:%M:%S %Z}"
@@ -102,4 +105,4 @@ class MailSender:
 
 
 def _headline(event: Event) -> str:
-    return f"{event.gate or 'the hub'}: {event.event.replace('_', ' ')}"
+    return f"{event.gate or 'the hub'}: {explain('admin', event.event).title}"
