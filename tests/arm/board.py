@@ -10,6 +10,7 @@ from tests.boot import debian
 
 PACKAGES = "base-files,dash,coreutils,ca-certificates,g++"
 CPU = "cortex-a76"  # a Raspberry Pi 5's
+TRUSTED = "/etc/ssl/certs/ca-certificates.crt"
 
 
 def _unpacked(kind, architecture, packages):
@@ -31,7 +32,7 @@ class Board:
             places = ["--prefix", python, "--relocate-prefix", "/opt/python"]
             subprocess.run(["micromamba", "create", "--yes", "--quiet", *places, *fetch], check=True)
         (root / "etc/passwd").write_text("root:x:0:0::/root:/bin/sh\n")
-        shutil.copy(ssl.get_default_verify_paths().cafile, root / "etc/ssl/certs/ca-certificates.crt")
+        shutil.copy(ssl.get_default_verify_paths().cafile, f"{root}{TRUSTED}")
         shutil.copy("/etc/resolv.conf", root / "etc")
         rule = (qemu / "usr/share/qemu/binfmt.d/qemu-aarch64.conf").read_text().replace(":/usr/", f":{qemu}/usr/")
         # Since Linux 6.7 a user namespace can have a binfmt_misc of its own, so the machine's is left as it is.
@@ -48,6 +49,6 @@ class Board:
     def run(self, script):
         """What a script prints."""
         environment = {name: os.environ[name] for name in ("PIP_INDEX_URL", "https_proxy") if name in os.environ}
-        environment |= {"PATH": "/opt/facegate/bin:/usr/bin", "LANG": "C.UTF-8", "QEMU_CPU": CPU}
+        environment |= {"PATH": "/opt/facegate/bin:/usr/bin", "LANG": "C.UTF-8", "QEMU_CPU": CPU, "PIP_CERT": TRUSTED}
         command = ["unshare", "--map-root-user", "--mount", "sh", "-ec", self._entry, script]
         return subprocess.check_output(command, env=environment, stdin=subprocess.DEVNULL, text=True)
