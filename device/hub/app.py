@@ -34,8 +34,10 @@ _HEADERS = {
 }
 
 
-def make_app(site: Site) -> ASGIApp:
+def make_app(site: Site, gates_port: int | None) -> ASGIApp:
+    """`gates_port` is given where browsers have another."""
     app = describe()
+    app.state.gates_port = gates_port
     app.state.site, app.state.stores = site, Stores(site)
 
     async def guarded(scope: Scope, receive: Receive, send: Send) -> None:

@@ -65,7 +65,8 @@ class HubServer(uvicorn.Server):
         for kind in kinds:
             routes.append(Route(protocol.PREFIX + kind.kind, partial(self._answer, kind), methods=["POST"]))
         app = Starlette(routes=routes, exception_handlers=dict.fromkeys([BadInput, Fault], _refusal))
-        app.router.default, app.router.redirect_slashes = make_app(site), False  # All else is for people and programs.
+        app.router.redirect_slashes, gates_port = False, listener.socket.getsockname()[1] if for_browsers else None
+        app.router.default = make_app(site, gates_port)  # All else is for people and programs.
         options: dict[str, Any] = {"timeout_keep_alive": 2 * protocol.AWAY_S, "timeout_graceful_shutdown": 2}
         options |= {"loop": "uvloop", "http": "httptools", "proxy_headers": False, "server_header": False}
         super().__init__(

@@ -184,17 +184,27 @@ def test_enrolling_at_either_gate_with_a_live_view_that_does_not_linger(site, vi
     page.get_by_role("button", name="Yes, save").click()
     expect(page.get_by_role("heading", name="a/da is enrolled")).to_be_visible()
     assert people_at(main)["a/da"]["consent"] == "form 1"
-    assert desk.post(f"{job}/cancel").json()["state"] == "cancelled"
+
+    eventually(lambda: desk.get(job).json()["state"] == "confirming")
+    site("people", "edit", "ben", "--access", "everyone,it")
+    desk.post(f"{job}/confirm")
+    assert eventually(lambda: desk.get(job).json()["failure"]) == "changed"
     for gate in lobby, main:
         gate.hear("status", status="ready")
     assert start("a/da").status_code == 403
+    assert main.visit(sample("a", (3, 4, 5)))["person"] == "a/da"
 
-    job = f"/enrolments/{start('ben').json()['id']}"
+    manager = site.api("manager")
+    copy, dropped = (
+        f"/enrolments/{start(*each, manager).json()['id']}" for each in [("ben", "lobby"), ("ian", "main")]
+    )
     lobby.hear("status", status="paused", reason="enrolment")
     lobby.drop(sample("a"))
-    assert main.visit(sample("a", (3, 4, 5)))["person"] == "a/da"
-    assert eventually(lambda: desk.get(job).json()["lookalike"])["person"] == "a/da"
+    main.hear("status", status="paused", reason="enrolment")
+    assert manager.post(f"{dropped}/cancel").json()["state"] == "cancelled"
+    main.hear("status", status="ready")
+    assert eventually(lambda: manager.get(copy).json()["lookalike"])["person"] == "a/da"
     assert people_at(main)["ben"]["waiting"]
     with site.store() as store:
         assert not Documents(store, "captures").all()
-        assert [each["picture"] for each in Documents(store, "enrolment").all().values()] == [None] * 3
+        assert [each["picture"] for each in Documents(store, "enrolment").all().values()] == [None] * 4

@@ -1,6 +1,7 @@
 """Gates, and opening their doors."""
 
 import shlex
+from http.client import HTTPS_PORT
 from typing import Annotated, Self
 
 from fastapi import APIRouter, Request
@@ -91,7 +92,8 @@ def list_gates(_: Viewer, store: OpenStore, cursor: Cursor = 0, limit: Limit = P
 def add_gate(new: NewGate, actor: Owner, store: OpenStore, request: Request) -> Invitation:
     """It lets nobody in until it is in an access group. One that has not joined yet gets a new token."""
     token = gates.add_gate(store, actor.name, new.name, enrols=new.enrols)
-    address = f"https://{request.url.netloc}" + ("" if request.url.port else ":443")
+    port = request.app.state.gates_port or request.url.port or HTTPS_PORT
+    address = f"https://{request.url.replace(port=port).netloc}"
     return Invitation(gate=new.name, token=token, command=shlex.join(["sudo", "facegate", "join", address, token]))
 
 
