@@ -21,6 +21,7 @@ from device.store.audit import AuditLog
 from device.store.documents import Documents
 from device.store.gates import Gates
 from device.store.store import Store
+from device.store.summonses import Summonses
 
 State = Literal["waiting", "capturing", "checking", "confirming", "saving", "saved", "failed", "cancelled"]
 
@@ -75,20 +76,16 @@ class Jobs:
             raise Forbidden(f"the gate '{gate.gate}' does not enrol. One does that is added with --enrols.")
         if gate.down or not gate.is_running:
             raise Conflict(f"nobody can enrol there just now. {gate.explanation}")
-        key, gates = X25519PrivateKey.generate().private_bytes_raw().hex(), Gates(self._store)
+        key = X25519PrivateKey.generate().private_bytes_raw().hex()
         job = Job(id=job_id(key), gate=gate.key, by=actor, uid=member.uid if member else None)
         with self._store.writing():
             if any(each.gate == job.gate for each in self.open()):
                 raise Conflict(f"someone is enrolling at the gate '{gate.gate}'. Wait for that to end.")
             if len(self.open()) >= MOST_AT_ONCE:
                 raise Conflict(f"{MOST_AT_ONCE} people are enrolling, which is the most at once. Try again shortly.")
-            silent_s = 0
-            if not gate.own:
-                record = gates.get(gate.gate)
-                gates.write([replace(record, enrolment=job.id, enrolment_expires_s=time.time() + LONGEST_SESSION_S)])
-                self._store.note_change(0)  # It wakes the gate.
-                silent_s = 0 if record.takes_orders else LONGEST_SESSION_S  # An earlier release tells no progress.
-            self._put(job, silent_s)
+            # An earlier release tells no progress.
+            self._put(job, 0 if gate.own or Gates(self._store).get(gate.gate).takes_orders else LONGEST_SESSION_S)
+            Summonses(self._store).issue(job.gate, "enrolment", job.id, _PATIENCE["waiting"][0])
             AuditLog(self._store).admin("enroll at gate", actor, member, name=gate.gate)
         return key
 
@@ -142,6 +139,8 @@ class Jobs:
         return job
 
     def _put(self, job: Job, more_s: float = 0) -> None:
+        if job.state != "waiting":
+            Summonses(self._store).withdraw(job.gate, "enrolment", job.id)
         ends_s = time.time() + _PATIENCE[job.state][0] + more_s if job.is_open else 0
         self._jobs.put(job.id, asdict(replace(job, ends_s=ends_s)), lasts_s=_KEPT_S)
 

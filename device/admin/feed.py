@@ -3,7 +3,7 @@
 import hmac
 import json
 import time
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from functools import cache
 from itertools import islice
 from typing import NamedTuple
@@ -24,6 +24,7 @@ from device.store.gates import GateRecord, Gates
 from device.store.people import People
 from device.store.policy import merge_policy, policy_revision, read_policy
 from device.store.store import Store
+from device.store.summonses import Summonses
 from device.store.templates import Templates
 
 # A page is applied in one transaction, for which the gate's decisions wait.
@@ -169,11 +170,14 @@ def take_captures(store: Store, gate: GateRecord, request: protocol.Captures) ->
     return Jobs(store).take_captures(gate.name, request)
 
 
-def summons(gate: GateRecord, request: protocol.Sync) -> Page | None:
-    """What an admin has asked of a gate that it has not heard of. That goes before any news."""
-    is_asked = gate.enrols and time.time() < gate.enrolment_expires_s and gate.enrolment != request.enrolment
-    enrolment = gate.enrolment if is_asked else None
-    opening = gate.opening if gate.takes_orders and gate.opening != request.opening else None
+def read_summonses(store: Store) -> dict[str, dict[str, str]]:
+    return Summonses(store).by_gate()
+
+
+def summons(gate: GateRecord, request: protocol.Sync, asked: Mapping[str, str]) -> Page | None:
+    """What admins have asked of a gate that it has not heard of. That goes before any news."""
+    new = {errand: each for errand, each in asked.items() if each != getattr(request, errand)}
+    enrolment, opening = new.get("enrolment"), new.get("opening") if gate.takes_orders else None
     if not (enrolment or opening):
         return None
     return Page(cursor=request.cursor, has_every_withdrawal=False, enrolment=enrolment, opening=opening)

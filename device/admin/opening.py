@@ -6,7 +6,6 @@ it waits, can give one. So no clock is trusted, and nothing that a store holds c
 
 import time
 from collections.abc import Callable
-from dataclasses import replace
 from typing import Any
 
 from device.admin.door import open_request
@@ -22,6 +21,7 @@ from device.store.documents import Documents
 from device.store.gates import GateRecord, Gates
 from device.store.policy import read_policy
 from device.store.store import Store
+from device.store.summonses import Summonses
 from pipeline.errors import Fault
 
 NO_ANSWER = "no_answer"
@@ -69,21 +69,20 @@ def take_challenge(store: Store, gate: GateRecord, challenge: protocol.Challenge
 
 def take_outcome(store: Store, gate: GateRecord, outcome: protocol.Opened) -> protocol.Done:
     with store.writing():
-        _opening_at(store, gate, outcome.opening)
+        if _opening_at(store, gate, outcome.opening).get("nonce") != outcome.nonce:  # as after the gate's restart
+            raise Forbidden("the order to open was not given for this challenge.")
         Documents(store, _KIND).put(outcome.opening, {"refusal": outcome.refusal}, lasts_s=_KEPT_S)
     return protocol.Done()
 
 
 def _order(store: Store, name: str, request: OpenRequest, in_lockdown: bool) -> str | None:
-    openings, gates, asked = Documents(store, _KIND), Gates(store), random_id()
+    openings, summonses, asked = Documents(store, _KIND), Summonses(store), random_id()
     with store.writing():
-        if not (gate := gates.get(name)).takes_orders:
+        if not Gates(store).get(name).takes_orders:
             raise Conflict(f"the door stayed shut: '{name}' must be upgraded before it can be opened from the hub.")
-        if gate.opening and openings.get(gate.opening) is not None:
+        if summonses.get(name, "opening"):
             raise Conflict(f"someone else is opening '{name}' just now. Try again in a moment.")
-        openings.put(asked, {}, lasts_s=_KEPT_S)
-        gates.write([replace(gate, opening=asked)])
-        store.note_change(0)  # It wakes the gate.
+        summonses.issue(name, "opening", asked, _KEPT_S)
         AuditLog(store).admin("open at gate", request.by, note=request.reason, name=name)
     try:
         if not _wait_until(lambda: openings.get(asked), _CHALLENGE_WAIT_S):
@@ -101,14 +100,13 @@ def _order(store: Store, name: str, request: OpenRequest, in_lockdown: bool) -> 
     finally:
         with store.writing():
             openings.delete(asked)
-            if gates.has(name) and (gate := gates.get(name)).opening == asked:
-                gates.write([replace(gate, opening=None)])
+            summonses.withdraw(name, "opening", asked)
 
 
 def _opening_at(store: Store, gate: GateRecord, asked: str) -> dict[str, Any]:
-    if gate.opening != asked or (opening := Documents(store, _KIND).get(asked)) is None:
+    if Summonses(store).get(gate.name, "opening") != asked:
         raise Forbidden("no admin is waiting for this door to open.")
-    return opening
+    return Documents(store, _KIND).get(asked) or {}
 
 
 def _wait_until(holds: Callable[[], object], wait_s: float) -> bool:

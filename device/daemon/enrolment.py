@@ -21,6 +21,7 @@ from device.site.folder import Site
 from device.store.database import open_store
 from device.store.policy import Membership
 from device.store.store import Store
+from device.store.summonses import Summonses
 from pipeline.captures.capture import Capture
 from pipeline.errors import BadInput, Fault
 
@@ -94,10 +95,9 @@ class OwnEnrolments:
         self._latest: str | None = None
 
     def look(self, store: Store, setup: Setup) -> None:
-        for job in Jobs(store).open():
-            if job.gate == OWN_GATE and job.state == "waiting" and job.id != self._latest:
-                self._latest = job.id
-                threading.Thread(target=self._enrol, args=[setup, job.id], daemon=True).start()
+        if (asked := Summonses(store).get(OWN_GATE, "enrolment")) and asked != self._latest:
+            self._latest = asked
+            threading.Thread(target=self._enrol, args=[setup, asked], daemon=True).start()
 
     def _enrol(self, setup: Setup, asked: str) -> None:
         try:

@@ -23,18 +23,21 @@ _ASK_EVERY_S = 0.05
 
 
 def open_for_hub(site: Site, settings: Settings, hub: Membership, opening: str) -> None:
+    challenge = protocol.Challenge(opening=opening, nonce=random_id())
     try:
         with closing(Client(hub)) as client:
-            order = fresh_order(client, opening)
+            order = fresh_order(client, challenge)
             refusal = _carry_out(site, settings, order) if order else TOO_LATE
-            client.ask(protocol.Opened(opening=opening, refusal=refusal), protocol.Done)
+            client.ask(protocol.Opened(opening=opening, nonce=challenge.nonce, refusal=refusal), protocol.Done)
     except (BadInput, Fault, OSError) as error:
         log.warning("an order of the hub's to open failed: %s", error)
 
 
-def fresh_order(client: Client, opening: str, clock: Callable[[], float] = time.monotonic) -> protocol.Order | None:
-    """One that was given after this call began, and came within seconds."""
-    challenge, ends_s = protocol.Challenge(opening=opening, nonce=random_id()), clock() + protocol.ORDER_S
+def fresh_order(
+    client: Client, challenge: protocol.Challenge, clock: Callable[[], float] = time.monotonic
+) -> protocol.Order | None:
+    """One that bears the challenge's new nonce, and comes within seconds."""
+    ends_s = clock() + protocol.ORDER_S
     while True:
         order = client.ask(challenge, protocol.Order)
         if clock() >= ends_s:

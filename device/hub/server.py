@@ -94,7 +94,8 @@ class HubServer(uvicorn.Server):
 
     async def main_loop(self) -> None:
         notify_systemd("READY=1")
-        chores = [asyncio.create_task(self._worker.watch()), asyncio.create_task(self._keep_house())]
+        duties = self._worker.watch, self._worker.watch_summonses, self._keep_house
+        chores = [asyncio.create_task(each()) for each in duties]
         process = f"{socket.gethostname()} {self._listeners[0].url}"
         chores.append(asyncio.create_task(back_up_daily(self._site, self._worker, process)))
         dispatcher = Dispatcher(self._site, process)
@@ -136,9 +137,9 @@ class HubServer(uvicorn.Server):
         return Response((await answer).model_dump_json(), media_type="application/json")
 
     async def _news(self, gate: GateRecord, request: protocol.Sync) -> ASGIApp:
-        worker, cursor, news = self._worker, request.cursor, self._worker.news
+        worker, cursor, news = self._worker, request.cursor, self._worker.news[gate.name]
         nothing = partial(protocol.Page, cursor=cursor, has_every_withdrawal=False)
-        if summons := feed.summons(gate, request):
+        if summons := feed.summons(gate, request, worker.summonses.get(gate.name, {})):
             return Response(summons.model_dump_json(), media_type="application/json")
         if self.should_exit or not cursor.seen == cursor.withdrawn == cursor.filled == worker.head.revision:
             return Response(await self._page(gate, cursor), media_type="application/json")

@@ -3,6 +3,7 @@
 import asyncio
 import logging
 import sqlite3
+from collections import defaultdict
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
@@ -26,6 +27,7 @@ log = logging.getLogger(__name__)
 
 # Asking is as quick as being told, and also works through a pooler, on SQLite, and after a lost connection.
 _LOOK_EVERY_S = 0.02
+_SUMMONSES_EVERY_S = 0.1
 _COST_OF_A_REQUEST = 4  # in entries of the log
 _READINGS_KEPT = 64
 
@@ -33,7 +35,9 @@ _READINGS_KEPT = 64
 class Worker:
     def __init__(self, site: Site, head: feed.Head) -> None:
         self.head = head
-        self.news = asyncio.Event()  # It is set, and replaced, when the head moves.
+        self.summonses: dict[str, dict[str, str]] = {}
+        # By gate. One is set, and replaced, when the head moves or that gate is summoned.
+        self.news = defaultdict[str, asyncio.Event](asyncio.Event)
         self._site = site
         self._thread = ThreadPoolExecutor(1)
         self._store: Store | None = None
@@ -60,9 +64,19 @@ class Worker:
                     self._move_to(await self.call(feed.read_head))
             await asyncio.sleep(_LOOK_EVERY_S if not self._trouble else 10 * _LOOK_EVERY_S)
 
+    async def watch_summonses(self) -> None:
+        while True:
+            with suppress(Fault):
+                before, self.summonses = self.summonses, await self.call(feed.read_summonses)
+                for gate, asked in self.summonses.items():
+                    if asked != before.get(gate) and gate in self.news:
+                        self.news.pop(gate).set()
+            await asyncio.sleep(_SUMMONSES_EVERY_S)
+
     def wake_all(self) -> None:
-        self.news.set()
-        self.news = asyncio.Event()
+        for news in self.news.values():
+            news.set()
+        self.news.clear()
 
     async def _admit_all(self, batch: list[feed.Sent]) -> list[GateRecord | Forbidden]:
         head, outcomes = await self.call(feed.admit, batch)

@@ -229,6 +229,7 @@ class Order(Answer):
 class Opened(Request):
     kind, patience_s = "opened", SILENT_S
     opening: Id
+    nonce: Id
     refusal: Word | None
 
 

@@ -9,6 +9,7 @@ from device.site.errors import NotFound
 from device.store.store import ONE_OF, Store
 
 LOG_END = "end of the log "  # With a gate's log id, the name of the state that says how much of it the hub has.
+_RETIRED = {"enrolment", "enrolment_expires_s"}  # They are in the records of 0.3.0a1.
 
 
 @dataclass(kw_only=True)
@@ -25,9 +26,6 @@ class GateRecord:
     report: dict[str, Any] = field(default_factory=dict)  # how it says that it is
     may_offer: bool = False
     offer: dict[str, Any] | None = None  # once all of it has come
-    enrolment: str | None = None  # the id of one that an admin has asked for
-    enrolment_expires_s: float = 0
-    opening: str | None = None  # the id of one that an admin is waiting for
     takes_orders: bool = False  # Its release can open its door for the hub, and tells an enrolment's progress.
 
 
@@ -94,4 +92,5 @@ class Gates:
 
     def _where(self, condition: str, *values: object) -> list[GateRecord]:
         rows = self._store.rows(f"SELECT name, sealed FROM gates WHERE {condition}", *values)
-        return [GateRecord(**json.loads(self._store.cipher.unseal(f"gate {name}", sealed))) for name, sealed in rows]
+        held = (json.loads(self._store.cipher.unseal(f"gate {name}", sealed)) for name, sealed in rows)
+        return [GateRecord(**{part: each[part] for part in each.keys() - _RETIRED}) for each in held]

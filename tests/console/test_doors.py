@@ -21,6 +21,7 @@ from device.link.client import Client, signature
 from device.site import Forbidden
 from device.store.documents import Documents
 from device.store.gates import Gates
+from device.store.summonses import Summonses
 from tests.end_to_end.rig import sample
 from tests.hub.building import command, eventually, people_at
 from tests.hub.test_refusals import membership_of, post
@@ -84,11 +85,10 @@ def test_a_gate_that_was_away_never_opens_late_even_for_a_hub_that_is_restored(s
         with store.writing():  # As a backup made while an order stood would have it.
             order = {"nonce": "1" * 32, "by": "ada", "reason": "Courier"}
             Documents(store, "opening").put("a" * 32, {"nonce": "1" * 32, "order": order})
-            Gates(store).write([replace(Gates(store).get("lobby"), opening="a" * 32)])
-            store.note_change(0)
+            Summonses(store).issue("lobby", "opening", "a" * 32, 1e9)
         site.running["lobby"].send_signal(signal.SIGCONT)
-        eventually(lambda: Documents(store, "opening").get("a" * 32) == {"refusal": "too_late"})
-        Documents(store, "opening").delete("a" * 32)
+        eventually(lambda: "not given for this challenge" in lobby.log.read_text())
+        Summonses(store).withdraw("lobby", "opening", "a" * 32)
     assert opened_by(lobby) == before
 
 
@@ -105,9 +105,10 @@ def test_an_order_lapses_by_the_gates_own_clock_and_an_earlier_release_is_sent_n
 
         def stall_and_fall_silent():
             asked = eventually(lambda: vault.ask(sync, protocol.Page).opening)
+            challenge = protocol.Challenge(opening=asked, nonce="1")
             with closing(Client(membership_of(site.gates["lobby"]))) as other, suppress(Forbidden):
-                orders.append(other.ask(protocol.Challenge(opening=asked, nonce="1"), protocol.Order))
-            orders.append(fresh_order(vault, asked, chain([0], repeat(protocol.ORDER_S)).__next__))
+                orders.append(other.ask(challenge, protocol.Order))
+            orders.append(fresh_order(vault, challenge, chain([0], repeat(protocol.ORDER_S)).__next__))
 
         monkeypatch.setattr(opening, "_OUTCOME_WAIT_S", 0.2)
         (gate := threading.Thread(target=stall_and_fall_silent)).start()
