@@ -4,7 +4,7 @@ BIN := .venv/bin
 FACEGATE_TEST_DATA ?= ../shared/data
 DATA := $(FACEGATE_TEST_DATA)
 
-.PHONY: install demo test api-test boot-test arm-test lint reference benchmark benchmark-hub soak
+.PHONY: install demo test api-test boot-test arm-test lint reference benchmark benchmark-hub soak benchmark-console
 
 install: .venv/installed
 
@@ -49,6 +49,9 @@ benchmark: install
 
 benchmark-hub: install
 	$(BIN)/python -m tests.benchmarks.hub --portrait-model $(DATA)/networks/face_recognition_sface_2021dec_int8bq.onnx
+
+benchmark-console: install
+	$(BIN)/python -m tests.benchmarks.console $(if $(FOLDER),--folder $(FOLDER))
 
 soak: install
 	$(BIN)/python -m tests.soak

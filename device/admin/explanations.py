@@ -77,8 +77,6 @@ _ACTIONS = {
     "open": "Door opened by hand",
     "open_too_late": "Door not opened: the request came too late",
     "open at gate": "Asked a door to open",
-    "add": "Added",
-    "edit": "Edited",
     "enroll": "Enrolled",
     "enroll at gate": "Started an enrolment",
     "enroll cancel": "Cancelled an enrolment",
@@ -94,6 +92,7 @@ _ACTIONS = {
     "migrate": "Store upgraded",
     "start": "Gate started",
     "reload": "Settings read again",
+    "backup asked": "Asked for a backup",
     "sign-in": "Signed in",
     "sign-out": "Signed out",
     "gate_up": "Gate back up",
@@ -102,10 +101,13 @@ _ACTIONS = {
     "download log": "Downloaded the log",
     "download attendance": "Downloaded attendance",
 }
+_PAST = {"add": "added", "edit": "edited", "remove": "removed", "join": "joined", "test": "tested", "stop": "stopped"}
 _WHY_REFUSED = meanings.REJECTS | {"turned": meanings.HINTS["face_the_camera"]}
 _WHY_ALARMED = meanings.PAUSES | meanings.ALARMS
-_WHY_ALARMED["gate_down"] = "The gate has stopped, or is out of touch."
-_WHY_ALARMED["backup_failed"] = "The daily backup could not be made. It is tried again each hour."
+_WHY_ALARMED |= {
+    "gate_down": "The gate has stopped, or is out of touch.",
+    "backup_failed": "The daily backup could not be made. It is tried again each hour.",
+}
 
 
 def explain(kind: str, event: str) -> Explanation:
@@ -116,4 +118,5 @@ def explain(kind: str, event: str) -> Explanation:
     if event in words:
         title, advice = words[event]
         return Explanation(title, whys[event], advice)
-    return Explanation(_ACTIONS.get(event) or event.replace("_", " ").capitalize())
+    words_in_past = (_PAST.get(word, word) for word in event.replace("_", " ").split())
+    return Explanation(_ACTIONS.get(event) or " ".join(words_in_past).capitalize())

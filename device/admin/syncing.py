@@ -14,10 +14,10 @@ from device.link.protocol import Cursor, HandBack, LogEntry, Logged, Page, Perso
 from device.store.audit import AuditLog
 from device.store.changes import Change, apply, drop
 from device.store.crops import write_crops
-from device.store.entries import Selection
 from device.store.key import Tampered
 from device.store.people import People
 from device.store.policy import HUB_POLICY, merge_policy, note_heard, read_policy
+from device.store.selection import Selection
 from device.store.store import Store
 from device.store.template_bytes import from_bytes
 from device.store.templates import Templates

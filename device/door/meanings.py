@@ -33,7 +33,7 @@ _BARS = {
 }
 
 REJECTS = {
-    "no_match": "The face is not enough like the one enrolled for that card or, with no card, for anyone.",
+    "no_match": "The face is not enough like anyone who is enrolled or, if a card was shown, like its holder.",
     "ambiguous": "The face fits two people too closely.",
     "shape_mismatch": "The face's picture fits someone and its shape does not, or the other way round.",
     "not_live": "The face lacks the depth and shape of a real one.",

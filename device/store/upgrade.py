@@ -15,11 +15,11 @@ from device.directory.record import ACCESS_FIELDS, FIELDS, from_edition
 from device.site import current_user
 from device.store.audit import AuditLog, NewEntry
 from device.store.crops import Crop, read_crops, write_crops
-from device.store.entries import Selection
 from device.store.key import KEY_CHECK, Tampered
 from device.store.migrations import migrations
 from device.store.people import People, record_place
 from device.store.policy import begin_policy
+from device.store.selection import Selection
 from device.store.store import JOURNALLED, Store
 from device.store.timekeeping import Timekeeper
 from pipeline.progress import OnProgress, track

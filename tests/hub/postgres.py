@@ -1,7 +1,7 @@
 """A real PostgreSQL server of the test's own, on a Unix socket."""
 
-import itertools
 import os
+import secrets
 import shutil
 import signal
 import subprocess
@@ -19,26 +19,34 @@ class Server:
     def __init__(self, folder):
         self.data = folder / "data"
         self._folder = folder
-        self._numbers = itertools.count()
         # It refuses to run as root.
         self._user = "nobody" if os.geteuid() == 0 else None
         if self._user:
             shutil.chown(folder, self._user)
-        self._run("initdb", "--no-sync", "--auth=trust", "--username=facegate", "--wal-segsize=1", "--locale=C.UTF-8")
+        if not self.data.exists():
+            options = "--no-sync", "--auth=trust", "--username=facegate", "--wal-segsize=1", "--locale=C.UTF-8"
+            self._run("initdb", *options)
 
     def start(self):
         options = f"-c listen_addresses='' -c unix_socket_directories={self._folder} -c wal_recycle=off"
         self._run("pg_ctl", "start", "--wait", "--log", self._folder / "log", "--options", options)
 
+    def stop(self):
+        self._run("pg_ctl", "stop", "--mode=fast")
+
     def crash(self):
         self._run("pg_ctl", "stop", "--mode=immediate")
 
+    def processes(self):
+        """They are those that work in its folder."""
+        return [int(each.name) for each in Path("/proc").glob("[0-9]*") if _works_in(each, self.data)]
+
     def kill(self):
-        """All its processes, by SIGKILL, if it is running. They are those that work in its folder."""
-        while running := [each for each in Path("/proc").glob("[0-9]*") if _works_in(each, self.data)]:
+        """By SIGKILL, if it is running."""
+        while running := self.processes():
             for each in running:
                 with suppress(ProcessLookupError):
-                    os.kill(int(each.name), signal.SIGKILL)
+                    os.kill(each, signal.SIGKILL)
             time.sleep(0.05)
         for lock in self.data / "postmaster.pid", *self._folder.glob(".s.*.lock"):
             lock.unlink(missing_ok=True)
@@ -52,7 +60,7 @@ class Server:
         self.start()
 
     def new_database(self):
-        name = f"site{next(self._numbers)}"
+        name = f"site{secrets.token_hex(4)}"
         with psycopg.connect(self._url("postgres"), autocommit=True) as db:
             db.execute(f"CREATE DATABASE {name}")
         return self._url(name)

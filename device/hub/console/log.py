@@ -13,6 +13,7 @@ from device.hub.console.filters import gate_names, read_form
 from device.hub.console.pages import Show
 from device.hub.guard import OpenStore, Owner, Viewer
 from device.site.time_zone import today_at
+from device.store import People
 from device.store.pictures import MOST_DAYS, MOST_KEPT, Pictures
 
 router = APIRouter()
@@ -37,7 +38,8 @@ def log_page(request: Request, actor: Viewer, store: OpenStore, show: Show) -> R
 @router.get("/log/{entry}")
 def entry_page(entry: Key, actor: Viewer, store: OpenStore, show: Show) -> Response:
     picture = {"has_picture": pictures.has_picture(store, actor, entry), "picture_days": Pictures(store).days}
-    return show("entry.html", row=Reader(store, actor).get(entry), **picture)
+    row = Reader(store, actor).get(entry)
+    return show("entry.html", row=row, nearest=row["nearest"] and People(store).find(row["nearest"]), **picture)
 
 
 @router.get("/attendance")

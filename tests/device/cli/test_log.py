@@ -33,7 +33,9 @@ def log(store, people):
         (["--until", "2020-02-03T12:00Z"], ""),
     ],
 )
-def test_filters(facegate, log, options, events):
+@pytest.mark.parametrize("few", [5, 100])  # With 5, this log is long enough for a rare filter to go by the indexes.
+def test_filters(facegate, log, options, events, few, monkeypatch):
+    monkeypatch.setattr("device.store.selection._FEW", few)
     assert [entry["event"] for entry in facegate("log", *options, "--json").json()] == events.split()
 
 

@@ -7,8 +7,8 @@ import pytest
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
-from device.store.entries import Selection
 from device.store.pictures import Pictures
+from device.store.selection import Selection
 from pipeline.sighting import Problem
 from tests.device.daemon.rehearsal import Rehearsal
 
