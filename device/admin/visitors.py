@@ -86,7 +86,7 @@ def _give(store: Store, actor: Actor, record: Record, visit: Visit, fields: dict
     actor.check_groups(groups)
     if not (now := Timekeeper(store).local_now(site_zone(store.site))):
         raise Conflict("the site's clock cannot be trusted, so no pass could end on time. Have it set right.")
-    host = None if visit.host is None else People(store).get(visit.host).uid
+    host = None if visit.host is None else _host(store, visit.host).uid
     until = now.date().isoformat()
     if visit.card is not None:
         _free_card(store, actor, visit.card, record, until)
@@ -109,6 +109,12 @@ def _free_card(store: Store, actor: Actor, card: int, taker: Record, today: str)
 def _had_it_as_a_visitor(member: Member, card: int) -> bool:
     """Whether they gave the card up no later than they were made staff."""
     return member.card_moved(card) <= member.fields.get("visitor", UNSET).stamp > member.created
+
+
+def _host(store: Store, person: str) -> Member:
+    if host := People(store).find(person):
+        return host
+    raise NotFound(f"nobody has the id '{person[:64]}'. Choose a host from among the site's people, or none.")
 
 
 def _visitor(store: Store, person: str) -> Member:

@@ -41,14 +41,9 @@ def read_text(path: Path, content: bytes | None = None) -> str:
 
 
 class NoHeader(BadInput):
-    def __init__(self, message: str, candidates: list[list[str]]) -> None:
+    def __init__(self, message: str, found: list[str]) -> None:
         super().__init__(message)
-        self.candidates = candidates  # the filled cells of each of the first rows, split in every way
-
-    @property
-    def found(self) -> list[str]:
-        """The one that looks most like a header."""
-        return max(self.candidates, key=len, default=[])
+        self.found = found  # the cells of the row that looks most like a header
 
 
 def read_rows(path: Path, needed: tuple[str, ...], content: bytes | None = None) -> tuple[list[str], Iterator[Row]]:
@@ -56,10 +51,7 @@ def read_rows(path: Path, needed: tuple[str, ...], content: bytes | None = None)
 
     An upload's `content` is given, and its path is then only a name.
     """
-    if path.suffix.lower() in (".xlsx", ".xlsm"):
-        from pipeline.captures.workbook import sheet_rows  # openpyxl is slow to load, and seldom wanted.
-
-        numbered = enumerate(sheet_rows(path, content), start=1)
+    if numbered := _workbook_rows(path, content):
         _, _, header = _find_header(path, ((line, "", cells) for line, cells in numbered), needed)
         rows: Iterator[Row] = (Row(line, cells + [""] * (len(header) - len(cells))) for line, cells in numbered)
     else:
@@ -70,6 +62,14 @@ def read_rows(path: Path, needed: tuple[str, ...], content: bytes | None = None)
     if len(set(named)) < len(named):
         raise BadInput(f"{path} has two columns named {Counter(named).most_common(1)[0][0]}. Keep one.")
     return header, (row for row in rows if any(row.cells) and _headings(row.cells) != header)
+
+
+def possible_headers(path: Path, content: bytes | None = None) -> Iterator[list[str]]:
+    """The filled cells of each of the first rows, in lower case, and split by each separator in turn."""
+    for number, *_, cells in _workbook_rows(path, content) or _split_every_way(_lines(path, content)):
+        if number > MAX_TITLE_LINES:
+            return
+        yield list(filter(None, _headings(cells)))
 
 
 def read_table(path: Path, columns: tuple[str, ...]) -> Iterator[tuple[str, list[str]]]:
@@ -93,6 +93,15 @@ def pixel_position(cell: str, place: str) -> float:
     raise BadInput(f"{place}: {cell[:60]!r} is not a position. Give x and y in pixels of the range image.")
 
 
+def _workbook_rows(path: Path, content: bytes | None) -> Iterator[tuple[int, list[str]]] | None:
+    """None, if it is no workbook."""
+    if path.suffix.lower() not in (".xlsx", ".xlsm"):
+        return None
+    from pipeline.captures.workbook import sheet_rows  # openpyxl is slow to load, and seldom wanted.
+
+    return enumerate(sheet_rows(path, content), start=1)
+
+
 def _lines(path: Path, content: bytes | None) -> Iterator[str]:
     for number, line in enumerate(io.StringIO(read_text(path, content), newline=None), start=1):
         if len(line) > MAX_LINE_CHARACTERS:
@@ -110,13 +119,13 @@ def _find_header(
     path: Path, candidates: Iterator[tuple[int, str, list[str]]], needed: tuple[str, ...]
 ) -> tuple[int, str, list[str]]:
     """Its line, its separator and its headings."""
-    passed_over = []
+    widest: list[str] = []
     for number, separator, cells in itertools.takewhile(lambda each: each[0] <= MAX_TITLE_LINES, candidates):
         if set(needed) <= set(header := _headings(cells)):
             return number, separator, header
-        passed_over.append(list(filter(None, cells)))
+        widest = max(widest, list(filter(None, cells)), key=len)
     words = f"{path} lacks its header. Begin it with a CSV line that names its columns, with {','.join(needed)}."
-    raise NoHeader(words, passed_over)
+    raise NoHeader(words, widest)
 
 
 def _rows(path: Path, lines: Iterator[str], separator: str, header_line: int) -> Iterator[Row]:

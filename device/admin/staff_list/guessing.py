@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from device.admin.staff_list.columns import COLUMNS, SIGNS_OF_A_LIMIT
 from device.site import BadInput
-from pipeline.captures.tables import NoHeader, read_rows
+from pipeline.captures.tables import possible_headers, read_rows
 
 MOST_HEADINGS = 200
 _SAMPLES, _ROWS_SAMPLED, _LONGEST_SAMPLE = 3, 200, 60
@@ -31,16 +31,9 @@ class Guess(NamedTuple):
 
 
 def guess_columns(name: Path, content: bytes) -> Guess:
-    try:
-        header, rows = read_rows(name, ("person",), content)
-    except NoHeader as missing:
-        found = ([cell.strip("\ufeff").strip().lower() for cell in cells] for cells in missing.candidates)
-        likeliest = max(found, key=lambda cells: (sum(map(len, _guess(cells).values())), len(cells)), default=[])
-        if not likeliest:
-            raise BadInput(
-                f"{name} is empty. Choose a list with a row of headings, and a row for each person."
-            ) from None
-        header, rows = read_rows(name, tuple(likeliest), content)
+    if not (likeliest := max(possible_headers(name, content), key=_likeness_to_a_header, default=[])):
+        raise BadInput(f"{name} is empty. Choose a list with a row of headings, and a row for each person.")
+    header, rows = read_rows(name, tuple(likeliest), content)
     if len(header) > MOST_HEADINGS:
         raise BadInput(f"{name} has more than the limit of {MOST_HEADINGS} columns. Delete those that are not needed.")
     first = [row.cells for row in islice(rows, _ROWS_SAMPLED)]
@@ -52,6 +45,12 @@ def guess_columns(name: Path, content: bytes) -> Guess:
         if heading
     }
     return Guess(samples, _guess(list(samples)))
+
+
+def _likeness_to_a_header(cells: list[str]) -> tuple[int, int]:
+    """One word in a title or a row may be known by chance. Headings in another language are none of them known."""
+    known = sum(map(len, _guess(cells).values()))
+    return known if known > 1 else 0, len(cells)
 
 
 def _guess(header: list[str]) -> dict[str, list[str]]:

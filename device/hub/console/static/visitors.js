@@ -12,12 +12,19 @@ document.addEventListener("click", ({ target }) => {
   form.reset();
   form.querySelector(".failure")?.remove();
   form.dataset.api = opener.pass;
-  [name.value, name.disabled, card.required] = [opener.name ?? "", "name" in opener, false];
+  [name.value, name.disabled] = [opener.name ?? "", "name" in opener];
+  setRequired();
   dialog.querySelector("h2").textContent = name.disabled ? "Renew a pass" : "Give a pass";
   dialog.showModal();
 });
 
-form.addEventListener("change", () => (card.required = by.value === "card"));
+function setRequired() {
+  const groups = [...form.querySelectorAll("[type=checkbox]")];
+  groups[0].setCustomValidity(groups.some((each) => each.checked) ? "" : "Choose where they may go.");
+  card.disabled = by.value === "face";
+}
+form.addEventListener("change", setRequired);
+card.required = true;
 
 host.addEventListener("input", async () => {
   const typed = host.value.trim();
@@ -34,6 +41,5 @@ host.addEventListener("input", async () => {
 
 form.addEventListener("api:body", ({ detail: body }) => {
   body.host = ids.get(body.host) ?? body.host;
-  if (body.by === "face") body.card = null;
   delete body.by;
 });

@@ -15,7 +15,7 @@ Employee No.;First name;Surname;Badge ID;Start date;Leaving date;Department
 ada;Ada;King;5;;2030-06-30;Sales, North, East, West, South, Overseas, Online, Other
 cleo;Cleo;Park;1;2020-01-01;;IT
 ben;Ben;Quillfeather;2;;;IT
-dan;Dan;Ray;2x;;;IT
+dan;Dan;Person;2x;;;IT
 Printed on 4 March
 """
 
