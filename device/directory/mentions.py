@@ -1,7 +1,7 @@
 """Whether a note that somebody typed names a person."""
 
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Mapping
 
 from device.directory.fields import normal_form
 from device.directory.record import Record
@@ -18,28 +18,41 @@ _OPENERS = r"\w{3,}(?:ed|ing)|let|admit|allow|escort|open|met|saw|sent|told|for|
 _NOT_NAMES = re.compile(f"{_TITLES}|{_OPENERS}", re.IGNORECASE)
 
 
-def mentions(note: str, person: Record, others: Iterable[Record]) -> bool:
+def mentions(note: str, person: Record, namesakes: Callable[[], Mapping[str, str]]) -> bool:
     """By their card, their short name or a word of their name, unless that is part of someone else's name.
 
-    A surname alone may be anyone's, and counts. `others` is read only if it could matter.
+    A surname alone may be anyone's, and counts. `namesakes` is called only if it could matter.
     """
     note = normal_form(note)
     if person.given_card is not None and re.search(rf"(?<!{_IN_WORD})0*{person.given_card}(?!{_IN_WORD})", note):
         return True
-    words = normal_form(person.name or "").replace(",", " ").split()
-    whole = list(_spans(note, person.person, person.name, "-".join(words)))
-    parts = _spans(note, *(word for word in words if len(word) >= _SHORTEST_NAME))
-    found = [span for span in [*whole, *parts] if not _extends(note, *span, words)]
+    found = [span for span in _spans(note, *_called(person)) if not _extends(note, *span, _words(person))]
     if not found:
         return False
     folded = note.casefold()
-    named = (name for other in others for name in (other.person, other.name) if name)
-    theirs = list(_spans(note, *(name for name in named if normal_form(name).casefold() in folded)))
+    theirs = list(_spans(note, *(name for key, name in namesakes().items() if key in folded)))
     return any(not any(a <= start and end <= b and b - a > end - start for a, b in theirs) for start, end in found)
 
 
-def _spans(note: str, *names: str | None) -> Iterator[tuple[int, int]]:
-    for name in filter(None, names):
+def namesakes_of(person: Record, others: Iterable[Record]) -> dict[str, str]:
+    """The names of others that hold one of theirs, each by its lower case."""
+    own = [normal_form(name).casefold() for name in _called(person)]
+    names = ((normal_form(name).casefold(), name) for other in others for name in (other.person, other.name) if name)
+    return {folded: name for folded, name in names if any(each in folded for each in own)}
+
+
+def _words(person: Record) -> list[str]:
+    return normal_form(person.name or "").replace(",", " ").split()
+
+
+def _called(person: Record) -> list[str]:
+    words = _words(person)
+    whole = person.person, person.name, "-".join(words)
+    return [*filter(None, whole), *(word for word in words if len(word) >= _SHORTEST_NAME)]
+
+
+def _spans(note: str, *names: str) -> Iterator[tuple[int, int]]:
+    for name in names:
         yield from (each.span() for each in re.finditer(_BEGINS + re.escape(normal_form(name)) + _ENDS, note, re.I))
 
 

@@ -11,8 +11,8 @@ from functools import cache
 from itertools import takewhile
 from typing import Any, NamedTuple
 
-from device.directory import Decision, Member, Record
-from device.directory.mentions import mentions
+from device.directory import Decision, Member
+from device.directory.mentions import mentions, namesakes_of
 from device.store.entries import COLUMNS, Entry, entry_hash, filed_under, latest_key, note_place, read_entry
 from device.store.people import People
 from device.store.store import Store
@@ -156,11 +156,7 @@ class AuditLog:
             self._store.overwritten.add("audit")
 
     def _notes_on(self, member: Member, after: int) -> list[Entry]:
-        everyone_else = cache(lambda: list(People(self._store).readable()))
-
-        def others() -> Iterator[Record]:
-            yield from everyone_else()
-
+        namesakes = cache(lambda: namesakes_of(member, People(self._store).readable()))
         rows = self._store.paged(
             f"SELECT {COLUMNS} FROM audit WHERE note IS NOT NULL AND key > ? ORDER BY key", after=after
         )
@@ -168,7 +164,7 @@ class AuditLog:
         return [
             each
             for each in noted
-            if each.note and (each.subject == member.log_key or mentions(each.note, member, others()))
+            if each.note and (each.subject == member.log_key or mentions(each.note, member, namesakes))
         ]
 
     def entries(self) -> Iterator[Entry]:

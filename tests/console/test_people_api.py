@@ -17,7 +17,9 @@ def actions(hub, user):
 
 def test_a_person_is_put_read_patched_and_erased(hub):
     api, path = hub.api("manager"), "/people/HR%2F7"
-    made = api.put(path, json={"name": "Zo\u00eb", "card": 2**63 - 1, "hours": "weekdays 8-17", "until": "2099-01-01"})
+    made = api.put(
+        path, json={"name": "Zo\u00eb", "card": 2**63 - 1, "hours": "Mon-Fri 08:00-17:00", "until": "2099-01-01"}
+    )
     assert (made.status_code, made.json()["hours"], made.json()["access"]) == (201, "Mon-Fri 08:00-17:00", ["everyone"])
     changed = api.patch(path, json={"suspended": True, "consent": "form", "access": []}).json()
     assert (changed["state"], changed["card"]) == ("suspended", 2**63 - 1)

@@ -13,7 +13,7 @@ from device.admin.staff_list.columns import Layout
 from device.admin.staff_list.loading import Loaded, Loader
 from device.admin.staff_list.planning import Step
 from device.admin.staff_list.reading import BadRow, Listed, read_staff_list
-from device.site import Conflict
+from device.site import BadInput, Conflict
 from device.store import Store
 from device.store.policy import check_not_joined
 
@@ -97,7 +97,10 @@ def preview(store: Store, upload: Upload) -> Outcome:
 
 
 def load_as_previewed(store: Store, actor: str, upload: Upload, fingerprint: str) -> Outcome:
-    rows, steps, planned = _dry_run(store, upload)
+    try:
+        rows, steps, planned = _dry_run(store, upload)
+    except BadInput as problem:
+        raise Conflict(f"this is not a list that was previewed: {problem}") from None
     if steps.fingerprint != fingerprint:
         raise Conflict("the list, or someone on it, has changed since the preview. Nothing was loaded. Preview again.")
     refused = [row for row in planned.bad_rows if row.line not in steps.digests]

@@ -4,10 +4,13 @@ from typing import Annotated
 
 from pydantic import AfterValidator, BaseModel, ConfigDict, Field, field_validator
 
+from device.directory.fields import LONGEST_TEXT
 from device.directory.hours import LONGEST_HOURS, parse_hours
 from device.site.errors import Conflict
 from pipeline.errors import BadInput
 
+_VISIBLE = r"[\p{L}\p{M}\p{N}\p{P}\p{S}]"
+PRINTABLE = f"^{_VISIBLE}( *{_VISIBLE})*$"
 _DAY, _TIME = "(Mon|Tue|Wed|Thu|Fri|Sat|Sun)", "([01][0-9]|2[0-3]):[0-5][0-9]"
 _SHIFT = f"{_DAY}(-{_DAY})?(,{_DAY}(-{_DAY})?)* {_TIME}-({_TIME}|24:00)"
 
@@ -26,6 +29,7 @@ Hours = Annotated[
     ),
     AfterValidator(_spelt),
 ]
+Text = Annotated[str, Field(pattern=PRINTABLE, min_length=1, max_length=LONGEST_TEXT)]
 # Of groups or gates. One that the site does not have gives 404.
 Names = Annotated[list[Annotated[str, Field(max_length=140)]], Field(max_length=10_000)]
 

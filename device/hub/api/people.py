@@ -5,14 +5,14 @@ from typing import Annotated, Any, Literal, Self
 from urllib.parse import quote
 
 from fastapi import APIRouter, Path, Query, Response
-from pydantic import BaseModel, Field, TypeAdapter, WithJsonSchema
+from pydantic import BaseModel, Field
 
 from device.admin import people
 from device.admin.disclosure import disclose_as_zip
 from device.admin.search import State, people_after
-from device.directory.fields import LARGEST_CARD, LONGEST_PERSON, LONGEST_TEXT, normal_form, parse_field
+from device.directory.fields import LARGEST_CARD, LONGEST_PERSON, LONGEST_TEXT, normal_form
 from device.directory.member import Member
-from device.hub.api.bodies import Body, Hours, Names
+from device.hub.api.bodies import PRINTABLE, Body, Hours, Names, Text
 from device.hub.api.paging import PAGE_SIZE, Cursor, Limit, Page
 from device.hub.guard import Manager, OpenStore, Viewer
 from device.site.errors import Conflict
@@ -23,20 +23,16 @@ from device.store.store import Store
 
 router = APIRouter(tags=["People"])
 
-_PRINTABLE = r"^[^\p{C}\p{Z}]([^\p{C}\p{Z}]| +[^\p{C}\p{Z}])*$"
 _SHORT_NAME = "Their id: the short name that the door hears. It never changes."
 _IGNORED = "It is ignored, so that a person can be sent back as they were read."
 _ONLY_READ = {"consent_time", "captures", "usable_captures", "waiting", "exported", "marked_for_erasure", "state"}
 # What PUT clears if it is left out. To clear the rest could let someone in, or lose the record of their consent.
 _CLEARED = {"name": None, "card": None, "starts": None, "until": None, "hours": None, "card_only": False}
 
-Text = Annotated[str, Field(pattern=_PRINTABLE, min_length=1, max_length=LONGEST_TEXT)]
 Card = Annotated[int, Field(ge=0, le=LARGEST_CARD)]
 Day = Annotated[str, Field(pattern=r"^[0-9]{4}-[0-9]{2}-[0-9]{2}$", json_schema_extra={"format": "date"})]
-# The schema gives the spelling that always works. Those that the command line takes work too.
-TypedHours = Annotated[str, WithJsonSchema(TypeAdapter(Hours).json_schema())]
 PersonId = Annotated[str, Path(min_length=1, max_length=4 * LONGEST_PERSON, description=_SHORT_NAME)]
-NewId = Annotated[str, Path(pattern=_PRINTABLE, min_length=1, max_length=LONGEST_PERSON, description=_SHORT_NAME)]
+NewId = Annotated[str, Path(pattern=PRINTABLE, min_length=1, max_length=LONGEST_PERSON, description=_SHORT_NAME)]
 Search = Annotated[str, Query(max_length=LONGEST_TEXT, description="Parts of a name, an id or a card.")]
 
 
@@ -78,7 +74,7 @@ class PersonChange(Body):
     consent: Text | None = Field(default=None, description="Where it is on record. null leaves it as it is.")
     starts: Day | None = None
     until: Day | None = None
-    hours: TypedHours | None = None
+    hours: Hours | None = None
     card_only: bool = Field(default=False, description="Whether their card opens the door with no face.")
     access: Names = Field(default_factory=list, description="Their groups. For a new person, `everyone` if left out.")
     suspended: bool = False
@@ -96,7 +92,7 @@ class PersonChange(Body):
         if self.person is not None and normal_form(self.person) != normal_form(person):
             raise Conflict("a person's id cannot be changed. Send the one that is in the path, or none.")
         given = self.model_dump(exclude_unset=True, exclude={"person", "suspended", *_ONLY_READ})
-        given |= {name: parse_field(name, given[name]) for name in ("name", "hours") if given.get(name)}
+        given |= {"name": normal_form(self.name)} if self.name else {}
         return {name: value for name, value in given.items() if value or name != "consent"}
 
     @property
@@ -105,7 +101,7 @@ class PersonChange(Body):
 
 
 class NewPerson(PersonChange):
-    person: str = Field(pattern=_PRINTABLE, min_length=1, max_length=LONGEST_PERSON, description=_SHORT_NAME)
+    person: str = Field(pattern=PRINTABLE, min_length=1, max_length=LONGEST_PERSON, description=_SHORT_NAME)
 
 
 @router.get("/people")

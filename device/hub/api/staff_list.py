@@ -9,8 +9,10 @@ from pydantic import BaseModel, Field
 from device.admin.staff_list import preview
 from device.admin.staff_list.columns import COLUMNS, CardFormat, Layout
 from device.admin.staff_list.guessing import guess_columns
-from device.hub.api.people import Text
+from device.hub.api.bodies import Text
+from device.hub.errors import words_for
 from device.hub.guard import Manager, OpenStore
+from device.site.errors import BadInput
 
 LARGEST_LIST_MB = 30  # 100,000 rows of 300 bytes
 _FILE: dict[str, Any] = {
@@ -72,21 +74,31 @@ class Columns(BaseModel):
     headings: dict[str, list[str]] = Field(description="For each column, the headings that seem to hold it.")
 
 
+class Unreadable(BaseModel):
+    problem: str = Field(description="Why the file as a whole cannot be read as a list, or not with these columns.")
+
+
 @router.post("/columns", openapi_extra=_FILE)
-def guess_list_columns(given: Annotated[ListFile, Query()], content: Content, _: Manager) -> Columns:
-    samples, headings = guess_columns(Path(given.file), content)
+def guess_list_columns(given: Annotated[ListFile, Query()], content: Content, _: Manager) -> Columns | Unreadable:
+    try:
+        samples, headings = guess_columns(Path(given.file), content)
+    except BadInput as problem:
+        return Unreadable(problem=words_for(problem))
     return Columns(samples=[Sample(heading=name, values=each) for name, each in samples.items()], headings=headings)
 
 
 @router.post("/preview", openapi_extra=_FILE)
 def preview_list(
     layout: Annotated[ListLayout, Query()], content: Content, _: Manager, store: OpenStore
-) -> preview.Outcome:
+) -> preview.Outcome | Unreadable:
     """What loading it would change, with the first 100 rows of each kind.
 
     Name a column's heading as in `until=End date`, twice to join two, or with no value if the list has none.
     """
-    return preview.preview(store, layout.upload(content))
+    try:
+        return preview.preview(store, layout.upload(content))
+    except BadInput as problem:
+        return Unreadable(problem=words_for(problem))
 
 
 @router.post("/load", openapi_extra=_FILE)

@@ -10,9 +10,9 @@ from device.admin import visitors
 from device.admin.search import people_after
 from device.directory.fields import LONGEST_TEXT
 from device.directory.member import Member
-from device.hub.api.bodies import Body, Names
+from device.hub.api.bodies import Body, Names, Text
 from device.hub.api.paging import PAGE_SIZE, Cursor, Limit, Page
-from device.hub.api.people import Card, PersonId, Search, Text
+from device.hub.api.people import Card, PersonId, Search
 from device.hub.guard import OpenStore, Reception, Viewer
 from device.site.time_zone import today_at
 from device.store.store import Store

@@ -8,19 +8,23 @@ from fastapi.responses import HTMLResponse
 
 from device.admin import visitors
 from device.admin.access import gate_names
-from device.admin.history import history
+from device.admin.desk_enrolment import check_may_enrol
+from device.admin.log_search import Filters, Reader
 from device.admin.retention import VISITOR_DAYS
 from device.admin.search import State, find_people
+from device.directory.member import Member
+from device.directory.roles import Actor
 from device.hub.api.people import PersonId, Search
 from device.hub.console.pages import Show
 from device.hub.guard import Manager, OpenStore, Viewer
+from device.site.errors import Forbidden
 from device.site.time_zone import today_at
 from device.store.people import People
 from device.store.policy import read_policy
 
 router = APIRouter()
 
-ON_A_PAGE = 50
+ON_A_PAGE, _RECENT = 50, 10
 PageNumber = Annotated[int, Query(ge=1, le=1_000_000)]
 
 
@@ -53,10 +57,18 @@ def person_page(person: PersonId, actor: Viewer, store: OpenStore, show: Show) -
         "person.html",
         member=member,
         state_of=partial(visitors.desk_state, today_at(store.site)),
-        may_enrol=actor.has_role("manager") or bool(member.access and all(map(actor.covers, member.access))),
+        may_enrol=_may_enrol(actor, member),
         groups=groups,
         gates={name: gate_names(store, groups[name].gates) for name in member.access if name in groups},
-        decisions=history(store, member, whole=False)["decisions"],
+        recent=Reader(store, actor).search(Filters(person=person, kind="decision").selection(store), _RECENT).rows,
         host=visitors.hosts_of(store, [member]).get(member.host),
         visitor_days=VISITOR_DAYS,
     )
+
+
+def _may_enrol(actor: Actor, member: Member) -> bool:
+    try:
+        check_may_enrol(actor, member)
+    except Forbidden:
+        return False
+    return True

@@ -1,11 +1,15 @@
 import pytest
 
-from device.directory.mentions import mentions
+from device.directory.mentions import mentions, namesakes_of
 from device.directory.record import Record, edit
 
 
 def person(short, name, card=None):
     return edit(Record(uid=short, person=short), {"name": name, "card": card}, "1")
+
+
+def names(note, someone, others):
+    return mentions(note, someone, lambda: namesakes_of(someone, others))
 
 
 ANN = person("ann", "Ann Lee", 4711)
@@ -23,7 +27,7 @@ OTHERS = [person("ann.b", "Ann Baker"), person("jo", "Jo Lee"), person("annie", 
     ],
 )
 def test_a_note_that_names_her_counts(note):
-    assert mentions(note, ANN, OTHERS)
+    assert names(note, ANN, OTHERS)
 
 
 @pytest.mark.parametrize(
@@ -34,14 +38,14 @@ def test_a_note_that_names_her_counts(note):
     ],
 )
 def test_a_note_about_someone_else_does_not(note):
-    assert not mentions(note, ANN, OTHERS)
+    assert not names(note, ANN, OTHERS)
 
 
 def test_either_unicode_form_counts():
-    assert mentions("zoe\u0308 forgot", person("zo\u00eb", None), [])
+    assert names("zoe\u0308 forgot", person("zo\u00eb", None), [])
 
 
 def test_a_name_counts_in_a_script_that_has_no_spaces():
     wei, weiming = person("wei", "王伟"), person("weiming", "王伟明")
-    assert mentions("访客王伟忘了带卡", wei, [weiming])
-    assert not mentions("访客王伟明忘了带卡", wei, [weiming])
+    assert names("访客王伟忘了带卡", wei, [weiming])
+    assert not names("访客王伟明忘了带卡", wei, [weiming])

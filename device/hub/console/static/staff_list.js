@@ -6,9 +6,14 @@ const [choose, match, review] = ["choose", "match", "review"].map(byId);
 const FIELDS = { name: "Name", consent: "Consent", card: "Card", starts: "First day", until: "Last day", hours: "Hours", card_only: "Card alone", access: "Groups" };
 let upload, previewed;
 
-const ask = (step, query) => api("POST", `/api/v1/staff-list/${step}?${new URLSearchParams([["file", upload.name], ...query])}`, upload.content);
 const selects = () => [...byId("headings").querySelectorAll("select")];
 const holds = (column) => selects().some((each) => each.value === column);
+
+async function ask(step, query) {
+  const answer = await api("POST", `/api/v1/staff-list/${step}?${new URLSearchParams([["file", upload.name], ...query])}`, upload.content);
+  if (answer.problem) throw new Error(answer.problem);
+  return answer;
+}
 
 function reveal(form) {
   form.hidden = false;
