@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from pipeline.arrays import Array, unit
+from pipeline.arrays import Array
 
 # Within this of facing the sensor, it sees both sides of the nose.
 FRONT_DEGREES = 12.0
@@ -67,16 +67,23 @@ def pool(templates: Sequence[Template]) -> Template:
     """One template from several of a person, in which the better count for more."""
     if len(templates) == 1 and all(templates[0].quality.values()):
         return templates[0]
-    embeddings, quality, lengths = {}, {}, []
-    for name in templates[0].embeddings:
-        weights = np.array([each.quality[name] for each in templates], np.float32) ** 2
-        total = weights @ np.stack([each.embeddings[name] for each in templates])
-        embeddings[name] = unit(total)
-        lengths.append(np.linalg.norm(total) / weights.sum() if total.any() else 1)
-        quality[name] = max(each.quality[name] for each in templates)
-    mean = Conditions(*np.mean([each.conditions for each in templates], axis=0).tolist())
-    conditions = mean._replace(agreement=mean.agreement * float(np.mean(lengths)))
-    return Template(embeddings=embeddings, quality=quality, conditions=conditions)
+    # In few calls of numpy, since every frame of a visit is pooled with those before it.
+    names, count = list(templates[0].embeddings), len(templates)
+    qualities = [[each.quality[name] for each in templates] for name in names]
+    side_by_side = np.concatenate([each.embeddings[name] for each in templates for name in names]).reshape(count, -1)
+    sums = np.square(qualities, dtype=np.float32) @ side_by_side
+    embeddings, agreement, start = {}, 0.0, 0
+    for name, row, quality in zip(names, sums, qualities, strict=True):
+        total = row[start : (start := start + len(templates[0].embeddings[name]))]
+        length = math.sqrt(total.dot(total))
+        embeddings[name] = total / max(length, 1e-12)
+        agreement += (length / math.sumprod(quality, quality) if length else 1) / len(names)
+    mean = Conditions(*(sum(field) / count for field in zip(*(each.conditions for each in templates), strict=True)))
+    return Template(
+        embeddings=embeddings,
+        quality=dict(zip(names, map(max, qualities), strict=True)),
+        conditions=mean._replace(agreement=mean.agreement * agreement),
+    )
 
 
 def views(templates: Sequence[Template]) -> list[Template]:

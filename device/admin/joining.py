@@ -48,7 +48,7 @@ def join(store: Store, actor: str, url: str, token: str, on_progress: OnProgress
     if before and before.authority != hub.authority:
         raise Conflict(f"this gate has joined the hub at {before.url}. First run `facegate leave`.")
     revision = store.latest_revision()
-    own = {member.uid for member in People(store) if not member.from_hub}
+    own = {member.key for member in People(store) if not member.from_hub}
     has_people = bool(People(store).count())
     log_id = store.recall(_LOG_ID) if store.has_state(_LOG_ID) else random_id()
     with closing(Client(hub)) as client, tempfile.TemporaryDirectory(dir=store.site.store_file.parent) as folder:

@@ -3,7 +3,7 @@
 An edit, a row of a staff list, an import, a restore and the journal of revocations each come down to `apply`.
 """
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Container, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import replace
 from functools import partial
@@ -33,11 +33,18 @@ class Applied(NamedTuple):
     after: Member | None
 
 
-def changes_since(store: Store, revision: int, on_damage: Callable[[Tampered], None] | None = None) -> Iterator[Change]:
-    """All that is known of each person who has changed, those who are gone first. Since 0, that is everyone."""
+def changes_since(
+    store: Store, revision: int, on_damage: Callable[[Tampered], None] | None = None, keys: Container[int] | None = None
+) -> Iterator[Change]:
+    """All that is known of each person who has changed, those who are gone first. Since 0, that is everyone.
+
+    With `keys`, nobody else who is still here is read.
+    """
     people = People(store)
     gone = (partial(people.tombstone, uid) for uid in people.gone_since(revision))
-    here = (partial(people.with_key, key) for _, key, _ in people.changed_since(revision))
+    here = (
+        partial(people.with_key, key) for _, key, _ in people.changed_since(revision) if keys is None or key in keys
+    )
     for readers in gone, here:
         for read in readers:
             try:

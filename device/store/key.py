@@ -1,6 +1,5 @@
 """The site's one secret, and what is done with it."""
 
-import hmac
 import os
 import re
 import secrets
@@ -9,6 +8,8 @@ from pathlib import Path
 
 from cryptography.exceptions import InvalidTag
 from cryptography.hazmat.primitives.ciphers.aead import ChaCha20Poly1305
+from cryptography.hazmat.primitives.hashes import SHA256
+from cryptography.hazmat.primitives.hmac import HMAC
 
 from device.site import Access, Fault, Site, make_folder, write_private
 
@@ -76,8 +77,8 @@ class Cipher:
     def __init__(self, key: bytes) -> None:
         if not re.fullmatch(rb"[0-9a-fA-F]{64}", key.strip()):
             raise WrongKey("the store's key is damaged: it must hold 64 hexadecimal digits. Put it back.")
-        self._secret = bytes.fromhex(key.decode())
-        self._digest_key = hmac.digest(self._secret, b"digest", "sha256")
+        self._by_secret = HMAC(bytes.fromhex(key.decode()), SHA256())
+        self._by_digest_key = HMAC(_mac(self._by_secret, b"digest"), SHA256())
         self.digest = lru_cache(maxsize=2, typed=True)(self._digest)  # One change asks for a name and a card often.
         self.site_id = self.digest("site", "")[:8]
 
@@ -94,8 +95,15 @@ class Cipher:
     def _digest(self, role: str, value: object) -> str:
         """Equal for equal values, and meaningless without the key."""
         message = f"{role}:{value}".encode(errors="backslashreplace")
-        return hmac.digest(self._digest_key, message, "sha256")[:_DIGEST_BYTES].hex()
+        return _mac(self._by_digest_key, message)[:_DIGEST_BYTES].hex()
 
     def _cipher(self, salt: bytes) -> ChaCha20Poly1305:
         """ChaCha20 is quick even on boards that have no AES instructions."""
-        return ChaCha20Poly1305(hmac.digest(self._secret, b"seal" + salt, "sha256"))
+        return ChaCha20Poly1305(_mac(self._by_secret, b"seal" + salt))
+
+
+def _mac(keyed: HMAC, message: bytes) -> bytes:
+    """A copy of one that has its key takes half the time of a new one."""
+    mac = keyed.copy()
+    mac.update(message)
+    return mac.finalize()

@@ -9,14 +9,14 @@ from device.store.key import Tampered
 from device.store.people import People
 from device.store.store import Store
 from device.store.template_bytes import from_bytes, to_bytes
-from pipeline.template import Template, views
+from pipeline.template import Template, pool, views
 
 
 class GalleryChange(NamedTuple):
     revision: int
     key: int
     is_stale: bool = False  # Their templates must be derived again.
-    face: tuple[str, list[Template]] | None = None  # the person and their views, while they have any
+    face: tuple[str, list[Template]] | None = None  # the person, and their views pooled or one by one
 
 
 class Templates:
@@ -57,8 +57,8 @@ class Templates:
             if not (present and present.captures and has_same_faces(present, member)):
                 return member
             salt, pooled = people.salt(key), None
-            if templates:  # With the name, so that a gate loads without opening any record.
-                content = member.person.encode() + b"\n" + to_bytes(views(templates))
+            if templates:  # With the name, so that a gate loads without opening any record or pooling anything.
+                content = member.person.encode() + b"\n" + to_bytes([pool(views(templates))])
                 pooled = store.cipher.seal(_place("pooled template", key, self._model_hash), content, salt)
             singles = store.cipher.seal(_place("templates", key, self._model_hash), to_bytes(templates), salt)
             store.db.execute("DELETE FROM templates WHERE person_key = ?", [key])

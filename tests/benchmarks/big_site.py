@@ -22,9 +22,10 @@ from device.store.database import open_store
 from device.store.people import People
 from pipeline.arrays import unit
 from pipeline.captures.files import read_capture
-from pipeline.template import Template
+from pipeline.template import Conditions, Template
 
 PEOPLE_A_TRANSACTION = 5000
+TURNS_DEGREES = (0, 0), (-20, 0), (20, 0), (0, 20), (0, -20)  # of the five views that an enrolment asks for
 
 
 def build(folder, people, portrait_network=None, decisions=0, captures=1):
@@ -40,7 +41,7 @@ def build(folder, people, portrait_network=None, decisions=0, captures=1):
             with store.writing():
                 for number in range(start, min(start + PEOPLE_A_TRANSACTION, people)):
                     fields = {"name": f"Person {number}", "consent": "none", "card": number}
-                    faces = [Face("", crop, synthetic(sample.template, rng)) for crop in crops]
+                    faces = [Face("", crop, synthetic(sample.template, rng, view)) for view, crop in enumerate(crops)]
                     save_faces(
                         store, "", Request(person=f"p{number}", fields=fields), None, faces, recognizer.model_hash
                     )
@@ -53,9 +54,9 @@ def build(folder, people, portrait_network=None, decisions=0, captures=1):
     return site
 
 
-def synthetic(like, rng):
+def synthetic(like, rng, view=0):
     embeddings = {name: unit(rng.standard_normal(len(each), np.float32)) for name, each in like.embeddings.items()}
-    return Template(embeddings=embeddings, quality=like.quality)
+    return Template(embeddings=embeddings, quality=like.quality, conditions=Conditions(*TURNS_DEGREES[view % 5]))
 
 
 if __name__ == "__main__":

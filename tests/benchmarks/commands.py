@@ -1,6 +1,6 @@
 """Every command that works on a site and ends by itself, on a small site and a large one, beside a running gate.
 
-python -m tests.benchmarks.commands DATA [--people 100 50000]
+python -m tests.benchmarks.commands DATA [--people 100 50000] [--views 1]
 
 The sites have synthetic templates, SFace, and as many entries in their log as people. The hub's benchmark times joining.
 """
@@ -95,11 +95,11 @@ def times_on(folder):
         return found | dict(timed(rig, WHILE_STOPPED))
 
 
-def main(data, sizes):
+def main(data, sizes, views):
     network, columns = portrait_source.obtain(str(data / SFACE)), []
     for people in sizes:
         with tempfile.TemporaryDirectory() as folder:
-            big_site.build(Path(folder) / "site", people, network, decisions=people)
+            big_site.build(Path(folder) / "site", people, network, decisions=people, captures=views)
             columns.append(times_on(Path(folder)))
     print(f"{'Seconds (of the processor)':40}" + "".join(f"{people:>9,} people" for people in sizes))
     for line in columns[0]:
@@ -112,5 +112,6 @@ if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("data", type=Path)
     parser.add_argument("--people", type=int, nargs="+", default=[100, 50_000])
+    parser.add_argument("--views", type=int, default=1, help="of each person; an enrolment at a gate takes 5")
     given = parser.parse_args()
-    main(given.data.absolute(), given.people)
+    main(given.data.absolute(), given.people, given.views)

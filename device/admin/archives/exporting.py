@@ -27,30 +27,29 @@ def export(
     named = [people.get(person) for person in persons]
     if not named or any(member.from_hub for member in named):
         check_not_joined(store)
-    keys = {member.uid: member.key for member in named or people}
+    keys = {member.key for member in named or people}
     AuditLog(store).admin("export", actor, named[0] if named and len(keys) == 1 else None, people=len(keys))
 
     def mark(key: int) -> None:
         if (member := people.with_key(key)) and not member.exported:
             people.write(replace(member, exported=True))
 
-    store.in_turns(mark, keys.values())
+    store.in_turns(mark, sorted(keys))
     return seal_people(store, keys, path, passphrase, on_progress)
 
 
-def seal_people(store: Store, uids: Collection[str], path: Path, passphrase: str, on_progress: OnProgress) -> Export:
+def seal_people(store: Store, keys: Collection[int], path: Path, passphrase: str, on_progress: OnProgress) -> Export:
     written, erased = set[str](), set[str]()
 
     def records() -> Iterator[bytes]:
-        for record, read_crops in changes_since(store, 0):
-            if record.uid in uids or not record.person:
-                crops = read_crops()
-                portable = to_json(merge(Record(uid=record.uid), record))
-                yield json.dumps(portable | {"captures": len(crops)}).encode()
-                yield from (crop.packed for crop in crops)
-                if record.person or record.erased:
-                    (erased if record.erased else written).add(record.uid)
-                    on_progress("Exporting", len(written), len(uids))
+        for record, read_crops in changes_since(store, 0, keys=keys):
+            crops = read_crops()
+            portable = to_json(merge(Record(uid=record.uid), record))
+            yield json.dumps(portable | {"captures": len(crops)}).encode()
+            yield from (crop.packed for crop in crops)
+            if record.person or record.erased:
+                (erased if record.erased else written).add(record.uid)
+                on_progress("Exporting", len(written), len(keys))
 
     write_archive(path, passphrase, Label(kind="export", made=utc_now()), records())
     return Export(len(written), len(erased))
