@@ -6,6 +6,9 @@ from hypothesis import settings
 
 TEST_DATA = Path(os.environ.get("FACEGATE_TEST_DATA", Path(__file__).parents[2] / "shared" / "data")).resolve()
 
+# Tests start hundreds of processes, and each would compile the whole product again.
+os.environ.pop("PYTHONDONTWRITEBYTECODE", None)
+
 pytest.register_assert_rewrite("tests.boot.kiosk")
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None, max_examples=40)
 settings.load_profile("seeded")

@@ -2,7 +2,7 @@
 
 python -m tests.benchmarks.commands DATA [--people 100 50000] [--views 1]
 
-The sites have synthetic templates, SFace, and as many entries in their log as people. The hub's benchmark times joining.
+The sites have synthetic templates, SFace, and as many entries in their log as people.
 """
 
 import argparse
