@@ -14,7 +14,6 @@ from tests.benchmarks.hub import TRIES, add_simulated, card_holders, cpu_s, simu
 from tests.benchmarks.interfaces import row
 from tests.console.hub import Hub
 from tests.end_to_end.rig import sample
-from tests.hub.building import eventually
 
 
 async def timed(call, *arguments, **options):
@@ -36,12 +35,15 @@ async def measure(hub, count):
             row(f"{path}, with {count:,} gates", spread(await timed(client.get, path), "ms"), "200 ms")
         row("Opening the real gate", spread(await timed(client.post, "/api/v1/gates/real/open", json={"reason": "a"})))
         asked = {"person": "p0", "gate": "real", "consent": "form"}
-        job = f"/api/v1/enrolments/{client.post('/api/v1/enrolments', json=asked).json()['id']}"
-        row("A suspension, confirmed by all, during an enrolment", spread(await suspend_everywhere(hub, tasks, fleet)))
-        hub_s = cpu_s(hub.process)
+        hub_s, job = cpu_s(hub.process), client.post("/api/v1/enrolments", json=asked).json()
+        await asyncio.to_thread(real.hear, "status", status="paused", reason="enrolment")
         real.drop(sample("a"))
-        await asyncio.to_thread(eventually, lambda: client.get(job).json()["state"] == "confirming")
-        row("The hub's CPU time from the captures to their check", f"{cpu_s(hub.process) - hub_s:.2f} s")
+        while job["state"] != "confirming":
+            assert not job["failure"], job
+            await asyncio.sleep(0.2)
+            job = client.get(f"/api/v1/enrolments/{job['id']}").json()
+        row("The hub's CPU time for an enrolment, as a page watches", f"{cpu_s(hub.process) - hub_s:.2f} s")
+        row("A suspension, confirmed by all, meanwhile", spread(await suspend_everywhere(hub, tasks, fleet)), "1 s")
 
 
 if __name__ == "__main__":
