@@ -9,14 +9,16 @@ from itertools import chain
 
 from threadpoolctl import threadpool_limits
 
-from tests.soak import endurance, kills, mutations, outages, oversize, spellings
+from tests.soak import kills, mutations, outages, oversize, spellings
+from tests.soak.endurance import Endurance
 from tests.soak.hub_faults import HubFaults
 from tests.soak.tally import Tally
 
 TRIALS = {
     "kills": kills,
     "outages": outages,
-    "endurance": endurance,
+    "endurance": Endurance(joined=False),
+    "endurance-joined": Endurance(joined=True),
     "mutations": mutations,
     "oversize": oversize,
     "spellings": spellings,
