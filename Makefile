@@ -46,6 +46,8 @@ reference: install
 benchmark: install
 	$(BIN)/python -m tests.benchmarks.side_by_side $(DATA)
 	$(BIN)/python -m tests.benchmarks.interfaces $(DATA)
+	$(BIN)/python -m tests.benchmarks.reading $(DATA)
+	$(BIN)/python -m tests.benchmarks.commands $(DATA)
 
 benchmark-hub: install
 	$(BIN)/python -m tests.benchmarks.hub --portrait-model $(DATA)/networks/face_recognition_sface_2021dec_int8bq.onnx
