@@ -108,9 +108,10 @@ def add_people_and_gates(store, size):
         for group in range(GROUPS):
             access.add_group(store, ACTOR, f"team {group}", {"gates": [BUSY, *gates[group::GROUPS]]})
         stamp = next_stamp(store, "")
+        shared = {"consent": "form", "consent_time": rfc3339(datetime.now(UTC)), "card_only": True}
         for number in range(size.people):
             fields = {"name": " ".join(rng.choices(NAMES, k=2)), "card": number, "access": [f"team {number % GROUPS}"]}
-            record = edit(people.newcomer(f"p{number}"), fields | {"consent": "form", "card_only": True}, stamp)
+            record = edit(people.newcomer(f"p{number}"), fields | shared, stamp)
             store.note_change(People(store).write(Member(**vars(record), log_key=record.uid)).key)
 
 

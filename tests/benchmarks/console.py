@@ -104,7 +104,7 @@ def writes(number):
     yield "Erase", "DELETE", person, None
     yield "Give a visitor a pass", "POST", "/visitors", {"name": f"Guest {number}", "access": ["team 1"]}
     yield "Add a group", "POST", "/groups", {"group": group, "gates": [BUSY]}
-    yield "Edit a group", "PATCH", f"/groups/{group}", {"hours": "mon-fri 09:00-17:00"}
+    yield "Edit a group", "PATCH", f"/groups/{group}", {"hours": "Mon-Fri 09:00-17:00"}
     yield "Remove a group", "DELETE", f"/groups/{group}", None
     yield "Add a holiday", "PUT", "/holidays/2099-01-01", None
     yield "Remove a holiday", "DELETE", "/holidays/2099-01-01", None
@@ -189,7 +189,7 @@ def time_live_page(hub, has_own_gate):
                 taken_s.append(page.evaluate("window.shown") / 1000 - began_s)
             tell(f"A decision at {where}, on the live page", taken_s, LIVE_TARGET_S)
             gate.terminate(), gate.wait()
-    hub("gates", "remove", name, "--yes")
+    hub("gates", "remove", name)
 
 
 def main(given):
