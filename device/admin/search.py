@@ -67,7 +67,7 @@ class _Index:
                 if not store.has_stood_at(self._revision):  # It has been restored.
                     self._revision, self._by_key, self._sorted = 0, {}, []
                 records = People(store).records_since(self._revision)
-                self._take({key: member and Indexed.of(member) for key, member in records})
+                self._take({key: Indexed.of(member) if member else None for key, member in records})
                 self._revision = latest
             return self._sorted
 

@@ -81,6 +81,8 @@ def restore(
     for kind in "gates", "admins", "tokens":
         if names := ", ".join(getattr(restored, kind)):
             lines.append(f"{kind.title()}: {names}. Remove any that should be gone, with `facegate {kind} remove`.")
+    if restored.integrations:
+        lines.append(f"Events go by {', '.join(restored.integrations)}. Remove any that should not, in the console.")
     report(asdict(restored), "\n".join(lines), as_json)
 
 

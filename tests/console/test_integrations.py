@@ -235,6 +235,7 @@ def test_gate_that_stays_down_is_one_alarm_and_one_that_restarts_is_none(hub):
 def test_alarm_is_mailed_and_the_password_goes_only_to_its_server_under_tls(hub, api, certificate):
     with MailServer(certificate) as server, MailServer() as plain:
         settings = {"host": HOST, "port": server.port, "username": USER, "password": PASSWORD, **ADDRESSES}
+        assert "needs a user name" in api.put("/email", json=settings | {"username": None}).json()["error"]
         assert "in the clear" in api.put("/email", json=settings | {"security": "none"}).json()["error"]
         api.put("/email", json=settings | {"port": plain.port})
         assert "STARTTLS" in api.post("/email/test").json()["failure"]
@@ -262,7 +263,7 @@ def test_hour_of_alarms_is_a_few_messages_that_count_them_all(certificate):
         while now_s < 3600:
             list(mailer.send([alarm] * waiting))
             now_s, waiting = now_s + mailer.rest_s, round(mailer.rest_s)
-    assert len(server.messages) <= 10
+    assert len(server.messages) <= 15
     _, second = server.messages[1]
     assert second["Subject"].startswith("[facegate] Tür: ") and second["Subject"].endswith(", and 29 more")
     assert "2027-01-01 08:00:00 UTC" in second.get_content() and "30 times" in second.get_content()
@@ -273,19 +274,19 @@ def test_hour_of_alarms_is_a_few_messages_that_count_them_all(certificate):
     ("path", "body", "cause"),
     [
         ("/webhooks", {"url": "file:///etc/hostname"}, "url"),
-        ("/webhooks", {"url": f"http://{HOST}:99999/"}, "is a URL"),
-        ("/webhooks", {"url": f"http://user:secret@{HOST}:1/"}, "no user name"),
+        ("/webhooks", {"url": f"http://{HOST}:99999/"}, "write a URL"),
+        ("/webhooks", {"url": f"http://user:secret@{HOST}:1/"}, "no user or password"),
         ("/webhooks", {"url": f"https://{HOST}:1/", "authority": "\ud800"}, "authority"),
         ("/webhooks", {"url": f"https://{HOST}:1/", "authority": "not PEM"}, "in PEM"),
         ("/mqtt", {"topic": "doors/#"}, "topic"),
-        ("/mqtt", {"password": "alone"}, "needs a user name"),
+        ("/mqtt", {"host": f"{HOST}:1"}, "no port"),
         ("/email", ADDRESSES | {"sender": "a@example.org\r\nBcc: b@example.org"}, "sender"),
         ("/email", ADDRESSES | {"recipients": ["a@example.org\n"]}, "recipients"),
     ],
 )
 def test_bad_setting_is_refused_and_nothing_is_turned_on(api, path, body, cause):
     method, rest = ("POST", {"kinds": ["alarm"]}) if path == "/webhooks" else ("PUT", {"host": HOST, "port": 1})
-    refused = api.request(method, path, content=json.dumps(body | rest), headers={"Content-Type": "application/json"})
+    refused = api.request(method, path, content=json.dumps(rest | body), headers={"Content-Type": "application/json"})
     assert (refused.status_code, cause in refused.json()["error"]) == (400, True)
     assert (api.get("/webhooks").json()["items"], api.get("/mqtt").status_code, api.get("/email").status_code) == (
         [],

@@ -14,6 +14,7 @@ from device.admin.archives.last_backup import note_backup
 from device.admin.archives.offered import take_erased_off_offers
 from device.admin.archives.salvage import DAMAGE, is_sound, merge_documents, merge_log, merge_people
 from device.admin.archives.site_files import files_of, unpack_files
+from device.admin.integrations.destinations import all_destinations
 from device.site import BadInput, Conflict, DiskFull, Site, gate_lock, is_running, rfc3339, set_permissions, switch
 from device.site.locks import hub_lock
 from device.site.permissions import make_site_folder
@@ -38,6 +39,7 @@ class Restored:
     gates: list[str]  # that the site feeds as a hub. One that was removed since may be among them.
     admins: list[str]  # each with its role. The same holds for these, and for the tokens.
     tokens: list[str]
+    integrations: list[str]  # where the hub sends its events
     kept_store: bool  # the site's own was sound, and the backup's people were merged into it
     replaced: list[str]  # the site's files that differed from the backup's
     set_aside: list[str]  # the backup's settings, where the site has kept its own
@@ -83,6 +85,7 @@ def restore(
             AuditLog(store).admin("restore", actor, made=made)
             people, gates = People(store).count(), sorted(Gates(store).names())
             admins, tokens = ([f"{each.name} ({each.role})" for each in list_accounts(store, kind)] for kind in KINDS)
+            integrations = [f"{each.channel} to {each.address}" for each in all_destinations(store).values()]
             if present and not present.is_on_device:
                 present.db.fill_from(store.db)
                 present.db.execute("COMMIT")
@@ -102,6 +105,7 @@ def restore(
         gates=gates,
         admins=admins,
         tokens=tokens,
+        integrations=integrations,
         kept_store=keep,
         replaced=replaced,
         set_aside=set_aside,

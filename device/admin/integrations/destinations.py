@@ -100,7 +100,6 @@ def shown(store: Store, destination: AnyDestination) -> dict[str, Any]:
 
 def add_webhook(store: Store, actor: str, url: str, kinds: Sequence[Kind], authority: str | None = None) -> Webhook:
     """It is sent what happens from now on."""
-    _check_url(url)
     secret = f"whsec_{base64.b64encode(secrets.token_bytes(32)).decode()}"
     webhook = Webhook(id=secrets.token_hex(8), url=url, kinds=sorted(set(kinds)), authority=authority, secret=secret)
     with store.writing():
@@ -123,9 +122,9 @@ def set_account[Server: (Broker, MailServer)](store: Store, actor: str, account:
                 raise Conflict("give the password again, since the server, its encryption or the user has changed.")
             account = replace(account, password=held.password)
         if account.password and not account.username:
-            raise BadInput("a password needs a user name.")
+            raise Conflict("a password needs a user name.")
         if isinstance(account, MailServer) and account.username and account.security == "none":
-            raise BadInput("a password is never sent in the clear. Choose STARTTLS or TLS, or leave out the user name.")
+            raise Conflict("a password is never sent in the clear. Choose STARTTLS or TLS, or leave out the user name.")
         return _save(store, actor, "edit" if held else "add", account)
 
 
@@ -160,18 +159,6 @@ def _save[Saved: AnyDestination](store: Store, actor: str, verb: str, destinatio
 def _way_to(account: Broker | MailServer) -> tuple[object, ...]:
     encryption = account.tls if isinstance(account, Broker) else account.security
     return account.address, account.username, account.authority, encryption
-
-
-def _check_url(url: str) -> None:
-    try:
-        parts = urlsplit(url)
-        is_sound = parts.scheme in ("http", "https") and parts.hostname and parts.port != 0
-    except ValueError:
-        is_sound = False
-    if not is_sound:
-        raise BadInput("a webhook's address is a URL, such as https://example.org/hooks/doors.")
-    if "@" in parts.netloc:
-        raise BadInput("a webhook's URL holds no user name or password. The receiver checks the signature instead.")
 
 
 def _documents(store: Store) -> Documents:

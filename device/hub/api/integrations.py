@@ -3,7 +3,7 @@
 from typing import Annotated
 
 from fastapi import APIRouter
-from pydantic import BaseModel, Field
+from pydantic import BaseModel, Field, ValidationError, ValidatorFunctionWrapHandler, WrapValidator
 
 from device.admin.integrations import destinations
 from device.admin.integrations.destinations import EMAIL, MQTT, Broker, MailServer, Security, Webhook
@@ -15,16 +15,45 @@ from device.hub.senders.dispatcher import send_test
 
 router = APIRouter(prefix="/integrations", tags=["Integrations"])
 
-Kinds = Annotated[list[Kind], Field(min_length=1, max_length=4, description="The kinds of event to send.")]
-Authority = Annotated[
-    str | None,
-    Field(min_length=1, max_length=20_000, description="A certificate to trust in place of the machine's, as PEM."),
+
+def _advising(words: str) -> WrapValidator:
+    """In place of a pattern, which tells an owner nothing."""
+
+    def validate(value: object, handler: ValidatorFunctionWrapHandler) -> object:
+        try:
+            return handler(value)
+        except ValidationError:
+            raise ValueError(words) from None
+
+    return WrapValidator(validate)
+
+
+_PORT = "[1-9][0-9]{0,3}|[1-5][0-9]{4}|6[0-4][0-9]{3}|65[0-4][0-9]{2}|655[0-2][0-9]|6553[0-5]"
+Url = Annotated[
+    str,
+    Field(pattern=rf"^https?://[A-Za-z0-9_.-]+(:({_PORT}))?([/?][!-~]*)?$", max_length=2000),
+    _advising("write a URL with no user or password, such as https://example.org/hooks/doors"),
 ]
-Topic = Annotated[str, Field(pattern=r"^[A-Za-z0-9_-]+(/[A-Za-z0-9_-]+)*$", max_length=100)]
+Host = Annotated[
+    str,
+    Field(pattern=r"^([A-Za-z0-9_.-]+|[0-9A-Fa-f]*:[0-9A-Fa-f]*:[0-9A-Fa-f:]*)$", max_length=253),
+    _advising("write only the server's name or address, with no port"),
+]
+Topic = Annotated[
+    str,
+    Field(pattern=r"^[A-Za-z0-9_-]+(/[A-Za-z0-9_-]+)*$", max_length=100),
+    _advising("write up to 100 letters, digits and dashes, with slashes between the levels"),
+]
 # With no name, quotes or commas, so that it means in a header just what it means to the server.
-Mailbox = Annotated[str, Field(pattern=r"^[A-Za-z0-9_'+-]+(\.[A-Za-z0-9_'+-]+)*@[A-Za-z0-9-]+(\.[A-Za-z0-9-]+)*$")]
-Credential = Annotated[str | None, Field(pattern=r"^[ -~]+$", max_length=500)]
-Recipients = Annotated[list[Annotated[Mailbox, Field(max_length=254)]], Field(min_length=1, max_length=20)]
+Mailbox = Annotated[
+    str,
+    Field(pattern=r"^[A-Za-z0-9_'+-]+(\.[A-Za-z0-9_'+-]+)*@[A-Za-z0-9-]+(\.[A-Za-z0-9-]+)*$", max_length=254),
+    _advising("write a bare address, such as desk@example.org"),
+]
+Credential = Annotated[str, Field(pattern=r"^[ -~]+$", max_length=500), _advising("write up to 500 ASCII characters")]
+Pem = Annotated[str, Field(min_length=1, max_length=20_000, json_schema_extra={"format": "pem"})]
+Authority = Annotated[Pem | None, Field(description="A certificate to trust, in place of the machine's authorities.")]
+Kinds = Annotated[list[Kind], Field(min_length=1, max_length=4, description="The kinds of event to send.")]
 
 
 class Delivery(BaseModel):
@@ -38,7 +67,7 @@ class WebhookChange(Body):
 
 
 class NewWebhook(WebhookChange):
-    url: str = Field(pattern=r"^https?://[!-~]+$", max_length=2000)
+    url: Url
     authority: Authority = None
 
 
@@ -54,10 +83,10 @@ class IssuedWebhook(WebhookState):
 
 
 class _Account(Body):
-    host: str = Field(pattern=r"^[A-Za-z0-9_.:-]+$", max_length=253)
+    host: Host
     port: int | None = Field(default=None, ge=1, le=65535, description="Left out, the usual one for the encryption.")
-    username: Credential = None
-    password: Credential = Field(default=None, description="Left out, it is kept while the server and user are.")
+    username: Credential | None = None
+    password: Credential | None = Field(default=None, description="Left out, it is kept while the server and user are.")
     authority: Authority = None
 
 
@@ -69,8 +98,8 @@ class MqttSettings(_Account):
 
 class EmailSettings(_Account):
     security: Security = Field(default=MailServer.security, description="With `none` there can be no password.")
-    sender: Mailbox = Field(max_length=254)
-    recipients: Recipients
+    sender: Mailbox
+    recipients: list[Mailbox] = Field(min_length=1, max_length=20)
 
 
 class _AccountState(Delivery):
@@ -160,7 +189,7 @@ def get_email(_: Owner, store: OpenStore) -> EmailState:
 
 @router.put("/email")
 def set_email(settings: EmailSettings, actor: Owner, store: OpenStore) -> EmailState:
-    """An alarm is mailed at once. Those that follow it are gathered, into as few as four messages an hour."""
+    """An alarm is mailed at once. Those that follow it are gathered into one message, for up to five minutes."""
     settings.port = settings.port or {"starttls": 587, "tls": 465, "none": 25}[settings.security]
     server = MailServer(**vars(settings))
     return EmailState(**destinations.shown(store, destinations.set_account(store, actor.name, server)))

@@ -4,7 +4,16 @@ from collections.abc import Iterator
 from itertools import chain
 
 from scim2_models import InvalidFilterException
-from scim2_models.path import CompareOperator, Comparison, FilterNode, LogicalExpr, LogicalOperator, Not, ValuePath
+from scim2_models.path import (
+    CompareOperator,
+    Comparison,
+    FilterNode,
+    LogicalExpr,
+    LogicalOperator,
+    Not,
+    Present,
+    ValuePath,
+)
 
 from device.admin.search import Indexed, folded
 
@@ -46,7 +55,7 @@ def members_named(node: FilterNode, *, within: bool = False) -> Iterator[str]:
                 yield from members_named(term, within=within)
         case Not() if not within:
             yield from members_named(node.expr)
-        case _ if not within and getattr(node, "attr_path").attr.lower() != "members":  # noqa: B009
+        case Comparison() | Present() | ValuePath() if not within and node.attr_path.attr.lower() != "members":
             return
         case ValuePath():
             yield from members_named(node.val_filter, within=True)

@@ -47,22 +47,22 @@ def scim_add_group(asked: Asked, payload: Payload) -> Response:
     given = parse(Group, payload, Context.RESOURCE_CREATION_REQUEST)
     group = groups.add_group(asked.store, asked.actor.name, str(given.display_name), given.external_id)
     groups.change_members(asked.store, asked.actor.name, group, members)
-    return answer(*_dumped(asked, [group], projection), 201, {"Location": asked.location("Group", group.id)})
+    return answer(_dumped(asked, [group], projection)[0], 201, {"Location": asked.location("Group", group.id)})
 
 
 @router.get("/{group_id}")
 def scim_get_group(asked: Asked, group_id: str) -> Response:
-    return answer(*_dumped(asked, [groups.get_group(asked.store, group_id)], asked.projection))
+    return answer(_dumped(asked, [groups.get_group(asked.store, group_id)], asked.projection)[0])
 
 
 @router.put("/{group_id}")
 def scim_replace_group(asked: Asked, group_id: str, payload: Payload) -> Response:
     members, projection = MemberChanges(_ids(_take(payload, "members")), all_others_leave=True), asked.projection
     given = parse(Group, payload, Context.RESOURCE_REPLACEMENT_REQUEST)
-    return answer(*_dumped(asked, [_update(asked, group_id, given, members)], projection))
+    return answer(_dumped(asked, [_update(asked, group_id, given, members)], projection)[0])
 
 
-@router.patch("/{group_id}")
+@router.patch("/{group_id}", max_body_size=1_000_000)
 def scim_patch_group(asked: Asked, group_id: str, payload: Payload) -> Response:
     """It answers with the group only if some of its attributes are asked for."""
     group, projection = _group(asked, groups.get_group(asked.store, group_id), []), asked.projection
@@ -70,7 +70,7 @@ def scim_patch_group(asked: Asked, group_id: str, payload: Payload) -> Response:
     if others := [each for each in patch.operations or () if not _take_members(each, members)]:
         patch.model_copy(update={"operations": others}).patch(group, POLICY)
     updated = _update(asked, group_id, group, members)
-    return answer(*_dumped(asked, [updated], projection)) if projection.attributes else Response(status_code=204)
+    return answer(_dumped(asked, [updated], projection)[0]) if projection.attributes else Response(status_code=204)
 
 
 @router.delete("/{group_id}", status_code=204)

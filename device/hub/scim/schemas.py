@@ -62,7 +62,7 @@ class User(Resource[Any]):
 
 class GroupMember(ComplexAttribute):
     value: Annotated[str | None, Mutability.immutable, CaseExact.true] = None
-    ref: Annotated[Reference[User] | None, Mutability.immutable] = Field(None, alias="$ref")
+    ref: Annotated[Reference[User] | None, Mutability.immutable] = Field(default=None, alias="$ref")
 
 
 class Group(Resource[Any]):

@@ -171,7 +171,7 @@ class _Courier(_Follower):
                     return
             self._cursor = end
         finally:
-            if has_sent or self._cursor - self._saved > _MOST_UNSAVED:
+            if has_sent or not 0 <= self._cursor - self._saved <= _MOST_UNSAVED:  # A restore may shorten the log.
                 with store.writing():
                     deliveries.note_cursor(store, self.destination.id, self._cursor)
                     if has_sent:

@@ -15,8 +15,8 @@ from device.admin.integrations.events import Event
 from device.hub.senders import sender
 from device.hub.senders.sender import Undelivered, explaining
 
-# The wait after a message doubles for as long as alarms keep coming, until there are four messages an hour.
-FIRST_GAP_S, LONGEST_GAP_S = 30.0, 900.0
+# The wait after a message doubles for as long as alarms keep coming, but no alarm waits over five minutes.
+FIRST_GAP_S, LONGEST_GAP_S = 30.0, 300.0
 _MOST_LISTED = 100
 
 
@@ -53,7 +53,8 @@ class MailSender:
         yield max(each.last.entry for each in alarms)
 
     def send_test(self) -> None:
-        self._deliver("A test", "Alarms from the gates will come to this address.")
+        if refused := self._deliver("A test", "Alarms from the gates will come to this address."):
+            raise Undelivered(f"it refused {', '.join(refused)}.")
 
     def close(self, *, for_good: bool = False) -> None:
         """It keeps no connection."""
@@ -66,7 +67,8 @@ class MailSender:
     def _local(self, event: Event) -> str:
         return f"{event.moment.astimezone(self._zone):%Y-%m-%d %H:%M:%S %Z}"
 
-    def _deliver(self, subject: str, text: str) -> None:
+    def _deliver(self, subject: str, text: str) -> list[str]:
+        """Returns the recipients that were refused, if the others were not."""
         server, message = self._server, EmailMessage()
         message["From"], message["To"] = server.sender, ", ".join(server.recipients)
         message["Subject"], message["Date"] = f"[facegate] {subject}", formatdate(localtime=True)
@@ -76,7 +78,7 @@ class MailSender:
         with explaining("SMTP"):
             try:
                 with closing(self._connect()) as smtp:
-                    self._hand_over(smtp, message)
+                    return self._hand_over(smtp, message)
             except smtplib.SMTPAuthenticationError:
                 raise Undelivered("it refused the user name or password.") from None
             except smtplib.SMTPRecipientsRefused:
@@ -93,15 +95,16 @@ class MailSender:
             return smtplib.SMTP_SSL(server.host, server.port, own_name, timeout=sender.WAIT_S, context=context)
         return smtplib.SMTP(server.host, server.port, own_name, timeout=sender.WAIT_S)
 
-    def _hand_over(self, smtp: smtplib.SMTP, message: EmailMessage) -> None:
+    def _hand_over(self, smtp: smtplib.SMTP, message: EmailMessage) -> list[str]:
         server = self._server
         if server.security == "starttls":
             smtp.starttls(context=server.tls_context())
         if server.username:
             smtp.login(server.username, server.password or "")
-        smtp.send_message(message, server.sender, server.recipients)
+        refused = smtp.send_message(message, server.sender, server.recipients)
         with suppress(OSError):  # It has the message, and must not be sent it again.
             smtp.quit()
+        return [*refused]
 
 
 def _headline(event: Event) -> str:

@@ -5,11 +5,11 @@ import shutil
 import pytest
 
 from device.admin import accounts, sessions
+from device.admin.integrations import destinations
 from device.admin.new_site import create_site
 from device.admin.people import open_directory
 from device.directory.roles import Role
 from device.site import Site
-from device.store.documents import Documents
 
 
 @pytest.fixture
@@ -19,13 +19,13 @@ def session(store, people, sealed, tmp_path):
     for name in "hr", "payroll":
         accounts.add_token(store, "test", name, Role.VIEWER)
     secret = sessions.start_session(store, ann, "127.0.0.1")
-    Documents(store, "destination").put("old", {})
+    destinations.set_account(store, "test", destinations.Broker(host="127.0.0.1", port=1))
     sealed("backup", tmp_path / "backup")
     shutil.copy(store.site.store_file, tmp_path / "old.db")
     accounts.remove_account(store, "test", "admin", "bob"), accounts.remove_account(store, "test", "token", "hr")
     accounts.edit_admin(store, "test", "cy", role=Role.VIEWER)
     accounts.add_admin(store, "test", "dee", Role.MANAGER)
-    Documents(store, "destination").delete("old")
+    destinations.remove_destination(store, "test", destinations.Broker, "mqtt")
     return secret
 
 
@@ -41,7 +41,7 @@ def test_a_restore_gives_back_no_session_and_no_right_that_was_taken(session, si
     assert restored["kept_store"] == (state == "sound")
     with open_directory(site, "test") as after:
         assert sessions.signed_in(after, session) is None
-        assert state == "deleted" or not Documents(after, "destination").all()
+    assert restored["integrations"] == (["mqtt to 127.0.0.1:1"] if state == "deleted" else [])
 
 
 def test_an_old_copy_of_the_store_gives_back_none_either(session, site, tmp_path):
