@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
-from datetime import date, datetime, time, timedelta
+from datetime import date, time, timedelta
 from itertools import islice
 from typing import Any, NamedTuple
 
@@ -17,6 +17,10 @@ from device.store.entries import entry_at
 
 # Nobody remembers the minute, and a gate's clock may be a little out.
 AROUND = timedelta(minutes=5)
+_FIELDS = (
+    *("entry", "time", "kind", "event", "person", "subject", "gate", "mode", "user", "note", "intact", "hash"),
+    *JUDGEMENT,
+)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -30,8 +34,8 @@ class Filters:
 
     def selection(self, store: Store) -> Selection:
         zone = site_zone(store.site)
-        since = self.since and on_day(self.since, zone)
-        before = self.until and on_day(self.until, zone, days_later=1)
+        since = on_day(self.since, zone) if self.since else None
+        before = on_day(self.until, zone, days_later=1) if self.until else None
         if self.around is not None:
             moment = on_day(self.since or self.until or today_at(store.site)(), zone, self.around)
             since, before = moment - AROUND, moment + AROUND + timedelta(minutes=1)
@@ -39,8 +43,8 @@ class Filters:
             subject=None if self.person is None else People(store).get(self.person).log_key,
             gates=under_gate(store, self.gate),
             kinds=("accept", "reject") if self.kind == "decision" else (self.kind,) if self.kind else (),
-            since=_written(since),
-            before=_written(before),
+            since=rfc3339(since) if since else None,
+            before=rfc3339(before) if before else None,
         )
 
 
@@ -87,17 +91,7 @@ class Reader:
         return row | names | {"details": details}
 
 
-_FIELDS = (
-    *("entry", "time", "kind", "event", "person", "subject", "gate", "mode", "user", "note", "intact", "hash"),
-    *JUDGEMENT,
-)
-
-
 def log_download(store: Store, actor: str, what: str, filters: Filters) -> None:
     chosen = {name: str(value) for name, value in vars(filters).items() if value is not None}
     member = People(store).get(chosen.pop("person")) if "person" in chosen else None
     AuditLog(store).admin(f"download {what}", actor, member, filters=chosen)
-
-
-def _written(moment: datetime | None) -> str | None:
-    return moment and rfc3339(moment)

@@ -34,7 +34,9 @@ class Days(BaseModel):
 
     def filters(self) -> Filters:
         chosen = self.model_dump(include=set(Filters.__dataclass_fields__), exclude_none=True)
-        return Filters(**chosen | ({"around": time.fromisoformat(chosen["around"])} if "around" in chosen else {}))
+        if "around" in chosen:
+            chosen["around"] = time.fromisoformat(chosen["around"])
+        return Filters(**chosen)
 
 
 class Entries(Days):
