@@ -1,10 +1,13 @@
 """Whether a frame is good enough, and real enough, to be allowed to open a door."""
 
+import math
+
+import cv2
 import numpy as np
 
 from pipeline.arrays import median
 from pipeline.bundle import Bundle
-from pipeline.face import Face
+from pipeline.face import Face, RegisteredFace
 from pipeline.frontal import SHAPE_PLANES, X_MM, Y_MM, FrontalFace
 from pipeline.inference import Network
 from pipeline.sighting import Problem
@@ -29,10 +32,10 @@ class Assessor:
         self._liveness = Network(bundle["liveness.onnx"])
         self._soundness = Network(bundle.own_or_shipped(SOUNDNESS_FILE))
 
-    def soundness(self, face: Face) -> Soundness:
+    def soundness(self, face: RegisteredFace) -> Soundness:
         return judge(self._soundness, face.frontal)
 
-    def is_face(self, face: Face, soundness: Soundness) -> bool:
+    def is_face(self, face: RegisteredFace, soundness: Soundness) -> bool:
         """Furniture can look faintly like one. Such a find needs a face's portrait and size, or a covering."""
         if face.is_clear or not self._is_solid(face.frontal):
             return face.is_clear
@@ -47,8 +50,8 @@ class Assessor:
         The correction sets in by degrees, or two frames of one rare face could differ by all of it.
         """
         error, limits = abs(soundness.swelling), self._limits
-        correction = np.clip(limits.correction_slope * (error - limits.most_swelling), 0, error)
-        return float(np.exp(np.copysign(correction, soundness.swelling)))
+        correction = min(max(limits.correction_slope * (error - limits.most_swelling), 0), error)
+        return math.exp(math.copysign(correction, soundness.swelling))
 
     def problem(self, face: Face, soundness: Soundness) -> Problem | None:
         frontal, limits = face.frontal, self._limits
@@ -89,7 +92,9 @@ class Assessor:
 
     def _is_solid(self, frontal: FrontalFace, leeway: float = 1) -> bool:
         """Whether there is a surface where the middle of a face should be."""
-        return bool(1 - frontal.measured[_MIDDLE].mean() <= leeway * (1 - self._limits.least_measured))
+        return bool(
+            1 - cv2.mean(frontal.measured, _MIDDLE.view(np.uint8))[0] <= leeway * (1 - self._limits.least_measured)
+        )
 
 
 def _cause(light: float, soundness: Soundness) -> Problem:
@@ -103,5 +108,6 @@ def _has_dark_glasses(frontal: FrontalFace) -> bool:
 
 
 def _in_frame(face: Face) -> float:
-    pixels = face.capture.camera.project(face.pose.to_camera(_WHOLE_FACE_MM))
-    return float(((pixels > -1) & (pixels < face.capture.range_mm.shape[::-1])).all(axis=1).mean())
+    x, y = face.capture.camera.project(face.pose.to_camera(_WHOLE_FACE_MM)).T
+    height, width = face.capture.range_mm.shape
+    return float(np.count_nonzero((x > -1) & (y > -1) & (x < width) & (y < height)) / len(x))

@@ -42,15 +42,15 @@ class Band:
 
 def band_at(capture: Capture, z_mm: float) -> Band | None:
     """What could be a head with its nose near this distance, at the network's scale."""
-    zoom = np.array(capture.camera.pixel_mm_at(z_mm)) / PIXEL_MM
     near_mm, far_mm = limits_mm(capture.camera, z_mm)
     if (area := _area_of_heads(capture, z_mm, near_mm, far_mm)) is None:
         return None
-    skip = math.ceil(0.5 / zoom.max())  # Resizing then shrinks by no more than a half, which is fast.
+    across, down = (each / PIXEL_MM for each in capture.camera.pixel_mm_at(z_mm))
+    skip = math.ceil(0.5 / max(across, down))  # Resizing then shrinks by no more than a half, which is fast.
     range_mm = np.ascontiguousarray(capture.range_mm[area][::skip, ::skip])
     range_mm = cv2.copyTo(range_mm, cv2.inRange(range_mm, max(near_mm - _BEFORE_MM, 1e-3), far_mm + _BEHIND_MM))
     camera = capture.camera.cropped(area[1].start + (1 - skip) / 2, area[0].start + (1 - skip) / 2)
-    return Band(resample_range(range_mm, *zoom * skip), camera.resampled(*zoom.tolist()))
+    return Band(resample_range(range_mm, across * skip, down * skip), camera.resampled(across, down))
 
 
 def limits_mm(camera: Camera, z_mm: float) -> tuple[float, float]:
@@ -72,9 +72,9 @@ def _area_of_heads(capture: Capture, z_mm: float, near_mm: float, far_mm: float)
     reach = max(round(_BEYOND_THE_HEAD_MM / cell_mm), 1)
     around = cv2.copyMakeBorder(range_mm, reach, 0, reach, reach, cv2.BORDER_CONSTANT, value=0)
     beside = around[reach:, : -2 * reach], around[reach:, 2 * reach :], around[:-reach, reach:-reach]
-    is_level = [(each > 0) & np.less(cv2.absdiff(each, range_mm), _STANDS_OUT_MM) for each in beside]
-    hemmed_in = np.sum(is_level, axis=0, dtype=np.uint8)
-    heads = cv2.medianBlur(cv2.copyTo(core, np.asarray(hemmed_in <= 1, np.uint8)), 5)
+    to_left, to_right, above = ((each > 0) & np.less(cv2.absdiff(each, range_mm), _STANDS_OUT_MM) for each in beside)
+    hemmed_in = (to_left & to_right) | (above & (to_left | to_right))
+    heads = cv2.medianBlur(core * ~hemmed_in, 5)
     left, top, width, height = cv2.boundingRect(heads)
     if width == 0:
         return None

@@ -19,7 +19,7 @@ X_MM, Y_MM = ((np.mgrid[:ROWS, :COLUMNS][::-1] - _ORIGIN_PX[:, None, None]) * PI
 INNER_FACE = np.hypot(X_MM / 52, Y_MM / 62) < 1
 # Of FrontalFace.planes. Neither network sees the other's evidence.
 SHAPE_PLANES, APPEARANCE_PLANES = slice(0, 2), slice(1, 3)
-_PLANE_GAINS, _PLANE_ZEROS = np.array([[4, 255, 150], [128, 0, 0]], np.float32)[..., None, None]
+_PLANE_GAINS, _PLANE_ZEROS = (4, 255, 150), (128, 0, 0)
 # Shading broader than this is the lamp's. Against the skin's 1, the rest strays by this much on average.
 _SHADING_MM, _CONTRAST = 24.0, 0.12
 _MOST_REMAPPED = 2**15 - 2  # OpenCV's limit on the side of an image
@@ -31,6 +31,11 @@ def to_pixels(points_mm: Array) -> Array:
 
 def to_mm(pixels: Array) -> Array:
     return (pixels - _ORIGIN_PX) * PIXEL_MM
+
+
+def in_bytes(image: Array, gain: float, zero: float = 0) -> Array:
+    """Scaled, rounded and held between 0 and 255, in one pass."""
+    return cv2.addWeighted(image, gain, image, 0, zero, dtype=cv2.CV_8U)
 
 
 def sample(image: Array, pixels: Array) -> Array:
@@ -66,16 +71,13 @@ class FrontalFace:
     @cached_property
     def planes(self) -> Array:
         """What the networks see, a byte a value: relief, where it was measured, and the portrait, evenly lit."""
-        planes = (
-            np.stack([self.relief_mm, self.measured, _evenly_lit(self.portrait, self.measured)]) * _PLANE_GAINS
-            + _PLANE_ZEROS
-        )
-        return np.clip(planes + 0.5, 0, 255).astype(np.uint8)
+        images = self.relief_mm, self.measured, _evenly_lit(self.portrait, self.measured)
+        return np.array([*map(in_bytes, images, _PLANE_GAINS, _PLANE_ZEROS, strict=True)])
 
     @classmethod
     def from_planes(cls, planes: Array, mean: MeanFace) -> Self:
         """The images again, to the precision of a byte. The light, its shading and the noise are not kept."""
-        relief_mm, measured, portrait = (planes - _PLANE_ZEROS) / _PLANE_GAINS
+        relief_mm, measured, portrait = ((planes.T - np.float32(_PLANE_ZEROS)) / np.float32(_PLANE_GAINS)).T
         range_mm = mean.range_mm + relief_mm
         return cls(range_mm=range_mm, relief_mm=relief_mm, measured=measured, portrait=portrait, light=1, noise_mm=0)
 
@@ -84,7 +86,8 @@ def _evenly_lit(portrait: Array, measured: Array) -> Array:
     """Without broad shading and at one contrast, so that it is much the same under any lamp and any camera's gamma."""
     light, weight = cv2.log(portrait + np.float32(0.1)), measured + np.float32(0.02)
     detail = light - cv2.resize(_broad(light * weight) / _broad(weight), (COLUMNS, ROWS))
-    contrast = np.average(np.abs(detail[INNER_FACE]), weights=weight[INNER_FACE])
+    weight *= INNER_FACE
+    contrast = float(np.vdot(np.abs(detail), weight)) / cv2.sumElems(weight)[0]
     return 1 + detail * (_CONTRAST / (contrast + 0.01))
 
 

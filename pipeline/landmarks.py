@@ -4,6 +4,7 @@ from dataclasses import dataclass
 
 import cv2
 import numpy as np
+from scipy.special import expit
 
 from pipeline.arrays import Array, unit
 from pipeline.bundle import Bundle
@@ -69,9 +70,15 @@ class Landmarker:
         bunches = bundle.array("bunches.npy")  # complex jets, by modality, landmark and example
         self._bunches = {first: as_directions(bunches[..., first:]).mT.copy() for first in (0, _FINEST_WAVES)}
 
-    def find(self, face: FrontalFace, fields: tuple[JetField, JetField]) -> FrontalLandmarks:
+    def estimate(self, face: FrontalFace) -> FrontalLandmarks:
+        """By the network alone, whose confidence is the chance that a landmark is in view."""
         answer = self._network(face.planes)
-        search, start_px = (_GUIDED, answer[:, :2]) if self._cues == "both" else (_UNGUIDED, self._mean_px)
+        return FrontalLandmarks(pixels=answer[:, :2], confidence=expit(answer[:, 2]), visible=answer[:, 2] > 0)
+
+    def refine(self, face: FrontalFace, estimate: FrontalLandmarks) -> FrontalLandmarks:
+        """On real faces this takes the mean error from 3.2 to 2.9 mm, in twice the network's time."""
+        fields = jet_fields(face)
+        search, start_px = (_GUIDED, estimate.pixels) if self._cues == "both" else (_UNGUIDED, self._mean_px)
         spread_mm = search.spread_mm / (1 + face.noise_mm / search.halving_noise_mm)
         best_px, reach = np.rint(start_px), search.first_reach
         for step_px in search.steps_px:
@@ -81,11 +88,10 @@ class Landmarker:
             strayed = np.square(tried_px - start_px[:, None]).sum(axis=2) * (PIXEL_MM / spread_mm) ** 2
             merit = similarity - _PULL * strayed
             best_px, reach = best_px + offsets[merit.argmax(axis=1)], 1
-        in_view = 1 / (1 + np.exp(-np.clip(answer[:, 2], -20, 20)))
         return FrontalLandmarks(
             pixels=(tried_px[:, _CENTRE] + _summit(merit.reshape(-1, 3, 3))).astype(np.float32),
-            confidence=np.clip(similarity.max(axis=1), 0, 1) * in_view,
-            visible=in_view > 0.5,
+            confidence=np.clip(similarity.max(axis=1), 0, 1) * estimate.confidence,
+            visible=estimate.visible,
         )
 
     def _similarity(self, fields: tuple[JetField, JetField], pixels: Array, first: int) -> Array:

@@ -17,6 +17,7 @@ STRIDE = 4  # pixels to a cell of the network's output
 # Heights of a peak in the network's map: the logits of 0.15, 0.45 and 0.7. Noisy stereo gives shoulders up to 0.68.
 _FAINT, CLEAR, SURE = -1.73, -0.2, 0.85
 _ONE_FACE_MM = 90.0  # No two noses come closer.
+_NEIGHBOURS = np.ones((5, 5), np.uint8)  # the cells that a peak must top
 _TIP_BEFORE_MM = 4  # the median range of the 5 x 5 pixels about it
 
 
@@ -49,9 +50,10 @@ class Locator:
     def _search(self, band: Band) -> list[Candidate]:
         maps = self._network(band.planes)
         logits, faces = maps[0], []
-        for row, column in np.argwhere((logits >= _FAINT) & (logits == cv2.dilate(logits, np.ones((5, 5), np.uint8)))):
+        peaks = (logits >= _FAINT) & (logits == cv2.dilate(logits, _NEIGHBOURS))
+        for row, column in zip(*peaks.nonzero(), strict=True):
             offset, turn = maps[1:3, row, column], maps[3:6, row, column]
-            x, y = (np.array([column, row]) + offset) * STRIDE
+            x, y = (column + offset[0]) * STRIDE, (row + offset[1]) * STRIDE
             around = band.range_mm[max(round(y) - 2, 0) : round(y) + 3, max(round(x) - 2, 0) : round(x) + 3]
             if around.any():
                 nose_mm = band.camera.unproject(x, y, np.array(median(around[around > 0]) - _TIP_BEFORE_MM))

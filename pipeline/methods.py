@@ -22,7 +22,7 @@ class Method:
 
 
 METHODS = {
-    "gate": Method("What the gate runs", ("shape", "appearance", "range-gabor", PORTRAIT_NETWORK)),
+    "gate": Method("What the gate runs", ("shape", "appearance", PORTRAIT_NETWORK)),
     "gabor-fusion": Method(
         "The dissertation's three channels and weighted sum",
         ("range-gabor", "portrait-gabor", "distances"),

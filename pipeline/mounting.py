@@ -5,7 +5,7 @@ from dataclasses import replace
 import numpy as np
 
 from pipeline.captures.capture import Capture
-from pipeline.recognizer import Recognizer
+from pipeline.recognizer import Extra, Recognizer
 
 # The gate's zone can be set no wider than this.
 _NEAREST_MM, _FARTHEST_MM = 100.0, 3000.0
@@ -39,7 +39,7 @@ def mounting_fault(recognizer: Recognizer, capture: Capture) -> str | None:
 
 
 def _is_sound(recognizer: Recognizer, capture: Capture) -> bool:
-    sighting = recognizer.examine(capture, count_faces=False)
+    sighting = recognizer.examine(capture, Extra.NONE)
     return bool(sighting and not sighting.problem)
 
 

@@ -2,8 +2,10 @@
 
 import hashlib
 import json
+import math
 from collections.abc import Sequence
 from dataclasses import replace
+from enum import Flag, auto
 
 import numpy as np
 
@@ -26,7 +28,7 @@ from pipeline.sighting import LANDMARK_NAMES, NOSE_TIP, Landmarks, Problem, Sigh
 from pipeline.template import Conditions, Template
 
 # Raise this with any change to the code that makes stored templates stale.
-_EXTRACTION_VERSION = 5
+_EXTRACTION_VERSION = 6
 # A bundle's files, less their endings, that judge a template and leave no trace in it.
 _JUDGING_FILES = {"calibration", "limits", "liveness"}
 # Weights that give the mean of the right, left, lower and upper halves of a frontal face.
@@ -40,6 +42,16 @@ _DETECTORS_LIFT = 0.07
 # The whole head, so that a later model finds all that it may need in a stored crop.
 _CROP_REACH_MM = 150.0
 _CROP_CENTRE_MM = np.array([0, -15, 30], np.float32)  # in the face's axes: above the nose tip, and behind it
+
+
+class Extra(Flag):
+    """Work that takes time, and changes nothing that the door's decision reads."""
+
+    NONE = 0
+    COUNT_FACES = auto()  # behind the nearest
+    REFINE_LANDMARKS = auto()
+    EMBED_UNUSABLE = auto()  # Otherwise a face with a problem has no embeddings.
+    ALL = COUNT_FACES | REFINE_LANDMARKS | EMBED_UNUSABLE
 
 
 class Recognizer:
@@ -67,12 +79,16 @@ class Recognizer:
         self._portrait_network = portrait_network
         self._names = sorted({name for each in methods or [method] for name in self.channels(each)})
         own = {name: channel for name, channel in CHANNELS.items() if name in self._names}
-        self._extractors = {name: channel.extractor(bundle) for name, channel in own.items()}
+        with_sface = bool(portrait_network and portrait_network.is_sface)
+        beside_sface = with_sface and PORTRAIT_NETWORK in self._names
+        self._extractors = {
+            name: ((beside_sface and channel.extractor_beside_sface) or channel.extractor)(bundle)
+            for name, channel in own.items()
+        }
+        self._reads_landmarks = any(channel.reads_landmarks for channel in own.values())
         self._embedders = {name: channel.embedder(bundle) for name, channel in own.items()}
         self._calibration = Calibration.for_unknown_site(
-            bundle[CALIBRATION_FILE],
-            self.limits.matching,
-            with_sface=bool(portrait_network and portrait_network.is_sface),
+            bundle[CALIBRATION_FILE], self.limits.matching, with_sface=with_sface
         )
         network = portrait_network.identity if portrait_network and PORTRAIT_NETWORK in self.channels() else None
         parts = [_EXTRACTION_VERSION, _sources(bundle, self.channels()), network, self.channels(), shape_alone]
@@ -94,57 +110,52 @@ class Recognizer:
             raise Fault(f"the models are not calibrated for {method}. Train them again with `facegate train`.")
         return Gallery(channels, calibration, self.limits.matching, self._methods[method].fusion)
 
-    def examine(self, capture: Capture, *, count_faces: bool = True, remove_dots: bool = True) -> Sighting | None:
-        """The nearest face, if there is one. Counting those behind it takes time, and changes nothing else."""
-        seen = self._examine(capture, count_faces)
+    def examine(self, capture: Capture, extras: Extra = Extra.ALL, *, remove_dots: bool = True) -> Sighting | None:
+        """The nearest face, if there is one."""
+        seen = self._examine(capture, extras)
         if remove_dots and seen and seen.problem is Problem.NOISY and speckled(seen.crop) > MOST_SPECKLED:
-            cleaned = self._examine(without_dots(capture), count_faces)
+            cleaned = self._examine(without_dots(capture), extras)
             if cleaned and not cleaned.problem:
                 # What cleaning leaves could make strangers alike, if an enrolment had it too.
                 return replace(cleaned, crop=seen.crop, shortfall=Problem.NOISY.explanation)
         return seen
 
-    def _examine(self, capture: Capture, count_faces: bool) -> Sighting | None:
-        face = self._finder.nearest(
-            _without_portrait(capture) if self._shape_alone else capture, count_faces=count_faces
-        )
-        if face is None or not self._assessor.is_face(face, soundness := self._assessor.soundness(face)):
+    def _examine(self, capture: Capture, extras: Extra) -> Sighting | None:
+        shown = _without_portrait(capture) if self._shape_alone else capture
+        found = self._finder.register_nearest(shown, count_faces=Extra.COUNT_FACES in extras)
+        if found is None or not self._assessor.is_face(found, soundness := self._assessor.soundness(found)):
             return None
-        centre_mm = face.pose.to_camera(_CROP_CENTRE_MM)
-        if face.is_clear and (excess := self._assessor.excess_size(soundness)) != 1:
-            if (face := self._resized(face, excess)) is None:
-                return None
-            soundness = self._assessor.soundness(face)
-        points_mm = face.pose.to_camera(face.landmarks_mm)
-        pixels = face.capture.camera.project(points_mm)
-        template = self._template(face, capture.in_portrait(pixels))
+        centre_mm = found.pose.to_camera(_CROP_CENTRE_MM)
+        if found.is_clear and (excess := self._assessor.excess_size(soundness)) != 1:
+            found = self._finder.shrink(found, excess)
+            soundness = self._assessor.soundness(found)
+        face = self._finder.estimate_landmarks(found)
+        landmarks, problem = _in_frame(face), self._assessor.problem(face, soundness)
+        if Extra.REFINE_LANDMARKS in extras or self._reads_landmarks:
+            face = self._finder.refine_landmarks(face)
+        if problem and Extra.EMBED_UNUSABLE not in extras:
+            template = Template(embeddings={}, quality={}, conditions=_conditions(face))
+        else:
+            # A portrait network does as well by the estimate, and a template must not depend on the extras.
+            template = self._template(face, capture.in_portrait(landmarks.pixels))
         return Sighting(
             crop=capture.around(centre_mm, _CROP_REACH_MM),
             faces_in_view=face.faces_in_view,
-            distance_mm=float(points_mm[NOSE_TIP, 2]) if capture.camera.measures_distance else None,
+            distance_mm=float(landmarks.points_mm[NOSE_TIP, 2]) if capture.camera.measures_distance else None,
             turn_degrees=face.turn_degrees,
-            landmarks=Landmarks(
-                pixels=pixels, points_mm=points_mm, confidence=face.landmarks.confidence, visible=face.landmarks.visible
-            ),
+            landmarks=_in_frame(face) if Extra.REFINE_LANDMARKS in extras else landmarks,
             frontal_range_mm=face.frontal.range_mm,
             frontal_portrait=face.frontal.portrait,
             template=template,
-            problem=self._assessor.problem(face, soundness),
+            problem=problem,
             shortfall=self._assessor.shortfall(face, soundness, template),
         )
-
-    def _resized(self, face: Face, excess: float) -> Face | None:
-        """The face as it is found by a camera that makes it this many times smaller."""
-        whole = replace(face.capture, camera=face.capture.camera.narrowed(excess))
-        head = face.capture.around(face.pose.to_camera(_CROP_CENTRE_MM), _CROP_REACH_MM)
-        found = self._finder.nearest(replace(head, camera=head.camera.narrowed(excess)))
-        return found and replace(found, capture=whole, faces_in_view=face.faces_in_view)
 
     def _template(self, face: Face, portrait_px: Array) -> Template:
         features, quality = extract_all(self._extractors, face)
         embeddings = {name: embed(features[name]) for name, embed in self._embedders.items()}
         if self._portrait_network and PORTRAIT_NETWORK in self._names:
-            embedding = self._portrait_network.embed(face.capture.portrait, _five_points(portrait_px))
+            embedding = self._portrait_network.embed(face.capture.portrait, _FIVE_POINTS @ portrait_px)
             embeddings[PORTRAIT_NETWORK] = embedding
             quality[PORTRAIT_NETWORK] = _portrait_quality(face) if embedding.any() else 0.0
         return Template(embeddings=embeddings, quality=quality, conditions=_conditions(face))
@@ -156,13 +167,18 @@ def _sources(bundle: Bundle, channels: Sequence[str]) -> dict[str, str]:
     return {file: digest for file, digest in bundle.hashes.items() if file.partition(".")[0] not in unused}
 
 
+def _in_frame(face: Face) -> Landmarks:
+    found, points_mm = face.landmarks, face.pose.to_camera(face.landmarks_mm)
+    pixels = face.capture.camera.project(points_mm)
+    return Landmarks(pixels=pixels, points_mm=points_mm, confidence=found.confidence, visible=found.visible)
+
+
 def _conditions(face: Face) -> Conditions:
-    across, down, _ = face.capture.camera.line_of_sight(face.pose.origin_mm) @ face.pose.rotation
-    yaw, pitch = np.degrees(np.arcsin(np.clip([across, -down], -1, 1))).tolist()
+    across, down, _ = face.line_of_sight
     right, left, below, above = np.log(_HALVES @ face.frontal.portrait.ravel() + 1e-3).tolist()
     return Conditions(
-        yaw_degrees=yaw,
-        pitch_degrees=pitch,
+        yaw_degrees=math.degrees(math.asin(across)),
+        pitch_degrees=math.degrees(math.asin(-down)),
         colour=float(_is_colour(face)),
         light_across=right - left,
         light_down=below - above,
@@ -192,6 +208,11 @@ def _five_points(landmarks_px: Array) -> Array:
     return points + _DETECTORS_LIFT * (points[:2].mean(axis=0) - points[3:].mean(axis=0))
 
 
+# All that is linear, so each frame needs only this matrix.
+_FIVE_POINTS = _five_points(np.eye(len(LANDMARK_NAMES)))
+
+
 def _portrait_quality(face: Face) -> float:
     """A portrait network says nothing of its own doubt, so judge by how much of the face it is shown."""
-    return float(face.landmarks.visible.mean() ** 2 * max(np.cos(np.radians(face.turn_degrees)), 0) ** 0.5)
+    in_view = np.count_nonzero(face.landmarks.visible) / len(LANDMARK_NAMES)
+    return float(in_view**2 * max(face.line_of_sight[2], 0) ** 0.5)

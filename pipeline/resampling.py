@@ -43,5 +43,5 @@ def fill_holes(total: Array, weight: Array) -> Array:
 def grey_portrait(portrait: Array) -> Array:
     """From 0 to 1 with a display's gamma. Sensors give 8 bits with that gamma already, and 16 bits without."""
     grey = cv2.cvtColor(portrait, cv2.COLOR_RGB2GRAY) if portrait.ndim == 3 else portrait
-    levels = grey.astype(np.float32) / np.iinfo(portrait.dtype).max
+    levels = grey / np.float32(256**portrait.itemsize - 1)
     return levels if portrait.dtype == np.uint8 else levels ** np.float32(1 / DISPLAY_GAMMA)

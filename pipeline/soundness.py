@@ -8,7 +8,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from pipeline.arrays import Array
-from pipeline.frontal import SHAPE_PLANES, FrontalFace
+from pipeline.frontal import SHAPE_PLANES, FrontalFace, in_bytes
 from pipeline.inference import Network
 from pipeline.sighting import Problem
 
@@ -26,7 +26,7 @@ class Soundness:
 
 def judged_planes(face: FrontalFace) -> Array:
     """The range as the other networks see it, and the portrait with room for highlights of four times the skin."""
-    portrait = np.minimum(np.sqrt(face.portrait) * 128 + 0.5, 255).astype(np.uint8)
+    portrait = in_bytes(np.sqrt(face.portrait), 128)
     return np.concatenate([face.planes[SHAPE_PLANES], portrait[None]])
 
 

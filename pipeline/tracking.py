@@ -7,7 +7,7 @@ import numpy as np
 
 from pipeline.arrays import Array
 from pipeline.captures.capture import Capture
-from pipeline.recognizer import Recognizer
+from pipeline.recognizer import Extra, Recognizer
 from pipeline.resampling import grey_portrait
 from pipeline.sighting import Sighting
 
@@ -15,6 +15,9 @@ from pipeline.sighting import Sighting
 FRESH_FRAMES = 8
 # After those, one frame is examined in this time, or in FRESH_FRAMES frames if they come faster.
 LONGEST_SKIP_S = 0.25
+# Once a view without a usable face has been still for so many frames, the skip grows in step with that time, to at
+# most a second, which still keeps a visit alive. Whoever walks in changes the view, and is examined at once.
+_SLOWING_FRAMES, _MOST_SLOWING = 32, 4
 
 _PATCH_PX, _SLACK_PX = 32, 8  # the face as it is followed, and how far it may move
 # A correlation. Of real people in one pose, 1 pair in 100 reaches it, and the second of them then waits one skip.
@@ -37,10 +40,11 @@ class Tracker:
     def examine(self, capture: Capture, now_s: float) -> Sighting | None:
         self._alike = self._alike + 1 if self._view and self._view.is_in(capture) else 0
         self._skipped += 1
-        is_due = self._skipped >= FRESH_FRAMES or now_s - self._examined_s >= LONGEST_SKIP_S
+        slowing = min(max(self._alike / _SLOWING_FRAMES, 1), _MOST_SLOWING) if isinstance(self._view, _Room) else 1
+        is_due = self._skipped >= FRESH_FRAMES * slowing or now_s - self._examined_s >= LONGEST_SKIP_S * slowing
         if self._alike >= FRESH_FRAMES and not is_due:
             return None
-        sighting = self._recognizer.examine(capture, count_faces=False)
+        sighting = self._recognizer.examine(capture, Extra.NONE)
         view = _Face(capture, sighting) if sighting and not sighting.problem else _Room(capture)
         if isinstance(view, _Face) and isinstance(self._view, _Room):
             self._alike = 0  # Nothing need move for a face to become usable, and its frames so far counted for nothing.

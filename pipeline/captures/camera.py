@@ -1,11 +1,18 @@
 """Between pixels and millimetres. Camera axes: x to the image's right, y down, z away from the sensor."""
 
+import math
 from dataclasses import dataclass, replace
 from typing import ClassVar, Self
 
 import numpy as np
 
 from pipeline.arrays import Array
+
+
+def _points(*coordinates: Array) -> Array:
+    """With the coordinates along the last axis. In memory each stays in one piece, on which numpy is much faster."""
+    planes = np.array(coordinates)
+    return planes.transpose(*range(1, planes.ndim), 0)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -19,20 +26,18 @@ class Pinhole:
     cy: float
 
     def unproject(self, x: Array, y: Array, z_mm: Array) -> Array:
-        return np.stack([(x - self.cx) * z_mm / self.fx, (y - self.cy) * z_mm / self.fy, z_mm], axis=-1)
+        return _points((x - self.cx) / self.fx * z_mm, (y - self.cy) / self.fy * z_mm, z_mm)
 
     def project(self, points_mm: Array) -> Array:
         z_mm = np.maximum(points_mm[..., 2], 1.0)
-        return np.stack(
-            [points_mm[..., 0] * self.fx / z_mm + self.cx, points_mm[..., 1] * self.fy / z_mm + self.cy], axis=-1
-        )
+        return _points(points_mm[..., 0] * self.fx / z_mm + self.cx, points_mm[..., 1] * self.fy / z_mm + self.cy)
 
     def pixel_mm_at(self, z_mm: float) -> tuple[float, float]:
         """The width and height that a pixel covers at this distance."""
         return z_mm / self.fx, z_mm / self.fy
 
     def line_of_sight(self, point_mm: Array) -> Array:
-        return point_mm / np.linalg.norm(point_mm)
+        return point_mm / math.hypot(*point_mm.tolist())
 
     def cropped(self, left: float, top: float) -> Self:
         return replace(self, cx=self.cx - left, cy=self.cy - top)
@@ -61,7 +66,7 @@ class Orthographic:
     cy: float
 
     def unproject(self, x: Array, y: Array, z_mm: Array) -> Array:
-        return np.stack([(x - self.cx) * self.pixel_mm, (y - self.cy) * self.pixel_mm, z_mm], axis=-1)
+        return _points(*np.broadcast_arrays((x - self.cx) * self.pixel_mm, (y - self.cy) * self.pixel_mm, z_mm))
 
     def project(self, points_mm: Array) -> Array:
         return points_mm[..., :2] / self.pixel_mm + np.array([self.cx, self.cy], dtype=points_mm.dtype)

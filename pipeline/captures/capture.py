@@ -1,5 +1,6 @@
 """One frame from a sensor."""
 
+import math
 from dataclasses import dataclass, replace
 from typing import Self
 
@@ -19,7 +20,7 @@ class Capture:
     @property
     def portrait_scale(self) -> Array:
         """Portrait pixels to a range pixel, across and down."""
-        return np.divide(self.portrait.shape[1::-1], self.range_mm.shape[::-1], dtype=np.float32)
+        return np.array([self.portrait.shape[axis] / self.range_mm.shape[axis] for axis in (1, 0)], np.float32)
 
     def in_portrait(self, range_pixels: Array) -> Array:
         """Where (x, y) positions of the range image lie in the portrait."""
@@ -38,15 +39,21 @@ class Capture:
 
     def around(self, centre_mm: Array, reach_mm: float) -> Self:
         """The part of the frame within reach of a point, as a view on the same pixels."""
-        centre = self.camera.project(centre_mm)
-        reach = reach_mm / np.array(self.camera.pixel_mm_at(float(centre_mm[2])))
-        size = np.array(self.range_mm.shape[::-1])
-        start = np.clip(np.floor(centre - reach), 0, size - 1).astype(int)
-        stop = np.clip(np.ceil(centre + reach), start + 1, size).astype(int)
-        (left, top), (right, bottom) = np.rint(np.array([start, stop]) * self.portrait_scale).astype(int)
+        centre, pixel_mm = self.camera.project(centre_mm).tolist(), self.camera.pixel_mm_at(float(centre_mm[2]))
+        reach = (reach_mm / each for each in pixel_mm)
+        (columns, portrait_columns), (rows, portrait_rows) = map(
+            _spans, centre, reach, self.range_mm.shape[::-1], self.portrait.shape[1::-1], strict=True
+        )
         return replace(
             self,
-            range_mm=self.range_mm[start[1] : stop[1], start[0] : stop[0]],
-            portrait=self.portrait[top:bottom, left:right],
-            camera=self.camera.cropped(int(start[0]), int(start[1])),
+            range_mm=self.range_mm[rows, columns],
+            portrait=self.portrait[portrait_rows, portrait_columns],
+            camera=self.camera.cropped(columns.start, rows.start),
         )
+
+
+def _spans(centre: float, reach: float, size: int, portrait_size: int) -> tuple[slice, slice]:
+    """Along one axis: at least one pixel of the range image, and the same part of the portrait."""
+    start = min(max(math.floor(centre - reach), 0), size - 1)
+    stop = min(max(math.ceil(centre + reach), start + 1), size)
+    return slice(start, stop), slice(round(start * portrait_size / size), round(stop * portrait_size / size))

@@ -32,12 +32,14 @@ class Channel:
     description: str
     reads: Literal["shape", "portrait"]
     extractor: Callable[[Bundle], Extractor]
+    extractor_beside_sface: Callable[[Bundle], Extractor] | None = None  # a quicker one, where less rests on it
     # "eigen" and "fisher" are the baselines' own. None: nothing is learned, and the features are the embedding.
     lda: Literal["stepwise", "regularised", "eigen", "fisher"] | None
     shrinkage: float = 0.5  # for regularised LDA
     dimensions: int = 128  # at most
     selection: Stage | None = None  # of the features that LDA is shown
     comparer: Comparer = COSINE
+    reads_landmarks: bool = True
 
     @property
     def projection_file(self) -> str:

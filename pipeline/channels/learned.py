@@ -10,12 +10,17 @@ from pipeline.inference import Network
 
 
 class _Embedder:
-    def __init__(self, network: bytes, planes: slice) -> None:
+    def __init__(self, network: bytes, planes: slice, *, mirrored: bool = False) -> None:
+        """`mirrored` takes the mean for the face and its mirror image, in twice the time."""
         self._network = Network(network)
         self._planes = planes
+        self._mirrored = mirrored
 
     def __call__(self, face: Face) -> tuple[Array, float]:
-        answer = self._network(face.frontal.planes[self._planes])
+        planes = face.frontal.planes[self._planes]
+        answer = self._network(planes)
+        if self._mirrored:
+            answer = (answer + self._network(planes[..., ::-1])) / 2
         return unit(answer[:-1]), float(expit(answer[-1]))
 
 
@@ -25,11 +30,15 @@ SHAPE = Channel(
     reads="shape",
     extractor=lambda bundle: _Embedder(bundle["shape.onnx"], SHAPE_PLANES),
     lda="regularised",
+    reads_landmarks=False,
 )
 APPEARANCE = Channel(
     name="appearance",
     description="A learned embedding of the portrait",
     reads="portrait",
-    extractor=lambda bundle: _Embedder(bundle["appearance.onnx"], APPEARANCE_PLANES),
+    # On real faces the mirror image lets in up to 4 more frames in 100, but beside SFace it adds next to nothing.
+    extractor=lambda bundle: _Embedder(bundle["appearance.onnx"], APPEARANCE_PLANES, mirrored=True),
+    extractor_beside_sface=lambda bundle: _Embedder(bundle["appearance.onnx"], APPEARANCE_PLANES),
     lda="regularised",
+    reads_landmarks=False,
 )

@@ -13,7 +13,7 @@ from pipeline.evaluation.degrade import Degradation, degrade
 from pipeline.evaluation.landmark_error import Placed
 from pipeline.matching.enrolment import flaw
 from pipeline.progress import OnProgress, track
-from pipeline.recognizer import Recognizer
+from pipeline.recognizer import Extra, Recognizer
 from pipeline.sighting import Sighting
 from pipeline.workers import Workers
 
@@ -25,6 +25,14 @@ CAPTURES_A_WORKER = 24
 class Job:
     make_capture: Callable[[], Capture]  # called in the worker, so that pixels never cross between processes
     is_probe: bool
+    is_labelled: bool = False  # with landmarks
+
+    @property
+    def extras(self) -> Extra:
+        """A probe takes what the door takes, but is scored even if it is refused."""
+        if not self.is_probe:
+            return Extra.ALL
+        return Extra.EMBED_UNUSABLE | (Extra.REFINE_LANDMARKS if self.is_labelled else Extra.NONE)
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)
@@ -57,7 +65,7 @@ def _examine(recognizer: Recognizer, job: Job, degradation: Degradation | None) 
         return Examined(unreadable=str(error))
     capture = degrade(original, degradation, is_probe=job.is_probe)
     started = time.perf_counter()
-    sighting = recognizer.examine(capture)
+    sighting = recognizer.examine(capture, job.extras)
     seconds = time.perf_counter() - started
     if sighting is None:
         return Examined(seconds=seconds)

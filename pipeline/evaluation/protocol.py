@@ -132,7 +132,14 @@ def _check(dataset: Dataset, site_sizes: Sequence[int]) -> None:
 
 
 def _examine(examiner: Examiner, dataset: Dataset, names: Iterable[str], *, is_probe: bool) -> dict[str, Examined]:
-    jobs = {name: Job(make_capture=partial(read_capture, dataset.captures[name]), is_probe=is_probe) for name in names}
+    jobs = {
+        name: Job(
+            make_capture=partial(read_capture, dataset.captures[name]),
+            is_probe=is_probe,
+            is_labelled=name in dataset.landmarks,
+        )
+        for name in names
+    }
     return dict(zip(jobs, examiner.examine(list(jobs.values()), "Probes" if is_probe else "Gallery"), strict=True))
 
 

@@ -21,7 +21,7 @@ from pipeline.training import examples, objectives, soundness
 from pipeline.training.bunches import gather_bunches
 from pipeline.training.columns import joined_on_disk
 from pipeline.training.descent import Lesson, teach
-from pipeline.training.finishing import both_ways, in_bytes
+from pipeline.training.finishing import in_bytes
 from pipeline.training.networks import to_onnx
 
 # How many to simulate, and how many of them make a job.
@@ -81,6 +81,4 @@ def _finished(lesson: Lesson) -> bytes:
     """The small networks stay in floats: they would gain little time, and landmarks would move by 0.2 mm."""
     planes = lesson.columns[0]
     network = to_onnx(lesson.network, planes=planes.shape[1])
-    if lesson.name == "appearance":
-        return in_bytes(both_ways(network), planes)
-    return in_bytes(network, planes) if lesson.name in ("locator", "shape") else network
+    return in_bytes(network, planes) if lesson.name in ("locator", "shape", "appearance") else network

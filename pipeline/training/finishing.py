@@ -6,28 +6,11 @@ from pathlib import Path
 
 import numpy as np
 import onnx
-from onnx import helper, numpy_helper
 from onnxruntime.quantization import CalibrationDataReader, QuantType, quantize_static
 
 from pipeline.arrays import Array
 
 _EXAMPLES = 400
-
-
-def both_ways(network: bytes) -> bytes:
-    """It answers with the mean for a face and its mirror image. On real faces that lets 4 more frames in 100 in."""
-    model = onnx.load_from_string(network)
-    graph, answer = model.graph, model.graph.output[0].name
-    for node in graph.node:
-        node.input[:] = ["both" if name == "planes" else name for name in node.input]
-        node.output[:] = ["answers" if name == answer else name for name in node.output]
-    graph.initializer.extend(
-        numpy_helper.from_array(np.array([value]), name) for name, value in (("last", -1), ("beyond", -(2**31)))
-    )
-    graph.node.insert(0, helper.make_node("Slice", ["planes", "last", "beyond", "last", "last"], ["mirrored"]))
-    graph.node.insert(1, helper.make_node("Concat", ["planes", "mirrored"], ["both"], axis=0))
-    graph.node.append(helper.make_node("ReduceMean", ["answers"], [answer], axes=[0]))
-    return model.SerializeToString()
 
 
 class _Examples(CalibrationDataReader):

@@ -38,7 +38,7 @@ ROOMS, VISITS, FRAMES_A_SECOND, EVALUATED = 12, 4, 30, 400
 STAGES = {
     "locate": (face, "islice"),
     "register": (face, "register"),
-    "landmarks": (Landmarker, "find"),
+    "landmarks": (Landmarker, "estimate"),
     "soundness": (Assessor, "soundness"),
     "assess": (Assessor, "problem"),
     "own channels": (recognizer, "extract_all"),

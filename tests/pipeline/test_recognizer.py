@@ -14,7 +14,7 @@ from pipeline.captures.capture import Capture
 from pipeline.captures.files import find_captures, read_capture
 from pipeline.matching.attempt import decide
 from pipeline.matching.enrolment import flaw
-from pipeline.recognizer import Recognizer
+from pipeline.recognizer import Extra, Recognizer
 from pipeline.registration import Pose, register
 from pipeline.sighting import NOSE_TIP, Problem
 from pipeline.simulation.sensor import CHEAP_DEPTH, SCANNER
@@ -54,10 +54,19 @@ def test_nearest_of_two_people_in_a_room_is_taken(recognizer):
     assert seen.landmarks.pixels[NOSE_TIP] == pytest.approx([880, 360], abs=20)
 
 
-def test_search_that_stops_at_the_nearest_face_gives_the_same_template(recognizer):
+def test_door_spares_the_extras_and_sees_the_same(recognizer):
     room = in_a_room(("sample-a", (250, 200), 1100), ("sample-b", (700, 150), 600))
-    whole, quick = (recognizer.examine(room, count_faces=count).template for count in (True, False))
-    assert all(np.array_equal(whole.embeddings[name], quick.embeddings[name]) for name in whole.embeddings)
+    whole, quick = (recognizer.examine(room, extras) for extras in (Extra.ALL, Extra.NONE))
+    np.testing.assert_equal(vars(whole.template), vars(quick.template))
+    assert (whole.problem, whole.distance_mm) == (quick.problem, quick.distance_mm)
+    assert 0 < np.abs(whole.landmarks.pixels - quick.landmarks.pixels).max() < 8
+
+
+def test_door_does_not_embed_a_face_that_it_cannot_use(recognizer, capture):
+    dark = replace(capture, portrait=np.zeros_like(capture.portrait))
+    whole, quick = (recognizer.examine(dark, extras) for extras in (Extra.ALL, Extra.NONE))
+    assert whole.problem is quick.problem is Problem.TOO_DARK
+    assert (list(whole.template.embeddings), list(quick.template.embeddings)) == (["shape", "appearance"], [])
 
 
 def test_stored_crop_gives_the_template_again(recognizer):

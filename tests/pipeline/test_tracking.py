@@ -55,3 +55,10 @@ def test_forgetting_ends_the_skipping(recognizer):
     seen(tracker, [ADA] * 10)
     tracker.forget()
     assert seen(tracker, [ADA], first=10) == [True]
+
+
+def test_room_that_stays_still_is_examined_once_a_second_until_someone_comes(recognizer):
+    tracker = Tracker(recognizer)
+    examined = np.flatnonzero(seen(tracker, [DARK] * 250, apart_s=1 / 32))
+    assert np.diff(examined)[-3:].tolist() == [32] * 3
+    assert seen(tracker, [replace(BEN, range_mm=BEN.range_mm * np.float32(0.9))], first=250) == [True]

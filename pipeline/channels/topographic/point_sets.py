@@ -35,7 +35,7 @@ def for_hausdorff(*point_sets: Array) -> Array:
     """
     elsewhere = (np.uint8(1) - (points & INNER_FACE) for points in point_sets)
     maps_px = np.stack([cv2.distanceTransform(each, cv2.DIST_L2, cv2.DIST_MASK_PRECISE) for each in elsewhere])
-    return np.append(np.minimum(compared_part(maps_px), CUT_MM / PIXEL_MM) * PIXEL_MM, CUT_MM).astype(np.float32)
+    return np.append(np.minimum(compared_part(maps_px), CUT_MM / PIXEL_MM) * PIXEL_MM, [CUT_MM]).astype(np.float32)
 
 
 def _baddeley_likeness(matrix: Array, embedding: Array) -> Array:

@@ -46,6 +46,7 @@ class Observer:
         )
 
     def _placed(self, face: Face, cues: Cues) -> Placed:
-        found = self._landmarkers[cues].find(face.frontal, (face.range_jets, face.portrait_jets))
+        landmarker = self._landmarkers[cues]
+        found = landmarker.refine(face.frontal, landmarker.estimate(face.frontal))
         points_mm = face.pose.to_camera(replace(face, landmarks=found).landmarks_mm)
         return Placed(face.capture.camera.project(points_mm), points_mm, face.capture.camera)

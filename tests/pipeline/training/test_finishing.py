@@ -4,7 +4,7 @@ import pytest
 from onnx import numpy_helper
 
 from pipeline.inference import Network
-from pipeline.training.finishing import both_ways, in_bytes
+from pipeline.training.finishing import in_bytes
 
 RNG = np.random.default_rng(0)
 PLANES = RNG.uniform(0, 255, (20, 2, 6, 6))
@@ -19,12 +19,6 @@ def network():
     )
     model.graph.initializer.append(numpy_helper.from_array(RNG.normal(size=(4, 2, 3, 3)).astype(np.float32), "kernel"))
     return model.SerializeToString()
-
-
-def test_both_ways_is_the_mean_for_a_face_and_its_mirror_image(network):
-    plain = Network(network)
-    expected = (plain(PLANES[0]) + plain(PLANES[0, ..., ::-1])) / 2
-    assert Network(both_ways(network))(PLANES[0]) == pytest.approx(expected, abs=0.01)
 
 
 def test_network_in_bytes_gives_nearly_the_same_answer(network, caplog):
