@@ -92,10 +92,10 @@ def test_an_owner_signs_in_and_is_served_every_page_of_the_menu_and_its_files(de
 
 def test_the_owner_opens_the_hubs_own_door_and_a_webhook_tells_of_it(kiosk, desk):
     start_receiver(kiosk)
-    desk.api("POST", "/integrations/webhooks", url=RECEIVER, kinds=["accept"])
+    desk.api("POST", "/integrations/webhooks", url=RECEIVER, kinds=["admin"])
     desk.api("POST", "/gates/main/open", reason="A courier")
     until(lambda: any(line.endswith("open: manual") for line in kiosk.door_log()))
-    until(lambda: '"manual"' in kiosk.run("journalctl --unit receiver --output cat"))
+    until(lambda: '"event": "open"' in kiosk.run("journalctl --unit receiver --output cat"))
 
 
 def test_the_owner_enrols_someone_at_the_hubs_own_gate(kiosk, desk):
