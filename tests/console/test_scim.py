@@ -1,13 +1,17 @@
 """SCIM, as scim2-tester checks it and as Entra and Okta speak it."""
 
 import json
+from io import BytesIO
+from zipfile import ZipFile
 
 import pytest
 from scim2_client.engines.httpx2 import SyncSCIMClient
 from scim2_tester import Status, check_server
 
 from device.admin import people
+from device.admin.disclosure import disclose_as_zip
 from device.hub.scim.users import MOST_JUDGED
+from device.store import People
 from tests.hub.building import people_at
 
 CORE, MESSAGES = "urn:ietf:params:scim:schemas:core:2.0:", "urn:ietf:params:scim:api:messages:2.0:"
@@ -131,6 +135,8 @@ def test_person_from_a_provider_enrols_only_with_their_consent(hub, scim):
     hub.enrol("cleo", 3, face="c")
     assert [people_at(hub.hub)["cleo"][each] for each in ("consent", "waiting")] == ["form", False]
     assert scim.find("User", 'externalId eq "c-3"') == [cleo["id"]]
+    with hub.store() as store, ZipFile(BytesIO(disclose_as_zip(store, "test", People(store).get("cleo")))) as theirs:
+        assert json.loads(theirs.read("record.json"))["identity_provider"] == {"userName": "cleo", "externalId": "c-3"}
 
 
 def test_group_opens_nothing_and_follows_each_way_of_changing_its_members(hub, scim):
