@@ -21,6 +21,7 @@ CARD_ONLY = "card-only"
 MOST_ROWS = 500_000
 
 _SPREADSHEET_ERROR = re.compile(r"#(?:N/A|REF!|VALUE!|NAME\?|NULL!|NUM!|DIV/0!|##+)")
+_TOTAL = re.compile(r"(?:grand |sub-?)?totals?:?|sum:?", re.IGNORECASE)
 _NO_CONSENT = {"no", "n", "false", "0", "none", "null", "nan", "n/a", "na", "-", "pending", "refused", "withdrawn"}
 
 # A list has few dates and patterns of hours, and many people on each.
@@ -90,6 +91,8 @@ def _check_shape(header: list[str], row: Row, cells: dict[str, str]) -> None:
         raise BadInput("the row is short of cells, so its one date may be meant for until. Write every separator.")
     if cells["person"] and sum(map(bool, row.cells)) == 1 < sum(map(bool, header)):
         raise BadInput("only one cell is filled, as in a total or a title. Delete the row, or give a name or a card.")
+    if _TOTAL.fullmatch(cells["person"]) and not cells["name"]:
+        raise BadInput("this looks like a total. Delete the row, or give a name.")
     for column in COLUMNS:
         if "#" in cells[column] and _SPREADSHEET_ERROR.search(cells[column]):
             raise BadInput(f"{column}: {cells[column][:20]} is a spreadsheet's error. Mend it there, and save again.")

@@ -1,5 +1,6 @@
 """Staff lists. The file is the body of each request, and is held in memory only while that is answered."""
 
+from dataclasses import replace
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -96,7 +97,7 @@ def preview_list(
     Name a column's heading as in `until=End date`, twice to join two, or with no value if the list has none.
     """
     try:
-        return preview.preview(store, layout.upload(content))
+        return _without_options(preview.preview(store, layout.upload(content)))
     except BadInput as problem:
         return Unreadable(problem=words_for(problem))
 
@@ -106,4 +107,9 @@ def load_list(
     layout: Annotated[PreviewedLayout, Query()], content: Content, actor: Manager, store: OpenStore
 ) -> preview.Outcome:
     """Makes just the changes that were previewed. If they would now differ, it makes none, and gives 409."""
-    return preview.load_as_previewed(store, actor.name, layout.upload(content), layout.fingerprint)
+    return _without_options(preview.load_as_previewed(store, actor.name, layout.upload(content), layout.fingerprint))
+
+
+def _without_options(outcome: preview.Outcome) -> preview.Outcome:
+    """A bad row's cause may name one of the command line's."""
+    return replace(outcome, first_bad=[replace(row, cause=words_for(BadInput(row.cause))) for row in outcome.first_bad])

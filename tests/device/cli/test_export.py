@@ -8,8 +8,11 @@ import pytest
 
 from device.admin.archives.archive import Label, write_archive
 from device.admin.new_site import create_site
+from device.admin.people import add_person
+from device.admin.visitors import Visit, give_pass
 from device.demo.cast import SAMPLES
 from device.directory.record import merge, to_json
+from device.directory.roles import Actor, Role
 from device.site.clock import utc_now
 from device.site.folder import Site
 from device.store.changes import drop
@@ -255,3 +258,14 @@ def test_a_name_that_arrives_partly_composed_is_found_in_any_form(enrolled, take
     write_archive(file := tmp_path / "export", passphrase, label, [json.dumps(ada).encode()])
     take(file)
     assert there("people", "show", "vi\u1ec7t", "--json").json()["card"] == 1
+
+
+def test_a_visitor_and_someone_yet_to_consent_are_the_same_at_the_other_gate(store, other, export, take):
+    host = add_person(store, "warden", "host", {})
+    visitor = give_pass(store, Actor("warden", Role.MANAGER), "Vic", Visit(["everyone"], host="host", card=7))
+    take(export("host", visitor.person))
+    with open_store(other) as theirs:
+        assert [(each.consent, each.visitor, each.host) for each in People(theirs)] == [
+            (None, False, None),
+            (None, True, host.uid),
+        ]

@@ -17,6 +17,7 @@ cleo;Cleo;Park;1;2020-01-01;;IT
 ben;Ben;Quillfeather;2;;;IT
 dan;Dan;Person;2x;;;IT
 Printed on 4 March
+Total;;;8;;;
 """
 
 
@@ -44,7 +45,7 @@ def test_columns_are_guessed_alike_in_a_text_file_and_a_workbook():
 
 def test_what_is_loaded_is_what_was_previewed_though_a_row_frees_a_card_for_the_next(store, people):
     seen = preview.preview(store, upload())
-    assert (seen.added, seen.updated, seen.unchanged, [row.line for row in seen.first_bad]) == (1, 1, 1, [6, 7])
+    assert (seen.added, seen.updated, seen.unchanged, [row.line for row in seen.first_bad]) == (1, 1, 1, [6, 7, 8])
     assert preview.FieldChange("card", "1", "5") in seen.first_updated[0].changes
     people.suspend("ben")  # which the list does not touch
     assert preview.load_as_previewed(store, "warden", upload(), seen.fingerprint) == seen
