@@ -1,5 +1,6 @@
 """Finding people by part of a name. Records are sealed, so the index is in memory alone, and follows the revisions."""
 
+import pickle
 import sys
 import threading
 import unicodedata
@@ -76,7 +77,9 @@ class _Index:
         new = {key: entry for key, entry in changes.items() if entry}
         self._by_key |= new
         if len(changes) > _FEW_CHANGES:
-            self._sorted = sorted(self._by_key.values())
+            # A copy lies in memory in the order in which it is read, and so is searched several times as fast.
+            self._sorted = pickle.loads(pickle.dumps(sorted(self._by_key.values())))
+            self._by_key = {entry.key: entry for entry in self._sorted}
             return
         self._sorted = self._sorted.copy()
         for entry in old:

@@ -14,7 +14,7 @@ from pipeline.errors import Fault
 log = logging.getLogger(__name__)
 
 # Enough to read 100,000 people. A larger site's gates are not kept waiting for the rest: its first search is.
-_LONGEST_START_S = 10
+_LONGEST_START_S = 20
 _TURN_S, _TURNS_A_ROUND = 1, 60
 
 
