@@ -95,8 +95,10 @@ class People:
 
     def ever_given(self, card: int) -> list[Member]:
         digest = self._digest("card", card)
-        formerly = "key IN (SELECT person_key FROM former_cards WHERE card_digest = ?)"
-        return self.where(f"card_digest = ? OR {formerly}", digest, digest)
+        # With OR in place of the union, PostgreSQL would read everyone.
+        keys = """SELECT key FROM people WHERE card_digest = ?
+            UNION ALL SELECT person_key FROM former_cards WHERE card_digest = ?"""
+        return self.where(f"key IN ({keys})", digest, digest)
 
     def with_uid(self, uid: str) -> Member | None:
         return self._one("uid", uid, "uid", uid)
