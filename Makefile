@@ -23,7 +23,7 @@ demo: install
 	$(BIN)/facegate demo
 
 test: install
-	$(BIN)/pytest --numprocesses 3 --dist loadfile --quiet  # One more than the cores: many tests wait on daemons.
+	$(BIN)/pytest --numprocesses 3 --dist loadfile --no-loadscope-reorder --quiet  # One more than the cores: many tests wait on daemons.
 
 api-test: install
 	$(BIN)/pytest tests/openapi --quiet

@@ -13,6 +13,16 @@ pytest.register_assert_rewrite("tests.boot.kiosk")
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None, max_examples=40)
 settings.load_profile("seeded")
 
+# These have the long files. Begun last, one of them would keep a core busy after the others had finished.
+_FIRST = "soak", "end_to_end", "console", "hub"
+
+
+def pytest_collection_modifyitems(items):
+    def place(item):
+        return next((number for number, folder in enumerate(_FIRST) if folder == item.path.parent.name), len(_FIRST))
+
+    items.sort(key=place)
+
 
 @pytest.fixture(scope="session")
 def test_data():

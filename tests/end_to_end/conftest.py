@@ -9,22 +9,22 @@ from tests.end_to_end.rig import Rig, sample
 
 
 @contextmanager
-def new_rig():
+def new_rig(forks=False):
     # pytest's own temporary folders are too deep for a socket's path.
-    with tempfile.TemporaryDirectory() as folder, closing(Rig(Path(folder))) as made:
+    with tempfile.TemporaryDirectory() as folder, closing(Rig(Path(folder), forks)) as made:
         yield made
 
 
 @pytest.fixture
 def bare():
     """No site yet."""
-    with new_rig() as made:
+    with new_rig(forks=True) as made:
         yield made
 
 
 @pytest.fixture(scope="session")
 def enrolled_site():
-    with new_rig() as made:
+    with new_rig(forks=True) as made:
         made.run("init", "--portrait-model", "none")
         made.enrol("ada", sample("a"), "--card", 4711, "--name", "Ada [bold]O'Lace")
         made.enrol("ben", sample("b"))

@@ -12,6 +12,8 @@ from pathlib import Path
 
 import zmq
 
+from tests.end_to_end import forked
+
 FACEGATE = Path(sys.executable).with_name("facegate")
 SAMPLES = Path(__file__).parents[2] / "device" / "demo" / "samples"
 # Only a failing test waits this long.
@@ -34,7 +36,8 @@ def drop(stem, spool, name):
 
 
 class Rig:
-    def __init__(self, folder):
+    def __init__(self, folder, forks=False):
+        """With `forks`, `run` skips Python's start-up, until a test changes the environment, which that may read."""
         self.folder = folder
         self.site = folder / "site"
         self.spool = self.site / "spool"
@@ -43,6 +46,7 @@ class Rig:
         inherited = {name: value for name, value in os.environ.items() if not name.startswith(("ORT_", "XDG_"))}
         self.environment = inherited | {"FACEGATE_SITE": str(self.site), "HOME": str(self.home)}
         self.heard = []
+        self._forks_in = dict(self.environment) if forks else None
         self._processes = []
         self._numbers = itertools.count()
         self._door = zmq.Context.instance().socket(zmq.SUB)
@@ -55,9 +59,12 @@ class Rig:
         return self._processes[-1]
 
     def run(self, *arguments, status=0, typed="", program=(FACEGATE,)):
-        process = self.spawn(*arguments, program=program)
-        output, errors = process.communicate(typed, timeout=PATIENCE_S)
-        assert process.returncode == status or (status is None and process.returncode in (0, 1)), output + errors
+        if program == (FACEGATE,) and self.environment == self._forks_in:
+            code, output, errors = forked.run(arguments, self.folder, self.environment, typed, PATIENCE_S)
+        else:
+            process = self.spawn(*arguments, program=program)
+            (output, errors), code = process.communicate(typed, timeout=PATIENCE_S), process.returncode
+        assert code == status or (status is None and code in (0, 1)), output + errors
         assert "Traceback" not in errors
         return subprocess.CompletedProcess(arguments, status, output, errors)
 
