@@ -114,15 +114,15 @@ def _clash_with_their_record(held: Member, theirs: Record) -> str | None:
     merged = merge(held, theirs)
     later = [name for name in differences(held, merged) if name in ACCESS_FIELDS and name != "access"]
     if later:
-        return f"the gate has a later change of: {', '.join(later)}. Say what holds with `facegate people edit`."
+        return f"the gate has a later change of: {', '.join(later)}. Edit them here, to say what holds."
     if not held.current_faces <= merged.current_faces:
-        return "the gate has replaced their face since. Use `facegate enroll --replace` here."
-    return None if held.access else "they are in no group here. Give them one with `facegate people edit --access`."
+        return "the gate has replaced their face since. Replace it here too."
+    return None if held.access else "they are in no group here. Give them one."
 
 
 def _clash_with_others(people: People, theirs: Record) -> str | None:
     if people.find(theirs.person):
-        return "that id was given here separately. If they are one person, use `facegate people edit --access`."
+        return "that id was given here separately. If they are one person, give them the gate's group."
     if theirs.card is not None and (holder := people.holder_of(theirs.card)):
         return f"card {theirs.card} belongs to '{holder.person}' here. Change that, or enrol them afresh."
     return None

@@ -15,7 +15,7 @@ from device.admin.archives.archive import Archive, open_archive, write_archive
 from device.admin.archives.export_records import ExportRecord
 from device.directory.record import Record
 from device.link.protocol import OFFER_PIECE_BYTES
-from device.site.errors import BadInput, NotFound
+from device.site.errors import BadInput, Conflict
 from device.store.gates import Gates
 from device.store.people import People
 from device.store.policy import check_not_joined
@@ -28,7 +28,7 @@ def offer_of(store: Store, name: str) -> dict[str, Any]:
     check_not_joined(store)
     if offer := Gates(store).get(name).offer:
         return offer
-    raise NotFound(f"the gate '{name}' offers nobody. See `facegate gates list`.")
+    raise Conflict(f"the gate '{name}' offers nobody. See `facegate gates list`.")
 
 
 def take_erased_off_offers(store: Store) -> None:

@@ -11,8 +11,8 @@ from device.admin.enrolment import Request
 from device.admin.enrolment_job import State
 from device.admin.enrolment_session import ANSWER_WAIT_S, REQUESTS
 from device.directory import PersonFields
-from device.directory.fields import LONGEST_PERSON, LONGEST_TEXT
-from device.hub.api.bodies import Body
+from device.directory.fields import LONGEST_PERSON
+from device.hub.api.bodies import Body, Text
 from device.hub.guard import OpenStore, Reception
 
 router = APIRouter(tags=["Enrolment"])
@@ -52,7 +52,7 @@ _FAILURES = {
 class NewEnrolment(Body):
     person: str = Field(max_length=LONGEST_PERSON)
     gate: str = Field(max_length=64)
-    consent: Annotated[str, Field(min_length=1, max_length=LONGEST_TEXT)] | None = Field(
+    consent: Text | None = Field(
         default=None, description="Where it is on record. It is needed unless they are waiting, and have one."
     )
     replace: bool = Field(default=False, description="Their captures, instead of adding to them. It needs a manager.")

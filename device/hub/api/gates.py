@@ -2,15 +2,14 @@
 
 import shlex
 from http.client import HTTPS_PORT
-from typing import Annotated, Self
+from typing import Self
 
 from fastapi import APIRouter, Request
 from pydantic import BaseModel, Field
 
 from device.admin import gates, offers, opening
 from device.admin.gate_status import BEHIND_S, GateStatus, gate_status, gate_statuses
-from device.directory.fields import LONGEST_TEXT
-from device.hub.api.bodies import Body
+from device.hub.api.bodies import Body, Text
 from device.hub.api.paging import PAGE_SIZE, Cursor, Limit, Page, page_of
 from device.hub.guard import OpenStore, Owner, Reception, Viewer
 from device.site.errors import Conflict
@@ -66,7 +65,7 @@ class Invitation(BaseModel):
 
 
 class Opening(Body):
-    reason: Annotated[str, Field(min_length=1, max_length=LONGEST_TEXT, description="For the log.")]
+    reason: Text = Field(description="For the log.")
     in_lockdown: bool = Field(default=False, description="Open it though it is locked down. It needs a manager.")
 
 
