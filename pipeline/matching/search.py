@@ -15,7 +15,7 @@ from pipeline.matching.gallery import Gallery
 from pipeline.matching.scores import Scores
 from pipeline.template import Template
 
-SAMPLED_PEOPLE = 2048, 16_384
+SAMPLED_PEOPLE = 2048, 8192, 32_768  # Each halves the error of the one before.
 # Picking a person out costs about this many times as much as scoring them in their turn.
 _COST_OF_PICKING = 4
 # Someone is shortlisted whose rough score is this share of the least that matters. See tests/benchmarks/search.py.

@@ -23,6 +23,7 @@ def run(arguments, folder, environment, typed, patience_s):
         process.join(patience_s)
         status = process.exitcode
         process.kill(), process.join(), process.close()
+        assert status is not None, f"{arguments} took over {patience_s} s"
         return status, files[1].read_text(), files[2].read_text()
 
 

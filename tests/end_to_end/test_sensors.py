@@ -1,5 +1,4 @@
 import os
-import select
 import shutil
 import signal
 import stat
@@ -10,6 +9,7 @@ import pytest
 
 from pipeline.captures.images import read_image
 from tests import stereo_scenes as scenes
+from tests.device.waiting import until
 from tests.end_to_end.rig import SAMPLES, sample
 from tests.stereo_studio import RIG, board_pairs, light_of, wall, write_video
 
@@ -67,9 +67,16 @@ def test_driver_of_a_gate_that_is_killed_lets_go_of_the_camera(rig):
     videos = use_stereo(rig, side_by_side="pair.avi")
     write_video(videos[0], [np.zeros((720, 2560, 3), np.uint8)], rate_hz=1)
     gate = rig.start()
-    with os.fdopen(os.pidfd_open(rig.driver_of(gate))) as driver:
-        gate.kill()
-        assert select.select([driver], [], [], 60)[0]
+    driver = rig.driver_of(gate)
+    gate.kill()
+    until(lambda: has_ended(driver))
+
+
+def has_ended(process):
+    try:
+        return "(zombie)" in Path(f"/proc/{process}/status").read_text()
+    except FileNotFoundError, ProcessLookupError:
+        return True
 
 
 def test_installer_calibrates_a_pair_and_checks_it(rig):
