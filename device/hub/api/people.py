@@ -5,7 +5,7 @@ from typing import Annotated, Any, Literal, Self
 from urllib.parse import quote
 
 from fastapi import APIRouter, Path, Query, Response
-from pydantic import BaseModel, Field
+from pydantic import BaseModel, Field, WithJsonSchema
 
 from device.admin import people
 from device.admin.disclosure import disclose_as_zip
@@ -29,7 +29,10 @@ _ONLY_READ = {"consent_time", "captures", "usable_captures", "waiting", "exporte
 # What PUT clears if it is left out. To clear the rest could let someone in, or lose the record of their consent.
 _CLEARED = {"name": None, "card": None, "starts": None, "until": None, "hours": None, "card_only": False}
 
-Card = Annotated[int, Field(ge=0, le=LARGEST_CARD)]
+# In the description a maximum would be rounded to a float, and so be too large.
+Card = Annotated[
+    int, Field(ge=0, le=LARGEST_CARD), WithJsonSchema({"type": "integer", "format": "int64", "minimum": 0})
+]
 Day = Annotated[str, Field(pattern=r"^[0-9]{4}-[0-9]{2}-[0-9]{2}$", json_schema_extra={"format": "date"})]
 PersonId = Annotated[str, Path(min_length=1, max_length=4 * LONGEST_PERSON, description=_SHORT_NAME)]
 NewId = Annotated[str, Path(pattern=PRINTABLE, min_length=1, max_length=LONGEST_PERSON, description=_SHORT_NAME)]

@@ -19,7 +19,6 @@ LARGEST_LIST_MB = 30  # 100,000 rows of 300 bytes
 _FILE: dict[str, Any] = {
     "requestBody": {
         "description": "A CSV or .xlsx file.",
-        "required": True,
         "content": {"application/octet-stream": {"schema": {"type": "string", "format": "binary"}}},
     }
 }
