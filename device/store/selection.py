@@ -45,11 +45,12 @@ class Selection:
         self, store: Store, *, newest_first: bool, beyond: Entry | None = None, step: int = PAGE_ROWS
     ) -> Iterator[Entry]:
         """In the order in which they happened: a gate that was cut off sends its entries late."""
-        order = "DESC" if newest_first else "ASC"
+        columns = ("gate", "time", "key") if self.gates and self.subject is None else ("time", "key")
+        order = ", ".join(f"{column} {'DESC' if newest_first else 'ASC'}" for column in columns)
 
         def run(condition: str, values: list[str]) -> Iterator[Any]:
             query = f"""SELECT {COLUMNS} FROM audit WHERE {condition} AND (time, key) > (?, ?) AND (time, key) < (?, ?)
-                ORDER BY time {order}, key {order} LIMIT {step}"""
+                ORDER BY {order} LIMIT {step}"""
             low, high = (self.since or "0", 0), (self.before or "9999", 0)
             reached = beyond and (beyond.time, beyond.key)
             while True:
@@ -92,7 +93,10 @@ class Selection:
             return [replace(self, since=None, before=None)._condition()]
         categories = self._categories or CATEGORIES
         if self.gates:
-            return [("gate = ? AND category = ?", [gate, each]) for gate in self.gates for each in categories]
+            # Given `gate = ?`, either database may take a category's index, and read every gate's entries. With a
+            # list, only the index on gates has the order that is asked for.
+            one_gate = "gate IN (?, ?) AND category = ?"
+            return [(one_gate, [gate, gate, each]) for gate in self.gates for each in categories]
         return [("category = ?", [each]) for each in categories]
 
     def _condition(self) -> tuple[str, list[str]]:

@@ -3,10 +3,11 @@ import shutil
 import pytest
 
 from device.directory.decision import Decision
-from device.store.audit import AuditLog
+from device.store.audit import AuditLog, NewEntry
 from device.store.database import open_store
 from device.store.entries import COLUMNS
 from device.store.key import Tampered
+from device.store.selection import Selection
 
 
 def decision(subject=None, *, accepted=False, score=None):
@@ -102,3 +103,14 @@ def test_entry_names_who_acted_and_which_fields_changed(people, log):
     people.edit("ada", card=9)
     *_, entry = log.entries()
     assert entry.details["user"] == "warden" and entry.details["changed"] == ["card"]
+
+
+@pytest.mark.parametrize("chosen", [{"gates": ["quiet"]}, {"kinds": ["reject"]}, {"subject": "a"}, {"before": "2001"}])
+def test_rare_entry_is_found_without_reading_the_others(store, chosen):
+    rare = NewEntry("reject", "covered", "a", {"gate": "quiet"}, time="2000-01-01T00:00:00.000Z")
+    common = NewEntry("reject" if "gates" in chosen else "accept", "", "b", {"gate": "busy"})
+    AuditLog(store).extend([rare, *[common] * 1000])
+    steps = []
+    store.db.set_progress_handler(lambda: steps.append(1), 1)
+    assert [each.event for each in Selection(**chosen).by_time(store, newest_first=True)] == ["covered"]
+    assert len(steps) < 1000
