@@ -124,6 +124,7 @@ def test_everything_starts_again_by_itself_when_the_system_does(kiosk):
     kiosk.run("systemctl soft-reboot", check=False)
     ask = f"systemctl show --value --property InvocationID {' '.join(units)}"
     until(lambda: len(set(kiosk.run(ask, check=False).split()) - before) == len(units))
+    kiosk.run("systemctl is-system-running --wait", check=False)  # On a busy machine, a screenshot can miss a refusal.
     kiosk.check_that_ada_alone_gets_in()
 
 
