@@ -70,8 +70,8 @@ matching:
     one_kind: {at_1_in_10000: 4.4, each_tenfold: 0.9}
   # A claim, or a search of few people, is judged as a search of this many: the one margin under the site's rate.
   least_chances: 5
-  # Shape and portrait must each reach this alone. It falls with the turn as the means do, so that 2% of strangers'
-  # shapes reach it in any pose.
+  # Shape and portrait must each reach this alone. It falls with the turn as the means do, and rises for pooled
+  # captures, so that 2% of strangers' shapes reach it in any pose and however they are enrolled.
   least_of_each_kind: 2.55
   # In 1:N the best person must lead the next by this.
   lead: 1.0

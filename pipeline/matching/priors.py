@@ -16,7 +16,9 @@ class Expected(NamedTuple):
 
     mean: Array  # cosine
     std: Array  # of the centred score
-    by_pose: Array  # 1 in the member's own pose, and less as the two part
+    # How high the closest strangers score in one kind of evidence. It is 1 for single captures in one pose, less as
+    # the poses part, and more for pooled captures: pooling raises a lookalike's cosine by more than it does the std.
+    tail: Array
 
 
 class Priors:
@@ -40,4 +42,4 @@ class Priors:
         agreement = agreement * probe.agreement
         mean = self._colour if in_colour and probe.in_colour else self._infrared
         mean = (mean + mean * self._light * shared_light) * (by_pose / agreement)
-        return Expected(mean=mean, std=self.std / np.sqrt(agreement), by_pose=by_pose)
+        return Expected(mean=mean, std=self.std / np.sqrt(agreement), tail=by_pose / np.sqrt(agreement))

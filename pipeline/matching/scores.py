@@ -90,7 +90,7 @@ class Scorer:
             widths = np.sqrt(np.maximum(sum_of_squares - squares, 1e-6) / (self._trusted + cohort.people - 1))
             # The tails were measured on whole populations, so no one face earns a lower threshold.
             widths[0] = np.maximum(widths[0], 1)
-            widths[1:] *= expected.by_pose
+            widths[1:] *= expected.tail
             return widths
 
         by = divisors(everyones)

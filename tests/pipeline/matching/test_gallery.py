@@ -123,3 +123,15 @@ def test_likeness_counts_for_less_where_a_shared_light_and_pose_would_give_it(rn
     gallery.enrol("ada", [replace(template(rng, ada), conditions=lit)])
     alike, unlike = (gallery.compare(replace(probe, conditions=each)).fused[0] for each in (lit, other))
     assert alike < unlike - 0.3
+
+
+def test_strangers_pass_the_shape_check_no_more_often_against_pooled_captures(rng):
+    def highest_strangers(captures):
+        gallery = Gallery(CHANNELS, CALIBRATION, LIMITS)
+        for number, face in enumerate(faces[:20]):
+            gallery.enrol(str(number), [template(rng, face, noise=0.7) for _ in range(captures)])
+        return np.quantile([gallery.compare(template(rng, face, noise=0.7)).kinds[0] for face in faces[20:]], 0.98)
+
+    # Real faces differ in few ways, so that lookalikes are common, while noise lies in every direction.
+    faces = unit(np.pad(rng.standard_normal((120, 2, 32)), ((0, 0), (0, 0), (0, SIZE - 32))))
+    assert highest_strangers(6) <= highest_strangers(1)
