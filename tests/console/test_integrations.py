@@ -97,6 +97,17 @@ def test_webhook_gets_its_events_signed_and_in_order_through_an_outage_and_a_kil
     assert receiver.secret.encode() not in (hub.hub.site / "store" / "gate.db").read_bytes()
 
 
+def test_owner_skips_an_event_that_is_always_refused(hub, api):
+    with Receiver() as receiver:
+        receiver.answer = lambda _: 400 if b"refused" in receiver.attempts[-1][1] else 200
+        skip = f"/webhooks/{add_webhook(api, receiver, 'reject')}/skip"
+        assert api.post(skip).status_code == 409
+        log(hub, "reject", "before"), log(hub, "reject", "refused"), log(hub, "reject", "after")
+        eventually(lambda: api.post(skip).is_success)
+        eventually(lambda: len(receiver.taken) == 2)
+    assert [each["data"]["event"] for each in receiver.events()] == ["before", "after"]
+
+
 def test_two_hubs_on_postgresql_send_each_event_once_and_one_takes_over(postgres):
     with Receiver() as receiver, Hub("--database", postgres.new_database()) as hub:
         add_webhook(hub.client("owner", "/api/v1/integrations"), receiver, "reject")

@@ -46,6 +46,10 @@ def note_failure(store: Store, destination: str, cause: str) -> None:
     _update(store, destination, failed=rfc3339(utc_now()), failure=cause)
 
 
+def note_skipped(store: Store, destination: str, entry: int) -> None:
+    _update(store, destination, cursor=entry, failure=None)
+
+
 def take_lease(store: Store, process: str) -> float:
     """Takes or renews the right to send, if it can be had. Returns for how many seconds `process` has it."""
     if (left_s := _lease_left_s(store, process)) is not None:

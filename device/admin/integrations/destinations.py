@@ -9,10 +9,11 @@ from typing import Any, ClassVar, Literal
 from urllib.parse import urlsplit
 
 from device.admin.integrations import deliveries
-from device.admin.integrations.events import Kind
+from device.admin.integrations.events import Kind, events_between
 from device.site.errors import BadInput, Conflict, NotFound
 from device.store.audit import AuditLog
 from device.store.documents import Documents
+from device.store.entries import latest_key
 from device.store.store import Store
 
 MOST_WEBHOOKS = 10  # Each has a thread, and a connection to the directory.
@@ -111,6 +112,19 @@ def add_webhook(store: Store, actor: str, url: str, kinds: Sequence[Kind], autho
 def choose_kinds(store: Store, actor: str, name: str, kinds: Sequence[Kind]) -> Webhook:
     with store.writing():
         return _save(store, actor, "edit", replace(get_destination(store, Webhook, name), kinds=sorted(set(kinds))))
+
+
+def skip_event(store: Store, actor: str, name: str) -> Webhook:
+    """Gives up the event that it keeps refusing, so that those after it can be sent."""
+    webhook, cursor = get_destination(store, Webhook, name), deliveries.delivery_to(store, name).cursor
+    refused = next(events_between(store, webhook.kinds, cursor, latest_key(store)), None)
+    with store.writing():
+        delivery = deliveries.delivery_to(store, name)
+        if not (refused and delivery.failure and delivery.cursor == cursor):
+            raise Conflict("no event is being refused just now.")
+        deliveries.note_skipped(store, name, refused.entry)
+        AuditLog(store).admin("webhook skip", actor, note=webhook.address, skipped=refused.entry)
+    return webhook
 
 
 def set_account[Server: (Broker, MailServer)](store: Store, actor: str, account: Server) -> Server:

@@ -155,6 +155,12 @@ def try_webhook(webhook: str, actor: Owner, store: OpenStore) -> Delivery:
     return Delivery(**send_test(store, actor.name, Webhook, webhook))
 
 
+@router.post("/webhooks/{webhook}/skip")
+def skip_event(webhook: str, actor: Owner, store: OpenStore) -> WebhookState:
+    """Gives up the event that it keeps refusing, so that those after it can be sent. The event stays in the log."""
+    return WebhookState(**destinations.shown(store, destinations.skip_event(store, actor.name, webhook)))
+
+
 @router.get("/mqtt")
 def get_mqtt(_: Owner, store: OpenStore) -> MqttState:
     return MqttState(**destinations.shown(store, destinations.get_destination(store, Broker, MQTT)))

@@ -16,10 +16,7 @@ from device.admin.integrations import deliveries
 from device.admin.integrations.destinations import AnyDestination, Broker, Webhook, all_destinations, begin_test
 from device.admin.integrations.events import events_between
 from device.admin.integrations.outages import Outages
-from device.hub.senders.mail import MailSender
-from device.hub.senders.mqtt import Gates, MqttSender
-from device.hub.senders.sender import WAIT_S, Sender, Undelivered
-from device.hub.senders.webhook import WebhookSender
+from device.hub.senders.sender import WAIT_S, Gates, Sender, Undelivered
 from device.site.errors import BadInput, Fault
 from device.site.folder import Site
 from device.site.time_zone import site_zone
@@ -154,13 +151,24 @@ class _Courier(_Follower):
             try:
                 if self._may_send():
                     self._send_some(store)
-                retry_s = 0.0
             except Undelivered as failure:
                 if not retry_s:
                     log.warning("%s %s: %s", self.destination.channel, self.destination.address, failure)
                 deliveries.note_failure(store, self.destination.id, str(failure))
                 retry_s = min(max(2 * retry_s, FIRST_RETRY_S), LONGEST_RETRY_S)
-            self._stopping.wait(retry_s or self._sender.rest_s)
+                self._back_off(store, retry_s)
+            else:
+                retry_s = 0.0
+                self._stopping.wait(self._sender.rest_s)
+
+    def _back_off(self, store: Store, wait_s: float) -> None:
+        """An owner ends the wait by a test that arrives, or by skipping the event."""
+        ends_s = time.monotonic() + wait_s
+        while not self._stopping.wait(_ROUND_S):
+            delivery = deliveries.delivery_to(store, self.destination.id)
+            if not delivery.failure or delivery.cursor != self._saved or time.monotonic() >= ends_s:
+                self._cursor = self._saved = delivery.cursor
+                return
 
     def _send_some(self, store: Store) -> None:
         end, save_at_s, has_sent = latest_key(store), time.monotonic() + _SAVE_S, False
@@ -180,6 +188,11 @@ class _Courier(_Follower):
 
 
 def _sender_for(destination: AnyDestination, site: Site, gates: Gates) -> Sender:
+    # Most sites use none, and their libraries are slow to load.
+    from device.hub.senders.mail import MailSender
+    from device.hub.senders.mqtt import MqttSender
+    from device.hub.senders.webhook import WebhookSender
+
     if isinstance(destination, Webhook):
         return WebhookSender(destination)
     if isinstance(destination, Broker):

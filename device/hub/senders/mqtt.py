@@ -14,14 +14,12 @@ from device.admin.integrations.destinations import Broker
 from device.admin.integrations.events import Event
 from device.hub.senders import sender
 from device.hub.senders.home_assistant import OFFLINE, ONLINE, availability_topic, event_message, retained_messages
-from device.hub.senders.sender import Undelivered, explaining
+from device.hub.senders.sender import Gates, Undelivered, explaining
 from device.site.clock import utc_now
 
 # Automations act on a decision as if it were being made now, so after an outage the old ones are left out.
 FRESH_S = 120
 _KEEPALIVE_S = 30
-
-type Gates = Callable[[], Sequence[GateStatus]]
 
 
 class MqttSender:

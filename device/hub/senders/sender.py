@@ -3,14 +3,17 @@
 import os
 import socket
 import ssl
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from typing import Protocol
 
+from device.admin.gate_status import GateStatus
 from device.admin.integrations.events import Event
 
 WAIT_S = 10.0  # for an answer
 REST_S = 0.2  # between looks at the log
+
+type Gates = Callable[[], Sequence[GateStatus]]
 
 
 class Undelivered(Exception):
