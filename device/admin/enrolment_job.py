@@ -12,7 +12,6 @@ from typing import Any, Literal
 from cryptography.hazmat.primitives import hpke
 from cryptography.hazmat.primitives.asymmetric.x25519 import X25519PrivateKey, X25519PublicKey
 
-from device.admin.enrolment_session import ANSWER_WAIT_S, LONGEST_SESSION_S
 from device.admin.gate_status import GateStatus
 from device.directory.member import Member
 from device.link import protocol
@@ -25,6 +24,9 @@ from device.store.summonses import Summonses
 
 State = Literal["waiting", "capturing", "checking", "confirming", "saving", "saved", "failed", "cancelled"]
 
+LONGEST_SESSION_S = 60
+# For whoever is enrolling to check the captures and agree, while the gate stays paused.
+ANSWER_WAIT_S = 60
 # Each loads the models and every face, in a process of its own.
 MOST_AT_ONCE = 8
 # Of each state before the end: how long it may last with no news, and the failure if it does.

@@ -5,6 +5,7 @@ import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 
+from device.admin.enrolment_job import ANSWER_WAIT_S, LONGEST_SESSION_S
 from device.admin.enrolment_view import enrolment_screen
 from device.recognition import Hint, Setup, hint_for, way_into
 from device.sensors.choice import open_sensor
@@ -17,9 +18,6 @@ from pipeline.matching.enrolment import flaw
 from pipeline.sighting import Sighting
 from pipeline.template import View
 
-LONGEST_SESSION_S = 60
-# For whoever is enrolling to check the captures and agree, while the gate stays paused.
-ANSWER_WAIT_S = 60
 # A view that does not come in this time is done without: not everyone can turn their head.
 VIEW_WAIT_S = 8.0
 # A scanner may give just one capture: when no more come for this long, the session ends with what it has.

@@ -8,7 +8,7 @@ from typing import Annotated, NoReturn
 import typer
 
 from device.admin import enrolment
-from device.admin.enrolment_session import ANSWER_WAIT_S
+from device.admin.enrolment_job import ANSWER_WAIT_S
 from device.admin.remote_enrolment import enrol_at
 from device.cli import person as words
 from device.cli.acting import acting_on

@@ -39,10 +39,13 @@ def hub(
     with acting_on(site_folder) as (store, _, _):
         check_not_joined(store)
         site, head, has_admins = store.site, read_head(store), bool(list_accounts(store, "admin"))
+        has_tokens = bool(list_accounts(store, "token"))
     with hub_lock(site):
         listener = Listener(site, listen, "--listen")
         for_browsers = Listener(site, console, "--console", certificate) if console else None
         server = HubServer(site, head, listener, for_browsers)
+        if has_admins or has_tokens:
+            server.load_console()
         words = f"The hub is at {listener.url}" + (f"\nThe console is at {for_browsers.url}" if for_browsers else "")
         if not has_admins:
             words += "\nTo sign in to its console, first run `facegate admins add NAME --role owner`."

@@ -9,8 +9,8 @@ from collections.abc import Callable
 from contextlib import closing, suppress
 from functools import partial
 
-from device.admin.enrolment_job import Jobs
-from device.admin.enrolment_session import ANSWER_WAIT_S, enrolment_session
+from device.admin.enrolment_job import ANSWER_WAIT_S, Jobs
+from device.admin.enrolment_session import enrolment_session
 from device.directory.policy import OWN_GATE
 from device.link import protocol
 from device.link.client import Client

@@ -5,6 +5,7 @@ from typing import Any
 from urllib.parse import urlencode
 
 from fastapi import FastAPI, Request, Security
+from fastapi.exceptions import RequestValidationError
 from fastapi.responses import JSONResponse, RedirectResponse, Response
 from fastapi.routing import iter_route_contexts
 from fastapi.security import HTTPBearer
@@ -15,7 +16,7 @@ from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from device.hub import api, console
 from device.hub.console.pages import FOLDER, error_page
-from device.hub.errors import EXPECTED, Error, status_of, words_for
+from device.hub.errors import EXPECTED, Error, Malformed, status_of, words_for
 from device.hub.guard import API, SCIM, STATIC, admit
 from device.hub.scim import messages as scim_messages
 from device.hub.scim import service as scim
@@ -80,7 +81,7 @@ def describe() -> FastAPI:
         redoc_url=None,
         redirect_slashes=False,
         max_body_size=LARGEST_BODY,
-        exception_handlers=dict.fromkeys([*EXPECTED, SCIMException, Exception], _refusal),
+        exception_handlers=dict.fromkeys([*EXPECTED, RequestValidationError, SCIMException, Exception], _refusal),
         generate_unique_id_function=lambda route: route.name,
         telemetry={"tracing": False, "metrics": False, "logs": False, "auto_configure": False},
     )
@@ -102,6 +103,7 @@ def describe() -> FastAPI:
 
 
 def _refusal(request: Request, error: Exception) -> Response:
+    error = Malformed.of(error.errors()[0]) if isinstance(error, RequestValidationError) else error
     status, words, path = status_of(error), words_for(error), request.scope["path"]
     headers = {"WWW-Authenticate": "Bearer"} if status == 401 else {}
     if status == 405:  # The router knows only of the first route that has this path.

@@ -3,9 +3,10 @@
 import logging
 import re
 import sqlite3
+from collections.abc import Mapping
 from http import HTTPStatus
+from typing import Any, Self
 
-from fastapi.exceptions import RequestValidationError
 from pydantic import BaseModel, Field
 from starlette.exceptions import HTTPException
 
@@ -27,7 +28,6 @@ _STATUSES = {
     TooLarge: HTTPStatus.CONTENT_TOO_LARGE,
     TooOften: HTTPStatus.TOO_MANY_REQUESTS,
     BadInput: HTTPStatus.BAD_REQUEST,
-    RequestValidationError: HTTPStatus.BAD_REQUEST,
     Fault: HTTPStatus.SERVICE_UNAVAILABLE,
     OSError: HTTPStatus.SERVICE_UNAVAILABLE,
     sqlite3.Error: HTTPStatus.SERVICE_UNAVAILABLE,
@@ -42,6 +42,16 @@ class Error(BaseModel):
     error: str = Field(description="What went wrong, and what to do, in words for a person.")
 
 
+class Malformed(BadInput):
+    """A request does not fit its route's model."""
+
+    @classmethod
+    def of(cls, finding: Mapping[str, Any]) -> Self:
+        """From one of pydantic's."""
+        place = ".".join(map(str, finding["loc"][1:])) if finding["type"] != "json_invalid" else ""
+        return cls(f"{place or 'the body'}: {finding['msg'].removeprefix('Value error, ').rstrip('.')}.")
+
+
 def status_of(error: Exception) -> int:
     if isinstance(error, HTTPException):
         return error.status_code
@@ -50,10 +60,6 @@ def status_of(error: Exception) -> int:
 
 def words_for(error: Exception) -> str:
     match error:
-        case RequestValidationError():
-            first = error.errors()[0]
-            place = ".".join(map(str, first["loc"][1:])) if first["type"] != "json_invalid" else ""
-            words = f"{place or 'the body'}: {first['msg'].removeprefix('Value error, ').rstrip('.')}."
         case HTTPException():
             words = f"{error.detail.lower()}."
         case OSError() | sqlite3.Error() | StoreFault():  # The cause names the hub's files, and is for its own log.

@@ -22,8 +22,8 @@ from device.admin import feed, opening
 from device.admin.pictures import take_picture
 from device.admin.retention import ROUND_S, keep_hub
 from device.door.status_socket import notify_systemd
-from device.hub.app import make_app
 from device.hub.backups import back_up_daily
+from device.hub.bounded_http import BoundedHttp
 from device.hub.errors import status_of
 from device.hub.listener import Listener
 from device.hub.people_chores import start_people_chores
@@ -57,30 +57,39 @@ class HubServer(uvicorn.Server):
     """It listens from when it is made, and `serve_forever` answers until a signal."""
 
     def __init__(self, site: Site, head: feed.Head, listener: Listener, for_browsers: Listener | None) -> None:
+        # Each gate's connection is a few hundred objects, and going over them all held every gate up.
+        gc.set_threshold(_OBJECTS_A_COLLECTION)
         self._site, self._worker = site, Worker(site, head)
         self._listeners = [listener, for_browsers] if for_browsers else [listener]
+        self._gates_port = listener.socket.getsockname()[1] if for_browsers else None
+        self._console: ASGIApp | None = None
+        self._loading = asyncio.Lock()
         authority = PlainTextResponse(authority_pem(site))
         routes = [Route(protocol.AUTHORITY_PATH, authority, methods=["GET"])]
         kinds: list[type[protocol.Request]] = [protocol.Join, protocol.Sync, protocol.Report, *_WORK]
         for kind in kinds:
             routes.append(Route(protocol.PREFIX + kind.kind, partial(self._answer, kind), methods=["POST"]))
         app = Starlette(routes=routes, exception_handlers=dict.fromkeys([BadInput, Fault], _refusal))
-        app.router.redirect_slashes, gates_port = False, listener.socket.getsockname()[1] if for_browsers else None
-        app.router.default = make_app(site, gates_port)  # All else is for people and programs.
+        app.router.redirect_slashes, app.router.default = False, self._answer_others
         options: dict[str, Any] = {"timeout_keep_alive": 2 * protocol.AWAY_S, "timeout_graceful_shutdown": 2}
-        options |= {"loop": "uvloop", "http": "httptools", "proxy_headers": False, "server_header": False}
+        options |= {"loop": "uvloop", "http": BoundedHttp, "proxy_headers": False, "server_header": False}
         super().__init__(
             uvicorn.Config(app, ws="none", lifespan="off", log_config=None, access_log=False, backlog=4096, **options)
         )
         self.config.load()
         start_people_chores(site)
 
+    def load_console(self) -> ASGIApp:
+        """With the API. They take more time to load than all the rest, so a hub that only feeds gates does without."""
+        from device.hub.app import make_app
+
+        self._console = make_app(self._site, self._gates_port)
+        return self._console
+
     def serve_forever(self) -> None:
         resource.setrlimit(resource.RLIMIT_CORE, (0, 0))  # A core dump would hold faces, and the key.
         _, most_files = resource.getrlimit(resource.RLIMIT_NOFILE)
         resource.setrlimit(resource.RLIMIT_NOFILE, (most_files, most_files))  # Each gate keeps two connections.
-        # Each gate's connection is a few hundred objects, and going over them all held every gate up.
-        gc.set_threshold(_OBJECTS_A_COLLECTION)
         self.run()
 
     async def startup(self, sockets: list[socket.socket] | None = None) -> None:
@@ -115,6 +124,11 @@ class HubServer(uvicorn.Server):
                     listener.renew()
             except (BadInput, Fault, OSError) as error:
                 log.error("%s", error)
+
+    async def _answer_others(self, scope: Scope, receive: Receive, send: Send) -> None:
+        async with self._loading:
+            console = self._console or await asyncio.to_thread(self.load_console)
+        await console(scope, receive, send)
 
     async def _answer(self, kind: type[protocol.Request], http: Request) -> ASGIApp:
         if not (signature := http.headers.get(protocol.SIGNATURE_HEADER)):

@@ -1,11 +1,14 @@
 """Every route that the hub has, with every role and with none."""
 
 import re
+from contextlib import suppress
 
+import httpx2
 import pytest
 from fastapi.routing import iter_route_contexts
 
 from device.hub.app import LARGEST_BODY, describe
+from device.hub.bounded_http import MOST_HEADER_BYTES
 
 ROLES = ["viewer", "reception", "manager", "owner"]
 # Said again here, apart from the code. The first that fits, and a route that none fits is an owner's.
@@ -75,3 +78,9 @@ def test_every_kind_of_bad_request_gets_one_shape_of_error(hub):
     for status, answer in answers:
         assert (answer.status_code, list(answer.json())) == (status, ["error"])
         assert "facegate " not in answer.json()["error"]  # Its reader has no shell.
+
+
+def test_endless_header_is_cut_off(hub):
+    with suppress(httpx2.TransportError):  # It may hang up before all has been sent.
+        assert hub.client().get("/sign-in", headers={"Padding": "x" * 20 * MOST_HEADER_BYTES}).status_code == 400
+    assert hub.client().get("/sign-in", headers={"Padding": "x" * 16_000}).status_code == 200

@@ -8,8 +8,8 @@ from pydantic import BaseModel, Field
 
 from device.admin import desk_enrolment
 from device.admin.enrolment import Request
-from device.admin.enrolment_job import State
-from device.admin.enrolment_session import ANSWER_WAIT_S, REQUESTS
+from device.admin.enrolment_job import ANSWER_WAIT_S, State
+from device.admin.enrolment_session import REQUESTS
 from device.directory import PersonFields
 from device.directory.fields import LONGEST_PERSON
 from device.hub.api.bodies import Body, Text

@@ -6,7 +6,6 @@ from dataclasses import dataclass
 from typing import Annotated, Any
 
 from fastapi import Body, Depends, Request, Response
-from fastapi.exceptions import RequestValidationError
 from pydantic import ValidationError
 from scim2_models import (
     BaseModel,
@@ -21,6 +20,7 @@ from scim2_models import (
     SearchRequest,
 )
 
+from device.hub.errors import Malformed
 from device.hub.guard import SCIM, Manager, OpenStore
 from device.hub.scim.schemas import LARGEST_PAGE, POLICY
 
@@ -90,6 +90,6 @@ def refusal(error: Exception, status: int, words: str, headers: Mapping[str, str
     if isinstance(error, SCIMException):
         told = error.to_error()
     else:
-        scim_type = "invalidSyntax" if isinstance(error, RequestValidationError) else _SCIM_TYPES.get(status)
+        scim_type = "invalidSyntax" if isinstance(error, Malformed) else _SCIM_TYPES.get(status)
         told = Error(status=status, scim_type=scim_type, detail=words)
     return answer(told.model_dump(), told.status or 400, headers)
