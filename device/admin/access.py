@@ -7,6 +7,7 @@ from typing import Any
 from device.admin.accounts import forget_group
 from device.admin.people import checked_edit, save
 from device.directory.fields import check_fields, normal_form
+from device.directory.member import Member
 from device.directory.policy import ALL_GATES, OWN_GATE, Group, Policy, lift, lock_down, set_values
 from device.site.errors import Conflict, NotFound
 from device.site.time_zone import gate_name
@@ -65,7 +66,10 @@ def add_group(store: Store, actor: str, name: str, parts: Mapping[str, Any]) -> 
 def edit_group(store: Store, actor: str, name: str, parts: Mapping[str, Any]) -> Group:
     with store.writing():
         check_not_joined(store)
-        return _set_group(store, actor, "access edit", read_policy(store).group_named(name), _checked(store, parts))
+        name = read_policy(store).group_named(name)
+        return _set_group(
+            store, actor, "access edit", name, _checked(store, parts, read_policy(store).groups[name].gates)
+        )
 
 
 def remove_group(store: Store, actor: str, name: str) -> int:
@@ -74,8 +78,7 @@ def remove_group(store: Store, actor: str, name: str) -> int:
 
     def leave(key: int) -> None:
         if member := people.with_key(key):
-            change = checked_edit(store, member, {"access": [each for each in member.access if each != name]})
-            save(store, actor, "access remove", Change(change))
+            set_groups(store, actor, "access remove", member, {*member.access} - {name})
 
     check_not_joined(store)
     name = read_policy(store).group_named(name)
@@ -88,6 +91,12 @@ def remove_group(store: Store, actor: str, name: str) -> int:
         Documents(store, PROVIDERS_LABELS).delete(name)
         change_policy(store, actor, "access remove", "group", name, {"removed": True})
     return len(keys)
+
+
+def set_groups(store: Store, actor: str, action: str, member: Member, groups: set[str]) -> None:
+    """Those that the site no longer has are left out: a new person is given `everyone` even once it is removed."""
+    standing = sorted(groups & read_policy(store).groups.keys())
+    save(store, actor, action, Change(checked_edit(store, member, {"access": standing})))
 
 
 def set_holiday(store: Store, actor: str, day: str, *, observed: bool) -> None:
@@ -128,13 +137,15 @@ def locked_down(store: Store) -> list[str]:
     return gate_names(store, [gate for gate in [OWN_GATE, *Gates(store).names()] if policy.lockdowns_at(gate)])
 
 
-def _checked(store: Store, parts: Mapping[str, Any]) -> dict[str, Any]:
+def _checked(store: Store, parts: Mapping[str, Any], held_gates: Sequence[str] = ()) -> dict[str, Any]:
     check_fields({"hours": parts.get("hours")})
-    return {part: _resolved(store, value) if part == "gates" else value for part, value in parts.items()}
+    return {part: _resolved(store, value, held_gates) if part == "gates" else value for part, value in parts.items()}
 
 
-def _resolved(store: Store, gates: Sequence[str]) -> list[str]:
-    known = {gate_name(store.site): OWN_GATE} if store.is_on_device else {}
+def _resolved(store: Store, gates: Sequence[str], held_gates: Sequence[str] = ()) -> list[str]:
+    """A group may keep a gate that the hub has forgotten, as after a restore."""
+    known = {name: name for name in held_gates if name != OWN_GATE}
+    known |= {gate_name(store.site): OWN_GATE} if store.is_on_device else {}
     known |= {name: name for name in Gates(store).names()}
     for gate in gates:
         if gate not in known:

@@ -44,7 +44,7 @@ def add_admin(
         raise BadInput("choose --sso or --password-file, not both.")
     with acting_on(site_folder) as (store, actor, _):
         password = None if sso else read_passphrase(password_file, is_new=True, word="password")
-        account = accounts.add_admin(store, actor, name, role, _groups(groups) or (), password)
+        account = accounts.add_admin(store, actor, name, role, _groups(groups, role) or (), password)
     report(account.shown(), f"{_described(account)} They sign in at the address that `facegate hub` prints.", as_json)
 
 
@@ -67,7 +67,7 @@ def edit_admin(
     with acting_on(site_folder) as (store, actor, _):
         password = read_passphrase(password_file, is_new=True, word="password") if ask or password_file else None
         account = accounts.edit_admin(
-            store, actor, name, role=role, groups=_groups(groups), password=password, drop_totp=drop_totp
+            store, actor, name, role=role, groups=_groups(groups, role), password=password, drop_totp=drop_totp
         )
     report(account.shown(), _described(account), as_json)
 
@@ -97,7 +97,7 @@ def add_token(
     Example: facegate tokens add payroll --role manager
     """
     with acting_on(site_folder) as (store, actor, _):
-        account, token = accounts.add_token(store, actor, name, role, _groups(groups) or ())
+        account, token = accounts.add_token(store, actor, name, role, _groups(groups, role) or ())
     report(account.shown() | {"token": token}, f"{_described(account)} It is shown only this once:\n  {token}", as_json)
 
 
@@ -111,7 +111,9 @@ def remove_token(name: NameArgument, site_folder: SiteOption = None, as_json: Js
     _remove("token", name, site_folder, as_json)
 
 
-def _groups(typed: str | None) -> list[str] | None:
+def _groups(typed: str | None, role: Role | None) -> list[str] | None:
+    if typed and role not in (None, Role.RECEPTION):
+        raise BadInput(f"--groups limits only reception, and would not limit the role {role}.")
     return None if typed is None else parse_names(typed)
 
 

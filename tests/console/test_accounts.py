@@ -1,5 +1,7 @@
 from playwright.sync_api import expect
 
+from device.admin.access import change_policy
+
 
 def test_owner_adds_a_token_that_works_until_it_is_removed(hub, visit):
     page = visit("/settings/tokens")
@@ -30,8 +32,18 @@ def test_last_owner_cannot_be_removed_or_demoted_from_the_console(hub):
 def test_reception_does_not_inherit_a_later_group_of_the_same_name(hub):
     hub("access", "add", "Guests")
     assert hub("tokens", "add", "desk", "--role", "reception", "--groups", "guests").json["groups"] == ["Guests"]
+    assert "only reception" in hub("tokens", "add", "hr", "--role", "manager", "--groups", "guests", status=2).err
     hub("access", "remove", "guests")
     assert [each["groups"] for each in hub("tokens", "list").json if each["name"] == "desk"] == [[]]
+
+
+def test_saving_a_group_keeps_a_gate_that_the_hub_has_forgotten(hub):
+    hub("access", "add", "Yard")
+    with hub.store() as store:
+        change_policy(store, "test", "access edit", "group", "Yard", {"gates": ["lost"]})
+    assert 'value="lost" checked' in hub.client("manager").get("/access/groups/Yard").text
+    assert hub.api().patch("/groups/Yard", json={"gates": ["lost", "main"]}).json()["gates"] == ["lost", "main"]
+    assert hub.api().patch("/groups/everyone", json={"gates": ["lost"]}).status_code == 404
 
 
 def test_manager_draws_a_groups_hours_and_a_viewer_sees_who_enters_where(hub, visit):

@@ -182,6 +182,13 @@ def test_group_opens_nothing_and_follows_each_way_of_changing_its_members(hub, s
         ("POST", "/Users", {"schemas": [f"{CORE}User"], "userName": "x" * 65}, {}, "invalidValue"),
         ("POST", "/Users", {"schemas": [f"{CORE}User"], "userName": "x", "active": "perhaps"}, {}, "invalidValue"),
         ("POST", "/Users", {"schemas": [f"{CORE}User"], "userName": "x", "displayName": "\ud800"}, {}, "invalidValue"),
+        (
+            "POST",
+            "/Groups",
+            {"schemas": [f"{CORE}Group"], "displayName": "x", "externalId": "x" * 1001},
+            {},
+            "invalidValue",
+        ),
         ("POST", "/Users", ["x"], {}, "invalidSyntax"),
         ("POST", "/Groups", {"schemas": [f"{CORE}Group"], "displayName": "x", "members": ["x"]}, {}, "invalidValue"),
     ],
@@ -190,6 +197,21 @@ def test_bad_request_is_refused_in_scims_shape(scim, method, path, body, query, 
     error = scim.send(method, path, body, 400, **query)
     assert (error["schemas"], error["status"], error["scimType"]) == ([f"{MESSAGES}Error"], "400", scim_type)
     assert scim.find("User", 'userName sw "x"') == scim.find("Group", 'displayName eq "x"') == []
+
+
+def test_leaver_is_shut_out_though_the_rest_of_the_request_is_refused(hub, scim):
+    dan, _ = (scim.add("User", userName=name) for name in ("dan", "taken"))
+    group = scim.add("Group", displayName="Vault", members=[{"value": dan["id"]}])
+    scim.patch(dan, op("Replace", "userName", "taken"), op("Replace", "active", "False"), status=409)
+    scim.patch(group, op("replace", "displayName", "Everyone"), op("remove", "members"), status=409)
+    assert [people_at(hub.hub)["dan"][each] for each in ("state", "access")] == ["suspended", ["everyone"]]
+
+
+def test_groups_are_filled_at_a_site_that_has_removed_everyone(hub, scim):
+    hub("access", "remove", "everyone")
+    scim.add("Group", displayName="Staff", members=[{"value": scim.add("User", userName="eve")["id"]}])
+    assert people_at(hub.hub)["eve"]["access"] == ["Staff"]
+    hub("access", "add", "everyone")
 
 
 def test_pages_hold_everyone_once_and_a_filter_too_wide_to_judge_is_refused(hub, scim):

@@ -8,16 +8,16 @@ from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from device.admin import access
-from device.admin.people import checked_edit, save
 from device.admin.search import staff
 from device.directory.fields import normal_form
-from device.site.errors import Conflict, NotFound
+from device.site.errors import BadInput, Conflict, NotFound
 from device.store.audit import AuditLog
-from device.store.changes import Change
 from device.store.documents import Documents
 from device.store.people import People
 from device.store.policy import read_policy
 from device.store.store import Store
+
+_LONGEST_EXTERNAL_ID = 1000  # Every request for a group reads them all.
 
 
 class Group(NamedTuple):
@@ -98,8 +98,7 @@ def change_members(store: Store, actor: str, group: Group, changes: MemberChange
 
     def move(uid: str) -> None:
         if (member := People(store).with_uid(uid)) and (group.name in member.access) != (uid in changes.joining):
-            groups = sorted({*member.access} ^ {group.name})
-            save(store, actor, "edit", Change(checked_edit(store, member, {"access": groups})))
+            access.set_groups(store, actor, "edit", member, {*member.access} ^ {group.name})
 
     leaving, joining = [], []
     for entry in staff(store):
@@ -111,6 +110,8 @@ def change_members(store: Store, actor: str, group: Group, changes: MemberChange
 
 
 def _label(store: Store, group: Group) -> Group:
+    if len(group.external_id or "") > _LONGEST_EXTERNAL_ID:
+        raise BadInput(f"a group's externalId is at most {_LONGEST_EXTERNAL_ID:,} characters.")
     for other in all_groups(store):
         if other.name != group.name and other.display_name.casefold() == group.display_name.casefold():
             raise Conflict(f"there is a group '{group.display_name}' already.")

@@ -45,7 +45,14 @@ def add_user(store: Store, actor: str, profile: Mapping[str, Any], *, active: bo
 
 
 def update_user(store: Store, actor: str, uid: str, changes: Mapping[str, Any], *, active: bool | None) -> Member:
-    """`changes` are to their profile. To activate them lifts no suspension that an admin made."""
+    """`changes` are to their profile. To activate them lifts no suspension that an admin made.
+
+    A deactivation comes first and stands even if the rest is refused, as for a leaver whose new userName clashes.
+    """
+    if active is False:
+        with store.writing():
+            if not (member := get_user(store, uid)).deactivations:
+                _deactivate(store, actor, member)
     refresh_index(store)
     with store.writing():
         member = get_user(store, uid)
@@ -59,7 +66,7 @@ def update_user(store: Store, actor: str, uid: str, changes: Mapping[str, Any], 
             member = save(store, actor, "edit", Change(checked_edit(store, member, renamed)))
         if active and member.deactivations:
             return save(store, actor, "resume", Change(Record(uid=uid, lifted=member.deactivations)))
-        return _deactivate(store, actor, member) if active is False and not member.deactivations else member
+        return member
 
 
 def _write_profile(store: Store, member: Member, profile: Mapping[str, Any]) -> Member:

@@ -25,9 +25,8 @@ def new_group_page(_: Manager, store: OpenStore, show: Show) -> Response:
 @router.get("/access/groups/{name}")
 def group_page(name: str, _: Viewer, store: OpenStore, show: Show) -> Response:
     (group,) = access.list_groups(store, name)
-    return show(
-        "group.html", group=group, gates=access.every_gate(store), size=search.group_sizes(store)[group["group"]]
-    )
+    gates = sorted({*access.every_gate(store), *group["gates"]})  # Saving drops any that is not shown.
+    return show("group.html", group=group, gates=gates, size=search.group_sizes(store)[group["group"]])
 
 
 @router.get("/api/hours")

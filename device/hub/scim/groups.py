@@ -79,9 +79,9 @@ def scim_remove_group(asked: Asked, group_id: str) -> None:
 
 
 def _update(asked: Exchange, group_id: str, given: Group, members: MemberChanges) -> groups.Group:
-    group = groups.relabel_group(asked.store, asked.actor.name, group_id, str(given.display_name), given.external_id)
-    groups.change_members(asked.store, asked.actor.name, group, members)
-    return group
+    """A name that clashes must not keep anyone in the group."""
+    groups.change_members(asked.store, asked.actor.name, groups.get_group(asked.store, group_id), members)
+    return groups.relabel_group(asked.store, asked.actor.name, group_id, str(given.display_name), given.external_id)
 
 
 def _take_members(operation: PatchOperation[Group], members: MemberChanges) -> bool:
