@@ -93,11 +93,14 @@ def edit_admin(
     groups: Sequence[str] | None = None,
     password: str | None = None,
     drop_totp: bool = False,
+    keep_an_owner: bool = False,
 ) -> Account:
     """Any change ends their sessions."""
     wanted: dict[str, Any] = {} if password is None else {"password_hash": hash_password(password), "subject": None}
     with store.writing():
         held = get_account(store, "admin", name)
+        if keep_an_owner and role not in (None, Role.OWNER):
+            _check_another_owner(store, name)
         wanted |= {"role": role or held.role, "totp_key": None if drop_totp else held.totp_key}
         wanted["groups"] = _named_groups(store, wanted["role"], held.groups if groups is None else groups)
         if not (changed := sorted(part for part, value in wanted.items() if getattr(held, part) != value)):
@@ -107,18 +110,14 @@ def edit_admin(
     return account
 
 
-def remove_account(store: Store, actor: str, kind: Kind, name: str) -> None:
+def remove_account(store: Store, actor: str, kind: Kind, name: str, *, keep_an_owner: bool = False) -> None:
     with store.writing():
         filed_as, account = _lookup(store, kind, name)
+        if keep_an_owner:
+            _check_another_owner(store, name)
         Documents(store, kind).delete(filed_as)
         end_account(store, account.generation)
         AuditLog(store).admin(f"{kind} remove", actor, name=account.name)
-
-
-def check_another_owner(store: Store, name: str) -> None:
-    """For those who have no shell, and so could not make a new one."""
-    if [each.name.lower() for each in list_accounts(store, "admin") if each.role == Role.OWNER] == [name.lower()]:
-        raise Conflict(f"'{name}' is the only owner. Make another first.")
 
 
 def forget_group(store: Store, group: str) -> None:
@@ -151,6 +150,12 @@ def _add(store: Store, actor: str, filed_as: str, account: Account) -> Account:
         Documents(store, account.kind).put(filed_as, asdict(account))
         AuditLog(store).admin(f"{account.kind} add", actor, name=account.name, role=account.role)
     return account
+
+
+def _check_another_owner(store: Store, name: str) -> None:
+    """For those who have no shell, and so could not make a new one."""
+    if [each.name.lower() for each in list_accounts(store, "admin") if each.role == Role.OWNER] == [name.lower()]:
+        raise Conflict(f"'{name}' is the only owner. Make another first.")
 
 
 def _named_groups(store: Store, role: Role, groups: Sequence[str]) -> list[str]:

@@ -1,5 +1,6 @@
 """Signing in to the console, and what an admin can change of their own account."""
 
+import ipaddress
 import math
 import secrets
 import time
@@ -15,9 +16,10 @@ from device.store.documents import Documents
 from device.store.store import Store
 
 SESSION_S = 12 * 3600  # A long shift.
-# After so many wrong guesses, each doubles the wait. A stranger elsewhere should not easily lock an admin out.
+# After so many wrong guesses, each doubles the wait.
 _FREE_GUESSES = {"name and address": 5, "name": 30, "address": 30}
 _FIRST_WAIT_S, _LONGEST_WAIT_S, _GUESSES_KEPT_S = 5, 900, 3600
+_KNOWN_ADDRESS_S = 30 * 24 * 3600
 _SETTING_UP_S = 900
 
 
@@ -112,11 +114,15 @@ def _take(store: Store, account: Account, code: str) -> bool:
 
 @contextmanager
 def _guessing(store: Store, name: str, address: str) -> Iterator[None]:
-    """A guess counts before it is checked, so that many at once gain nothing, and is forgiven if it was right."""
-    guesses, whose = Documents(store, "guesses"), ((name.lower(), address), name.lower(), address)
-    counters = {
-        store.cipher.digest(by, who): free for (by, free), who in zip(_FREE_GUESSES.items(), whose, strict=True)
-    }
+    """A guess counts before it is checked, so that many at once gain nothing, and is forgiven if it was right.
+
+    Guesses from elsewhere do not count where the admin has signed in before, so a stranger cannot lock them out.
+    """
+    guesses, known = Documents(store, "guesses"), Documents(store, "known address")
+    whose = {"name and address": (name.lower(), _network(address)), "address": _network(address), "name": name.lower()}
+    if known.get(own := store.cipher.digest("name and address", whose["name and address"])):
+        del whose["name"]
+    counters = {store.cipher.digest(by, who): _FREE_GUESSES[by] for by, who in whose.items()}
 
     def counts() -> dict[str, int]:
         held = {counter: guesses.get(counter) or (0, 0) for counter in counters}
@@ -131,9 +137,14 @@ def _guessing(store: Store, name: str, address: str) -> Iterator[None]:
             wait_s = min(_FIRST_WAIT_S * 2**over, _LONGEST_WAIT_S) if over >= 0 else 0
             guesses.put(counter, (count + 1, wait_s and time.time() + wait_s), lasts_s=_GUESSES_KEPT_S)
     yield
-    own, *shared = counters
     with store.writing():
         guesses.delete(own)
-        for counter in shared:
+        known.put(own, True, lasts_s=_KNOWN_ADDRESS_S)
+        for counter in counters.keys() - {own}:
             count, _ = guesses.get(counter) or (1, 0)
             guesses.put(counter, (count - 1, 0), lasts_s=_GUESSES_KEPT_S)
+
+
+def _network(address: str) -> str:
+    """Whoever has one IPv6 address has all those of its network."""
+    return str(ipaddress.ip_network((address.partition("%")[0], 64), strict=False)) if ":" in address else address

@@ -37,7 +37,7 @@ def read_provider(store: Store) -> Provider | None:
 
 
 def set_provider(store: Store, actor: str, provider: Provider | None) -> None:
-    """An empty secret keeps the one there. Whoever another issuer signed in is signed out."""
+    """An empty secret keeps the one there. A subject means nothing to another issuer or client, so it is forgotten."""
     with store.writing():
         held = read_provider(store)
         is_same_issuer = bool(held and provider and held.issuer == provider.issuer)
@@ -45,8 +45,9 @@ def set_provider(store: Store, actor: str, provider: Provider | None) -> None:
             if not (held and is_same_issuer):
                 raise Conflict("the hub has no client secret for that issuer. Give one.")
             provider = provider._replace(client_secret=held.client_secret)
+        is_same_client = bool(held and provider and is_same_issuer and held.client_id == provider.client_id)
         for admin in list_accounts(store, "admin"):
-            if admin.subject and not is_same_issuer:
+            if admin.subject and not is_same_client:
                 save_admin(store, replace(admin, subject=None, generation=random_id()))
         Documents(store, "single sign-on").put("provider", provider)
         AuditLog(store).admin("single sign-on", actor, issuer=provider and provider.issuer)

@@ -63,6 +63,11 @@ async def _store(request: Request) -> AsyncIterator[Store]:
         yield store
 
 
+async def _strangers_store(request: Request) -> AsyncIterator[Store]:
+    async with request.app.state.stores.lend_to_stranger() as store:
+        yield store
+
+
 async def _address(request: Request) -> str:
     return request.client.host if request.client else ""
 
@@ -73,4 +78,6 @@ Manager = Annotated[Actor, Depends(LeastRole(Role.MANAGER))]
 Owner = Annotated[Actor, Depends(LeastRole(Role.OWNER))]
 # It is the request's own until the response has been sent, so a stream may read from it.
 OpenStore = Annotated[Store, Depends(_store)]
+# For a public route. It is given back before the response is sent, which a stranger may never read.
+StrangersStore = Annotated[Store, Depends(_strangers_store, scope="function")]
 Address = Annotated[str, Depends(_address)]

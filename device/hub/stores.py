@@ -14,6 +14,7 @@ from pipeline.errors import Fault
 
 # Fewer than Starlette's 40 threads, so that whoever has a store can always get a thread to finish with it.
 _MOST_LENT = 24
+_MOST_FOR_STRANGERS = 2  # Each wrong password keeps one for as long as it waits to be hashed.
 
 
 class Stores:
@@ -21,6 +22,7 @@ class Stores:
         self._site = site
         self._idle: list[Store] = []
         self._turn = asyncio.Semaphore(_MOST_LENT)
+        self._strangers_turn = asyncio.Semaphore(_MOST_FOR_STRANGERS)
 
     @asynccontextmanager
     async def lend(self) -> AsyncIterator[Store]:
@@ -30,6 +32,12 @@ class Stores:
                 yield store
             finally:
                 self._idle.append(store)
+
+    @asynccontextmanager
+    async def lend_to_stranger(self) -> AsyncIterator[Store]:
+        """However many of them wait, those who have signed in do not."""
+        async with self._strangers_turn, self.lend() as store:
+            yield store
 
     def _checked(self, store: Store | None) -> Store:
         """One that fails is opened afresh, so that the console outlasts its database's restart."""

@@ -1,7 +1,9 @@
+import asyncio
 import base64
 import json
 import ssl
 import time
+from concurrent.futures import ThreadPoolExecutor
 from unittest.mock import patch
 
 import httpx2
@@ -11,11 +13,12 @@ from playwright.sync_api import expect
 
 from device.admin import passwords, sessions
 from device.hub.guard import COOKIE
+from device.hub.stores import Stores
 from device.link import authority
 from device.site import Site
 from device.site.errors import TooOften, Unauthenticated
-from tests.console.conftest import on_both_databases
 from tests.console.provider import CLIENT, Provider
+from tests.end_to_end.rig import PATIENCE_S
 
 PASSWORD = "correct horse battery"
 
@@ -124,6 +127,11 @@ def test_provider_signs_in_only_whom_an_owner_named_and_only_on_a_sound_token(hu
         ]:
             assert not attempt(**wrong), wrong
         assert attempt()
+        hub.api().put("/single-sign-on", json={"issuer": provider.issuer} | CLIENT | {"client_id": "earlier"})
+        hub.api().put("/single-sign-on", json={"issuer": provider.issuer} | CLIENT)
+        assert attempt(sub="2") and not attempt()  # Entra gives each client its own.
+        provider.claims = eve = eve | {"sub": "2"}
+        page.goto("/sign-in/provider?next=/account")
         callback = httpx2.get(hub.client().get("/sign-in/provider").headers["Location"], trust_env=False)
         assert hub.client().get(callback.headers["Location"]).status_code == 403  # in another browser
         provider.signing_key = RSAKey.generate_key(2048, {"kid": "one"})
@@ -132,6 +140,41 @@ def test_provider_signs_in_only_whom_an_owner_named_and_only_on_a_sound_token(hu
     hub.api().delete("/single-sign-on")
     page.reload()
     expect(page.get_by_role("heading")).to_contain_text("Sign in")
+
+
+def test_strangers_who_wait_their_turn_keep_no_store_from_an_admin(hub):
+    async def crowd():
+        stores, entered = Stores(Site(hub.hub.site)), []
+
+        async def stranger():
+            async with stores.lend_to_stranger() as store:
+                entered.append(store)
+                await asyncio.Event().wait()
+
+        strangers = [asyncio.create_task(stranger()) for _ in range(100)]
+        await asyncio.sleep(0)
+        async with asyncio.timeout(PATIENCE_S), stores.lend():
+            assert len(entered) < 10 and not any(each.done() for each in strangers)
+
+    with ThreadPoolExecutor() as thread:  # The browser's event loop is running in this one.
+        thread.submit(asyncio.run, crowd()).result()
+
+
+def test_guesses_from_many_addresses_do_not_lock_an_admin_out_of_their_own_desk(hub, monkeypatch):
+    add(hub, "hal")
+    monkeypatch.setattr(sessions, "is_password", lambda typed, _: typed == PASSWORD)
+    with hub.store() as store, patch.object(time, "time", return_value=time.time()):
+
+        def outcome(password, address):
+            try:
+                return bool(sessions.sign_in(store, "hal", password, "", address))
+            except (TooOften, Unauthenticated) as refusal:
+                return type(refusal)
+
+        assert outcome(PASSWORD, "192.0.2.200") is True
+        assert [outcome("wrong", f"2001:db8::{each}") for each in range(6)] == [Unauthenticated] * 5 + [TooOften]
+        assert [outcome("wrong", f"192.0.2.{each}") for each in range(100, 126)][-2:] == [Unauthenticated, TooOften]
+        assert outcome(PASSWORD, "192.0.2.200") is True
 
 
 def test_browsers_see_the_sites_own_certificate_and_gates_the_authoritys(hub):
@@ -143,10 +186,10 @@ def test_browsers_see_the_sites_own_certificate_and_gates_the_authoritys(hub):
     urls = json.loads(rig.spawn("hub", *ports, brought, "--json").stdout.readline())
     for url, trusted in (urls["console"], other.authority_file), (urls["url"], rig.site / "hub.pem"):
         trust = ssl.create_default_context(cafile=trusted)
-        assert httpx2.get(f"{url}/sign-in", verify=trust, trust_env=False).status_code == 200
+        assert httpx2.get(f"{url}/sign-in", verify=trust, trust_env=False, timeout=PATIENCE_S).status_code == 200
 
 
-@on_both_databases
+@pytest.mark.parametrize("hub", [None, "postgres"], indirect=True)  # None is the hub that is running already.
 def test_guessing_is_slowed_and_logged_and_shuts_nobody_out_elsewhere(hub):
     add(hub, "gus")
     with hub.store() as store:

@@ -63,17 +63,12 @@ def add_admin(new: NewAdmin, actor: Owner, store: OpenStore) -> Admin:
 @router.patch("/admins/{name}")
 def edit_admin(name: str, change: AdminChange, actor: Owner, store: OpenStore) -> Admin:
     """Any change ends their sessions."""
-    with store.writing():
-        if change.role not in (None, Role.OWNER):
-            accounts.check_another_owner(store, name)
-        return Admin(**accounts.edit_admin(store, actor.name, name, **vars(change)).shown())
+    return Admin(**accounts.edit_admin(store, actor.name, name, **vars(change), keep_an_owner=True).shown())
 
 
 @router.delete("/admins/{name}", status_code=204)
 def remove_admin(name: str, actor: Owner, store: OpenStore) -> None:
-    with store.writing():
-        accounts.check_another_owner(store, name)
-        accounts.remove_account(store, actor.name, "admin", name)
+    accounts.remove_account(store, actor.name, "admin", name, keep_an_owner=True)
 
 
 @router.get("/tokens")

@@ -10,7 +10,7 @@ from device.admin import sessions
 from device.admin.single_sign_on import read_provider
 from device.hub.console.pages import render
 from device.hub.errors import status_of
-from device.hub.guard import COOKIE, Address, OpenStore, Viewer
+from device.hub.guard import COOKIE, Address, OpenStore, StrangersStore, Viewer
 from device.store.documents import Documents
 from device.store.store import Store
 from pipeline.errors import BadInput
@@ -21,14 +21,14 @@ Typed = Annotated[str, Form()]
 
 
 @router.get("/sign-in")
-def sign_in_page(request: Request, store: OpenStore, next: str = "/") -> Response:
-    return form_page(request, store, next)
+def sign_in_page(request: Request, store: StrangersStore, next: str = "/") -> Response:
+    return _form_page(request, store, next)
 
 
 @router.post("/sign-in")
 def sign_in(
     request: Request,
-    store: OpenStore,
+    store: StrangersStore,
     address: Address,
     name: Typed = "",
     password: Typed = "",
@@ -38,7 +38,7 @@ def sign_in(
     try:
         return enter(sessions.sign_in(store, name.strip(), password, code, address), next)
     except BadInput as refusal:
-        return form_page(request, store, next, refusal, name)
+        return _form_page(request, store, next, refusal, name)
 
 
 @router.post("/sign-out")
@@ -49,7 +49,7 @@ def sign_out(request: Request, actor: Viewer, store: OpenStore) -> Response:
     return response
 
 
-def form_page(request: Request, store: Store, next: str, refusal: Exception | None = None, name: str = "") -> Response:
+def _form_page(request: Request, store: Store, next: str, refusal: Exception | None = None, name: str = "") -> Response:
     site = {"has_admins": bool(Documents(store, "admin").all()), "has_provider": bool(read_provider(store))}
     return render(
         request,
