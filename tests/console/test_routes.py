@@ -19,7 +19,7 @@ LEAST_ROLES = {
     r"GET /people/x/enrol|\w+ /api/v1/enrolments.*": "reception",
     r"POST /api/v1/gates/x/open|(?!GET)\w+ /api/v1/visitors.*": "reception",
     r"GET (/api/v1)?/(|people|visitors|gates|lockdown|groups|holidays|access|today|log|attendance)([/.].*)?": "viewer",
-    r"GET /api/hours": "viewer",
+    r"GET /api/(hours|v1/refusal-pictures)": "viewer",
     r"\w+ /api/v1/(people|groups|holidays|lockdown|staff-list).*": "manager",
 }
 ROUTES = sorted(
