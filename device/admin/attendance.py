@@ -4,11 +4,11 @@ from collections import Counter
 from collections.abc import Iterator
 from dataclasses import replace
 from datetime import date, datetime, tzinfo
-from itertools import groupby, islice
+from itertools import batched, groupby, islice
 from operator import itemgetter
 from typing import NamedTuple
 
-from device.admin.log import RowWriter
+from device.admin.log import NAMES_A_QUERY, RowWriter
 from device.admin.log_search import Filters, log_download
 from device.directory.dates import on_day
 from device.site import rfc3339
@@ -62,11 +62,13 @@ def _attended(store: Store, filters: Filters, cursor: int) -> Iterator[tuple[int
     for day, accepts in _days(store, replace(filters, kind="accept").selection(store)):
         counts, first, last = Counter(map(itemgetter(0), accepts)), dict(reversed(accepts)), dict(accepts)
         skipped = from_place if day.toordinal() == from_day else 0
-        for place, subject in islice(enumerate(counts), skipped, None):
-            person, name = writer.names(subject)
-            if person is not None:
-                row = Attended(day, person, name, first[subject], last[subject], counts[subject])
-                yield day.toordinal() * _PLACES_A_DAY + place, row
+        for some in batched(islice(enumerate(counts), skipped, None), NAMES_A_QUERY, strict=False):
+            writer.look_up(subject for _, subject in some)
+            for place, subject in some:
+                person, name = writer.names(subject)
+                if person is not None:
+                    row = Attended(day, person, name, first[subject], last[subject], counts[subject])
+                    yield day.toordinal() * _PLACES_A_DAY + place, row
 
 
 def _days(store: Store, selection: Selection) -> Iterator[tuple[date, list[tuple[str, str]]]]:

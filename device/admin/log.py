@@ -3,7 +3,7 @@
 import json
 import time
 from collections.abc import Iterable, Iterator
-from functools import lru_cache
+from itertools import batched
 from typing import Any, NamedTuple
 
 from device.site import Site
@@ -12,6 +12,7 @@ from device.site.time_zone import gate_name
 from device.store import AuditLog, Entry, People, Selection, Store, Timekeeper, latest_key, open_store
 
 FOLLOW_WAIT_S = 0.2
+NAMES_A_QUERY = 128
 COLUMNS = "entry", "time", "kind", "event", "person", "subject", "mode", "score", "user", "note", "intact", "hash"
 # How a face was judged. With these, an impostor could learn whom they resemble, and how to get closer.
 JUDGEMENT = "score", "threshold", "nearest", "channel_scores"
@@ -27,10 +28,25 @@ class Names(NamedTuple):
 class RowWriter:
     """Entries as plain values, with each person's name as it is now."""
 
-    def __init__(self, store: Store, own_gate: str | None = None, *, remembers: bool = True) -> None:
+    def __init__(self, store: Store, own_gate: str | None = None) -> None:
         self._people = People(store)
         self._gate = {"gate": own_gate} if own_gate or AuditLog(store).is_a_hubs else {}
-        self.names = lru_cache(maxsize=None if remembers else 0)(self._names)
+        self._known: dict[str | None, Names] = {}
+
+    def rows(self, entries: Iterable[Entry]) -> Iterator[Row]:
+        for some in batched(entries, NAMES_A_QUERY, strict=False):
+            self.look_up(key for entry in some for key in (entry.subject, entry.details.get("nearest")))
+            yield from map(self.row, some)
+
+    def look_up(self, log_keys: Iterable[str | None]) -> None:
+        """Many in one query, and each only once."""
+        if new := {key for key in log_keys if key and key not in self._known}:
+            self._known |= dict.fromkeys(new, Names())
+            self._known |= {each.log_key: Names(each.person, each.name) for each in self._people.with_log_keys(new)}
+
+    def names(self, log_key: str | None) -> Names:
+        self.look_up([log_key])
+        return self._known.get(log_key, Names())
 
     def row(self, entry: Entry) -> Row:
         return {
@@ -47,15 +63,13 @@ class RowWriter:
             "hash": entry.hash,
         }
 
-    def _names(self, log_key: str | None) -> Names:
-        member = self._people.with_log_key(log_key) if log_key else None
-        return Names(member.person, member.name) if member else Names()
-
 
 def rows(store: Store, selection: Selection, after: int, *, follow: bool = False) -> Iterator[Row]:
-    """Oldest first. A hub names its own gate too. While the log is followed, people may be erased."""
-    writer = RowWriter(store, own_gate_of(store) if AuditLog(store).is_a_hubs else None, remembers=not follow)
-    return map(writer.row, _follow(store, selection, after) if follow else selection.entries(store, after))
+    """Oldest first. A hub names its own gate too."""
+    own_gate = own_gate_of(store) if AuditLog(store).is_a_hubs else None
+    if follow:  # Meanwhile people may be erased, so no name is remembered.
+        return (RowWriter(store, own_gate).row(entry) for entry in _follow(store, selection, after))
+    return RowWriter(store, own_gate).rows(selection.entries(store, after))
 
 
 def own_gate_of(store: Store) -> str | None:

@@ -1,10 +1,10 @@
 """Finding entries of the log for someone at the console or the API, who sees as much of each as their role allows."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from datetime import date, time, timedelta
 from itertools import islice
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from device.admin.explanations import explain
 from device.admin.log import JUDGEMENT, Row, RowWriter, csv_lines, own_gate_of, under_gate
@@ -13,7 +13,7 @@ from device.directory.roles import Actor, Role
 from device.site import NotFound, rfc3339
 from device.site.time_zone import site_zone, today_at
 from device.store import AuditLog, Entry, People, Selection, Store
-from device.store.entries import entry_at
+from device.store.entries import entry_at, filed_under
 
 # Nobody remembers the minute, and a gate's clock may be a little out.
 AROUND = timedelta(minutes=5)
@@ -63,32 +63,33 @@ class Reader:
         """Newest first."""
         beyond = self._entry(cursor) if cursor else None
         entries = selection.by_time(self._store, newest_first=True, beyond=beyond, step=limit + 1)
-        rows = [self._explained(entry) for entry in islice(entries, limit)]
+        rows = [self._explained(row) for row in self._rows(islice(entries, limit))]
         return Found(rows, rows[-1]["entry"] if next(entries, None) else None)
 
     def get(self, key: int) -> Row:
-        return self._explained(self._entry(key))
+        return self._explained(next(self._rows([self._entry(key)])))
 
     def download(self, filters: Filters) -> Iterator[str]:
         """As `facegate log --csv` has it, oldest first. It is logged now, and read as it is sent."""
         selection = filters.selection(self._store)
         log_download(self._store, self._actor.name, "log", filters)
-        return csv_lines(self._row(entry) for entry in selection.by_time(self._store, newest_first=False))
+        return csv_lines(self._rows(selection.by_time(self._store, newest_first=False)))
 
     def _entry(self, key: int) -> Entry:
         if entry := entry_at(self._store, key):
             return entry
         raise NotFound(f"the log has no entry {key}. Old entries are dropped in time.")
 
-    def _row(self, entry: Entry) -> Row:
-        return {name: value for name, value in self._writer.row(entry).items() if name not in self._hidden}
+    def _rows(self, entries: Iterable[Entry]) -> Iterator[Row]:
+        for row in self._writer.rows(entries):
+            yield {name: value for name, value in row.items() if name not in self._hidden}
 
-    def _explained(self, entry: Entry) -> Row:
+    def _explained(self, details: Row) -> Row:
         """What has no field of its own is under `details`, so that nothing which a gate sends can take one's place."""
-        details: dict[str, Any] = self._row(entry)
-        row = {name: details.pop(name, None) for name in _FIELDS} | explain(entry.kind, entry.event)._asdict()
-        names = {"name": self._writer.names(entry.subject).name, "category": entry.category}
-        return row | names | {"details": details}
+        row = {name: details.pop(name, None) for name in _FIELDS}
+        row["name"] = self._writer.names(row["subject"]).name
+        row["category"], _ = filed_under(row["kind"], row["event"], {})
+        return row | explain(row["kind"], row["event"])._asdict() | {"details": details}
 
 
 def log_download(store: Store, actor: str, what: str, filters: Filters) -> None:

@@ -4,7 +4,7 @@ import json
 import os
 import unicodedata
 from collections import deque
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import replace
 
@@ -66,6 +66,9 @@ class People:
 
     def with_uids(self, uids: Sequence[str | None]) -> list[Member]:
         return self.where(f"uid {ONE_OF}", json.dumps(uids)) if uids else []
+
+    def with_log_keys(self, log_keys: Iterable[str]) -> list[Member]:
+        return self.where(f"log_key {ONE_OF}", json.dumps(list(log_keys)))
 
     def changed_since(self, revision: int, up_to: int = 2**63 - 1) -> Iterator[tuple[int, int, list[str]]]:
         """Each one's revision, key and groups, from the index alone."""

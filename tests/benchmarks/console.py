@@ -84,7 +84,8 @@ def reads(hub, size):
         "/scim/v2/Users": ['filter=userName eq "p7"', f"startIndex={size.people - 50}"],
         "/scim/v2/Groups": ["excludedAttributes=members"],
     }
-    only = {"/api/v1/log.csv": old, "/api/v1/attendance.csv": old, "/api/hours": "typed=mon-fri+9-17"}
+    only = {"/api/v1/log.csv": f"{old}&kind=reject", "/api/v1/attendance.csv": f"{old}&gate=gate-3"}
+    only["/api/hours"] = "typed=mon-fri+9-17"
     for route in iter_route_contexts(describe().routes):
         if "GET" in (route.methods or ()) and route.path not in NOT_TIMED:
             kinds = {"groups": "team 3", "gates": BUSY, "Schemas": SCIM_USER, "ResourceTypes": "User"}
@@ -157,10 +158,10 @@ def time_requests(hub, size, server, match):
     browser.get("/people?search=a").raise_for_status()
     tell("The first search after the hub starts", [time.perf_counter() - began_s], None)
     for path in reads(hub, size):
-        for _ in range((1 if ".csv" in path else TRIES) * (match in path)):
+        for _ in range((1 if ".csv" in path else TRIES) * bool(re.search(match, path))):
             watch.time(path, token if path.startswith("/scim") else browser, "GET", path)
         watch.tell()
-    for _ in range(TRIES * (match in "writes")):
+    for _ in range(TRIES * bool(re.search(match, "writes"))):
         for what, *request in writes(secrets.token_hex(4)):
             watch.time(what, api, *request)
     watch.tell()
@@ -208,7 +209,7 @@ def main(given):
                 print(f"\n{database}: {size.people:,} people, {size.entries:,} entries, {size.gates:,} gates")
                 with KeptHub(site, size) as hub:
                     time_requests(hub, size, server, given.match)
-                    if given.match in "live":
+                    if re.search(given.match, "live"):
                         time_live_page(hub, has_own_gate=not server)
 
 
@@ -217,5 +218,5 @@ if __name__ == "__main__":
     parser.add_argument("--folder", type=Path, help="where the sites are kept; its path must be short")
     parser.add_argument("--size", choices=SIZES)
     parser.add_argument("--only", choices=["SQLite", "PostgreSQL"])
-    parser.add_argument("--match", default="", help="only the paths that hold this text; or writes, or live")
+    parser.add_argument("--match", default="", help="a regular expression: only the paths that fit, `writes` or `live`")
     main(parser.parse_args())
