@@ -1,23 +1,23 @@
 """Each person's first and last entry on each day, in the site's time zone. Someone who was erased is left out."""
 
-from collections import Counter
+from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import replace
 from datetime import date, datetime, tzinfo
-from itertools import batched, groupby, islice
-from operator import itemgetter
+from itertools import batched, islice
 from typing import NamedTuple
 
 from device.admin.log import NAMES_A_QUERY, RowWriter
-from device.admin.log_search import Filters, log_download
+from device.admin.log_search import Filters, entry_numbered, log_download
 from device.directory.dates import on_day
 from device.site import rfc3339
 from device.site.text import csv_line
 from device.site.time_zone import site_zone
 from device.store import Selection, Store
+from device.store.selection import Mark
 
-# A cursor is a day's ordinal and a place in that day, as one number.
-_PLACES_A_DAY = 10**7
+# Of accepts. Each batch costs a pass over its days, so a page should need only one, and a download few.
+_FIRST_BATCH, _LARGEST_BATCH = 512, 32_768
 
 
 class Attended(NamedTuple):
@@ -55,34 +55,33 @@ def download_attendance(store: Store, actor: str, filters: Filters) -> Iterator[
 
 
 def _attended(store: Store, filters: Filters, cursor: int) -> Iterator[tuple[int, Attended]]:
-    """Each with the cursor that leads to it."""
-    writer, (from_day, from_place) = RowWriter(store), divmod(cursor, _PLACES_A_DAY)
-    if cursor:
-        filters = replace(filters, since=date.fromordinal(min(max(from_day, 1), date.max.toordinal())))
-    for day, accepts in _days(store, replace(filters, kind="accept").selection(store)):
-        counts, first, last = Counter(map(itemgetter(0), accepts)), dict(reversed(accepts)), dict(accepts)
-        skipped = from_place if day.toordinal() == from_day else 0
-        for some in batched(islice(enumerate(counts), skipped, None), NAMES_A_QUERY, strict=False):
-            writer.look_up(subject for _, subject in some)
-            for place, subject in some:
+    """Each with the key of its first entry, which is the cursor that leads to it."""
+    accepts, zone = replace(filters, kind="accept").selection(store), site_zone(store.site)
+    writer, count = RowWriter(store), _FIRST_BATCH
+    time, key = (entry_numbered(store, cursor).time if cursor else ""), cursor
+    while marks := accepts.marks_from(store, time, key, count):
+        days, keys = _days_of(store, accepts, marks, zone), {key for _, key, _ in marks}
+        begun = [(day, theirs) for (day, _), theirs in days.items() if theirs[0][1] in keys]
+        for some in batched(begun, NAMES_A_QUERY, strict=False):
+            writer.look_up(theirs[0][2] for _, theirs in some)
+            for day, theirs in some:
+                first, first_key, subject = theirs[0]
                 person, name = writer.names(subject)
                 if person is not None:
-                    row = Attended(day, person, name, first[subject], last[subject], counts[subject])
-                    yield day.toordinal() * _PLACES_A_DAY + place, row
+                    yield first_key, Attended(day, person, name, first, theirs[-1][0], len(theirs))
+        time, key, count = marks[-1][0], marks[-1][1] + 1, min(16 * count, _LARGEST_BATCH)
 
 
-def _days(store: Store, selection: Selection) -> Iterator[tuple[date, list[tuple[str, str]]]]:
-    """Only those on which someone came, each with the subject and time of its accepts, in order."""
-    zone = site_zone(store.site)
-    if selection.subject is not None:
-        for day, accepts in groupby(selection.subjects_and_times(store), lambda each: _local(each[1], zone).date()):
-            yield day, list(accepts)
-        return
-    while earliest := next(selection.by_time(store, newest_first=False, step=1), None):
-        day = _local(earliest.time, zone).date()
-        ends = rfc3339(on_day(day, zone, days_later=1))
-        yield day, replace(selection, before=ends).subjects_and_times(store)
-        selection = replace(selection, since=ends)
+def _days_of(
+    store: Store, accepts: Selection, marks: list[Mark], zone: tzinfo | None
+) -> dict[tuple[date, str | None], list[Mark]]:
+    """All the accepts of these people on these days, by day and person, in the order in which they first came."""
+    first, last = (_local(time, zone).date() for time, _, _ in (marks[0], marks[-1]))
+    span = replace(accepts, since=rfc3339(on_day(first, zone)), before=rfc3339(on_day(last, zone, days_later=1)))
+    days = defaultdict(list)
+    for mark in span.marks_of(store, {subject for _, _, subject in marks}):
+        days[_local(mark[0], zone).date(), mark[2]].append(mark)
+    return days
 
 
 def _local(time: str, zone: tzinfo | None) -> datetime:

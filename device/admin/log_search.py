@@ -61,24 +61,19 @@ class Reader:
 
     def search(self, selection: Selection, limit: int, cursor: int = 0) -> Found:
         """Newest first."""
-        beyond = self._entry(cursor) if cursor else None
+        beyond = entry_numbered(self._store, cursor) if cursor else None
         entries = selection.by_time(self._store, newest_first=True, beyond=beyond, step=limit + 1)
         rows = [self._explained(row) for row in self._rows(islice(entries, limit))]
         return Found(rows, rows[-1]["entry"] if next(entries, None) else None)
 
     def get(self, key: int) -> Row:
-        return self._explained(next(self._rows([self._entry(key)])))
+        return self._explained(next(self._rows([entry_numbered(self._store, key)])))
 
     def download(self, filters: Filters) -> Iterator[str]:
         """As `facegate log --csv` has it, oldest first. It is logged now, and read as it is sent."""
         selection = filters.selection(self._store)
         log_download(self._store, self._actor.name, "log", filters)
         return csv_lines(self._rows(selection.by_time(self._store, newest_first=False)))
-
-    def _entry(self, key: int) -> Entry:
-        if entry := entry_at(self._store, key):
-            return entry
-        raise NotFound(f"the log has no entry {key}. Old entries are dropped in time.")
 
     def _rows(self, entries: Iterable[Entry]) -> Iterator[Row]:
         for row in self._writer.rows(entries):
@@ -90,6 +85,12 @@ class Reader:
         row["name"] = self._writer.names(row["subject"]).name
         row["category"], _ = filed_under(row["kind"], row["event"], {})
         return row | explain(row["kind"], row["event"])._asdict() | {"details": details}
+
+
+def entry_numbered(store: Store, key: int) -> Entry:
+    if entry := entry_at(store, key):
+        return entry
+    raise NotFound(f"the log has no entry {key}. Old entries are dropped in time.")
 
 
 def log_download(store: Store, actor: str, what: str, filters: Filters) -> None:

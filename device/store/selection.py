@@ -1,17 +1,19 @@
 """Finding entries of the audit log. A reader holds up the gate, so no query reads much more than it returns."""
 
 import heapq
-from collections.abc import Iterator, Sequence
+import json
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from itertools import batched, chain, islice
-from operator import itemgetter
 from typing import Any
 
 from device.store.entries import CATEGORIES, COLUMNS, Entry, latest_key, read_entry
-from device.store.store import PAGE_ROWS, Store
+from device.store.store import ONE_OF, PAGE_ROWS, Store
 
 # So many entries are passed over, or so many keys read from an index, in some tens of milliseconds.
 _FEW = 100_000
+# An entry's time, key and subject: unchecked, and twenty times as quick to read.
+type Mark = tuple[str, int, str | None]
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -45,8 +47,7 @@ class Selection:
         self, store: Store, *, newest_first: bool, beyond: Entry | None = None, step: int = PAGE_ROWS
     ) -> Iterator[Entry]:
         """In the order in which they happened: a gate that was cut off sends its entries late."""
-        columns = ("gate", "time", "key") if self.gates and self.subject is None else ("time", "key")
-        order = ", ".join(f"{column} {'DESC' if newest_first else 'ASC'}" for column in columns)
+        order = self._order("DESC" if newest_first else "ASC")
 
         def run(condition: str, values: list[str]) -> Iterator[Any]:
             query = f"""SELECT {COLUMNS} FROM audit WHERE {condition} AND (time, key) > (?, ?) AND (time, key) < (?, ?)
@@ -67,9 +68,15 @@ class Selection:
     def count(self, store: Store) -> int:
         return sum(count for (count,) in self._read(store, "count(*)"))
 
-    def subjects_and_times(self, store: Store) -> list[tuple[str, str]]:
-        """Oldest first, and unchecked, which is twenty times as quick as reading the entries."""
-        return sorted(self._read(store, "subject, time", "AND subject || '' != ''"), key=itemgetter(1))
+    def marks_from(self, store: Store, time: str, key: int, count: int) -> list[Mark]:
+        """So many, from this place on."""
+        later = replace(self, since=max(time, self.since or ""))
+        more = f"AND (time > ? OR key >= ?) ORDER BY {self._order('ASC')} LIMIT {count}"
+        return sorted(later._read(store, "time, key, subject", more, time, key))[:count]
+
+    def marks_of(self, store: Store, subjects: Iterable[str | None]) -> list[Mark]:
+        """It goes through the selection once, and not through the whole history of each."""
+        return sorted(self._read(store, "time, key, subject", f"AND subject || '' {ONE_OF}", json.dumps([*subjects])))
 
     def _keys_if_rare(self, store: Store, after: int) -> list[int] | None:
         """None where it is quicker to go through the log itself."""
@@ -78,10 +85,14 @@ class Selection:
         keys = [key for (key,) in islice(self._read(store, "key", f"LIMIT {_FEW}"), _FEW)]
         return sorted(key for key in keys if key > after) if len(keys) < _FEW else None
 
-    def _read(self, store: Store, columns: str, more: str = "") -> Iterator[Any]:
+    def _read(self, store: Store, columns: str, more: str = "", *more_values: object) -> Iterator[Any]:
         for condition, values in self._runs():
             query = f"SELECT {columns} FROM audit WHERE {condition} AND time >= ? AND time < ? {more}"
-            yield from store.rows(query, *values, self.since or "0", self.before or "9999")
+            yield from store.rows(query, *values, self.since or "0", self.before or "9999", *more_values)
+
+    def _order(self, way: str) -> str:
+        """Of a run's index."""
+        return f"gate {way}, " * bool(self.gates and self.subject is None) + f"time {way}, key {way}"
 
     @property
     def _categories(self) -> list[str]:

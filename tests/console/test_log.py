@@ -9,8 +9,10 @@ from itertools import count
 import pytest
 from playwright.sync_api import expect
 
+from device.admin import attendance
 from device.admin.explanations import explain
 from device.admin.gates import add_gate
+from device.admin.log_search import Filters
 from device.admin.site_log import take_reports
 from device.door import meanings
 from device.door.messages import Alarm
@@ -126,8 +128,12 @@ def test_only_a_manager_learns_how_a_face_was_judged_and_an_erased_person_is_nob
 
 
 @on_both_databases
-def test_attendance_is_first_and_last_entry_by_the_sites_days(logged):
+def test_attendance_is_first_and_last_entry_by_the_sites_days(logged, monkeypatch):
     api = logged.api("viewer")
+    with logged.store() as store:
+        at_once = attendance.attendance(store, Filters(), 100)
+        monkeypatch.setattr(attendance, "_FIRST_BATCH", 1), monkeypatch.setattr(attendance, "_LARGEST_BATCH", 1)
+        assert attendance.attendance(store, Filters(), 100) == at_once
     rows = all_pages(api, "/attendance", until="2026-11-30")
     assert [(*(each[name] for name in ("date", "person", "entries")), each["last"][:16]) for each in rows] == [
         ("2026-10-31", "ada", 1, "2026-11-01T03:59"),
@@ -142,9 +148,9 @@ def test_attendance_is_first_and_last_entry_by_the_sites_days(logged):
         ["ada", "Ada Quill", "08:00:00", "23:59:59", "2"],
     ]
     assert len(read_csv(api.get("/log.csv?person=ada&kind=accept"))) == 3
-    log, attendance = api.get("/log?kind=action&limit=2").json()["items"]
+    log, sheets = api.get("/log?kind=action&limit=2").json()["items"]
     assert (log["event"], log["user"], log["person"]) == ("download log", "viewer-token", "ada")
-    assert attendance["details"]["filters"] == {"since": "2026-11-01", "until": "2026-11-01"}
+    assert sheets["details"]["filters"] == {"since": "2026-11-01", "until": "2026-11-01"}
 
 
 def test_every_refusal_and_alarm_has_its_reason_and_what_to_do():
