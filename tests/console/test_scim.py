@@ -159,6 +159,7 @@ def test_group_opens_nothing_and_follows_each_way_of_changing_its_members(hub, s
         scim.patch(group, *operations)
         assert scim.members(group) == members, operations
     scim.patch(group, op("remove", "members"), op("remove", 'members[value ne "x"]'), status=400)
+    scim.patch(group, op("replace", value={f"{CORE}Group:members": []}), status=400)
     found = [scim.find("Group", f'displayName eq "research" and members[value eq "{each}"]') for each in (a, b)]
     assert found == [[], [group["id"]]]
     assert "members" not in scim.send("GET", f"/Groups/{group['id']}", excludedAttributes="members")

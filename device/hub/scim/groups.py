@@ -16,6 +16,8 @@ from device.store.people import People
 
 router = APIRouter(prefix="/Groups", max_body_size=16_000_000)  # Okta sends all the members with each change.
 
+_STAND_IN = "stand-in"  # for all of a group's members, to show what the library would do with them
+
 
 def find_groups(asked: Exchange, search: SearchRequest[Any], page: slice) -> tuple[list[Json], int]:
     """A page, and how many there are in all."""
@@ -65,10 +67,12 @@ def scim_replace_group(asked: Asked, group_id: str, payload: Payload) -> Respons
 @router.patch("/{group_id}", max_body_size=1_000_000)
 def scim_patch_group(asked: Asked, group_id: str, payload: Payload) -> Response:
     """It answers with the group only if some of its attributes are asked for."""
-    group, projection = _group(asked, groups.get_group(asked.store, group_id), []), asked.projection
+    group, projection = _group(asked, groups.get_group(asked.store, group_id), [_STAND_IN]), asked.projection
     patch, members = parse(PatchOp[Group], payload, Context.RESOURCE_PATCH_REQUEST), MemberChanges()
     if others := [each for each in patch.operations or () if not _take_members(each, members)]:
         patch.model_copy(update={"operations": others}).patch(group, POLICY)
+    if [each.value for each in group.members or ()] != [_STAND_IN]:
+        raise InvalidValueException(detail='to change members, give "members" as the path.')
     updated = _update(asked, group_id, group, members)
     return answer(_dumped(asked, [updated], projection)[0]) if projection.attributes else Response(status_code=204)
 
@@ -128,7 +132,7 @@ def _group(asked: Exchange, group: groups.Group, uids: list[str]) -> Group:
 
 def _dumped(asked: Exchange, found: list[groups.Group], projection: ResponseParameters[Any]) -> list[Json]:
     """Each is dumped with a stand-in for its members, which shows whether they are wanted."""
-    dumped = [dump(_group(asked, group, ["stand-in"]), projection) for group in found]
+    dumped = [dump(_group(asked, group, [_STAND_IN]), projection) for group in found]
     if any(each.get("members") for each in dumped):
         members, users = groups.members_by_group(asked.store), asked.location("User", "")
         for group, each in zip(found, dumped, strict=True):
