@@ -5,10 +5,8 @@ import ssl
 import httpx2
 
 from device.admin import accounts, sessions
-from device.admin.people import open_directory
 from device.directory.roles import Role
 from device.hub.guard import COOKIE
-from device.site import Site
 from tests.end_to_end.rig import PATIENCE_S
 from tests.hub.building import Building
 
@@ -23,9 +21,6 @@ class Hub(Building):
                 role: accounts.add_token(store, "test", f"{role}-token", role, ["everyone"])[1] for role in Role
             }
         self.start_hub()
-
-    def store(self):
-        return open_directory(Site.open(self.hub.site), "test")
 
     def client(self, role=None, prefix="", **options):
         headers = {"Authorization": f"Bearer {self.tokens[role]}"} if role else {}

@@ -22,9 +22,8 @@ from device.hub.senders.mail import MailSender
 from device.hub.senders.webhook import WebhookSender
 from device.store import AuditLog, People, latest_key
 from device.store.audit import NewEntry
-from tests.console.hub import Hub
 from tests.console.receivers import HOST, MOSQUITTO, PASSWORD, USER, Broker, Certificate, MailServer, Receiver
-from tests.hub.building import eventually, refusal
+from tests.hub.building import Building, eventually, refusal
 
 ADDRESSES = {"sender": "doors@example.org", "recipients": ["guard@example.org", "desk@example.org"]}
 
@@ -109,8 +108,10 @@ def test_owner_skips_an_event_that_is_always_refused(hub, api):
 
 
 def test_two_hubs_on_postgresql_send_each_event_once_and_one_takes_over(postgres):
-    with Receiver() as receiver, Hub("--database", postgres.new_database()) as hub:
-        add_webhook(hub.client("owner", "/api/v1/integrations"), receiver, "reject")
+    with Receiver() as receiver, Building("--database", postgres.new_database()) as hub:
+        with hub.store() as store:
+            receiver.secret = destinations.add_webhook(store, "test", receiver.url, ["reject"]).secret
+        hub.start_hub()
         log(hub, "reject", "0")
         eventually(lambda: receiver.taken)
         first, hub.url = hub.process, f"https://{HOST}:0"

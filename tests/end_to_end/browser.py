@@ -19,6 +19,9 @@ QUIET = [
     "--disable-sync",
     "--disable-extensions",
     "--disable-dev-shm-usage",
+    # Each window would load two pages of its own for an address bar. The rest would go on the network.
+    "--disable-features=WebUIOmniboxPopup,WebUIOmniboxAimPopup,WebUIOmniboxFullPopup,PreloadTopChromeWebUI,AimEnabled,"
+    "SpareRendererForSitePerProcess,PaintHolding,MediaRouter,OptimizationHints,NetworkTimeServiceQuerying",
     "--mute-audio",
     "--autoplay-policy=no-user-gesture-required",
 ]

@@ -10,6 +10,8 @@ from types import SimpleNamespace
 from unittest.mock import patch
 
 from device import cli
+from device.admin.people import open_directory
+from device.site import Site
 from tests.end_to_end.conftest import new_rig
 from tests.end_to_end.rig import PATIENCE_S, sample
 
@@ -64,6 +66,9 @@ class Building(ExitStack):
     def __call__(self, *arguments, **options):
         """A command at the hub."""
         return command(self.hub, *arguments, **options)
+
+    def store(self):
+        return open_directory(Site.open(self.hub.site), "test")
 
     def new_site(self, *options):
         rig = self.enter_context(new_rig())
