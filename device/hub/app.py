@@ -42,7 +42,7 @@ def make_app(site: Site, gates_port: int | None) -> ASGIApp:
     app.state.site, app.state.stores = site, Stores(site)
 
     async def guarded(scope: Scope, receive: Receive, send: Send) -> None:
-        request = Request(scope | {"app": app, "state": scope.setdefault("state", {})})
+        request = Request({**scope, "app": app, "state": scope.setdefault("state", {})})
         is_too_large = False
 
         async def send_with_headers(message: Message) -> None:
@@ -73,6 +73,7 @@ def make_app(site: Site, gates_port: int | None) -> ASGIApp:
 
 def describe() -> FastAPI:
     """Its routes, with no site behind them."""
+    handlers: dict[Any, Any] = dict.fromkeys([*EXPECTED, RequestValidationError, SCIMException, Exception], _refusal)
     app = FastAPI(
         title="facegate",
         version=version("facegate"),
@@ -81,7 +82,7 @@ def describe() -> FastAPI:
         redoc_url=None,
         redirect_slashes=False,
         max_body_size=LARGEST_BODY,
-        exception_handlers=dict.fromkeys([*EXPECTED, RequestValidationError, SCIMException, Exception], _refusal),
+        exception_handlers=handlers,
         generate_unique_id_function=lambda route: route.name,
         telemetry={"tracing": False, "metrics": False, "logs": False, "auto_configure": False},
     )

@@ -17,7 +17,7 @@ from pipeline.errors import BadInput, Fault
 log = logging.getLogger(__name__)
 
 # The first that fits.
-_STATUSES = {
+_STATUSES: dict[type[Exception], HTTPStatus] = {
     protocol.Unknown: HTTPStatus.UNAUTHORIZED,
     protocol.Removed: HTTPStatus.GONE,
     protocol.Replayed: HTTPStatus.CONFLICT,
@@ -32,7 +32,7 @@ _STATUSES = {
     OSError: HTTPStatus.SERVICE_UNAVAILABLE,
     sqlite3.Error: HTTPStatus.SERVICE_UNAVAILABLE,
 }
-EXPECTED = (*_STATUSES, HTTPException)
+EXPECTED: tuple[type[Exception], ...] = (*_STATUSES, HTTPException)
 # A sentence, after the first, that names a command or an option. Those who read it here have no shell.
 _SHELL_ADVICE = re.compile(r"(?<=\.) [A-Z][^.`]*(?:`facegate [^`]*`| --[a-z])[^.]*\.")
 _LONGEST = 500

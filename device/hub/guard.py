@@ -26,14 +26,10 @@ async def admit(request: Request) -> None:
         if not is_reading and "Origin" in request.headers:
             _check_origin(request)
         return
-    if scheme.lower() == "bearer":
-        find, secret = holder_of, token.strip()
-    else:
-        find, secret = signed_in, request.cookies.get(COOKIE, "")
-    account = None
-    if secret:
+    is_token, account = scheme.lower() == "bearer", None
+    if secret := token.strip() if is_token else request.cookies.get(COOKIE):
         async with request.app.state.stores.lend() as store:
-            account = await run_in_threadpool(find, store, secret)
+            account = await run_in_threadpool(holder_of if is_token else signed_in, store, secret)
     if not account:
         raise Unauthenticated("sign in, or send a token that the hub knows, as `Authorization: Bearer TOKEN`.")
     # A browser sends its cookie at any site's bidding. Another site may link to a page, and no more.

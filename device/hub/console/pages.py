@@ -50,7 +50,7 @@ _templates.filters |= {
 
 def render(request: Request, template: str, status: int = 200, **values: Any) -> HTMLResponse:
     """With no store, as for someone who has not signed in."""
-    around = {"request": request, "actor": getattr(request.state, "actor", None), "locked_down": []}
+    around: dict[str, Any] = {"request": request, "actor": getattr(request.state, "actor", None), "locked_down": []}
     return HTMLResponse(_templates.get_template(template).render(around | values), status)
 
 
