@@ -13,7 +13,7 @@ import psycopg
 
 from device.site.errors import Conflict, DiskFull, StoreFault
 from device.store.postgres_schema import FIRST_SCHEMA, LATER_MIGRATIONS, TABLES
-from device.store.store import NEVER_COPIED, ONE_OF
+from device.store.store import AMONG, NEVER_COPIED, ONE_OF
 
 log = logging.getLogger(__name__)
 
@@ -117,6 +117,7 @@ def _translated(sql: str) -> Any:
         return "SELECT 'ok'"
     if sql in ("BEGIN IMMEDIATE", "BEGIN EXCLUSIVE"):
         return "BEGIN; SELECT FROM head FOR UPDATE"
+    sql = sql.replace(AMONG, "IN (SELECT json_array_elements_text(?::json)) IS TRUE")
     return sql.replace(ONE_OF, "= ANY(ARRAY(SELECT json_array_elements_text(?::json)))").replace("?", "%s")
 
 

@@ -8,7 +8,7 @@ from itertools import batched, chain, islice
 from typing import Any
 
 from device.store.entries import CATEGORIES, COLUMNS, Entry, latest_key, read_entry
-from device.store.store import ONE_OF, PAGE_ROWS, Store
+from device.store.store import AMONG, PAGE_ROWS, Store
 
 # So many entries are passed over, or so many keys read from an index, in some tens of milliseconds.
 _FEW = 100_000
@@ -76,7 +76,7 @@ class Selection:
 
     def marks_of(self, store: Store, subjects: Iterable[str | None]) -> list[Mark]:
         """It goes through the selection once, and not through the whole history of each."""
-        return sorted(self._read(store, "time, key, subject", f"AND subject || '' {ONE_OF}", json.dumps([*subjects])))
+        return sorted(self._read(store, "time, key, subject", f"AND subject || '' {AMONG}", json.dumps([*subjects])))
 
     def _keys_if_rare(self, store: Store, after: int) -> list[int] | None:
         """None where it is quicker to go through the log itself."""

@@ -22,6 +22,8 @@ LEAST_FREE_BYTES = 256_000
 JOURNALLED = "bytes journalled"
 # A test against any number of strings, which are given as one JSON list.
 ONE_OF = "IN (SELECT value FROM json_each(?))"
+# The same, to sift many rows with no index: PostgreSQL would go through the whole list for each.
+AMONG = "IN (SELECT atom FROM json_each(?)) IS TRUE"
 # The tables that no backup holds, since it would outlive their few days.
 NEVER_COPIED = "pictures", "picture_salts"
 # A turn's commit, for which a gate may have to wait, stays well under a tenth of a second.

@@ -97,9 +97,12 @@ def reads(hub, size):
 
 
 def writes(number):
-    """A round that leaves the site as it was, but for a visitor and the log."""
+    """A round that leaves the site as it was, but for a visitor and the log.
+
+    No note names the person who is erased. Where one does, PostgreSQL writes the whole log afresh, which takes minutes.
+    """
     person, group = f"/people/new-{number}", f"new {number}"
-    yield "Add a person", "PUT", person, {"name": "New Comer", "consent": "form", "access": ["team 1"]}
+    yield "Add a person", "PUT", person, {"name": "Ida Comer", "consent": "form", "access": ["team 1"]}
     yield "Edit", "PATCH", person, {"until": "2099-01-01"}
     yield "Suspend", "PATCH", person, {"suspended": True}
     yield "Erase", "DELETE", person, None
