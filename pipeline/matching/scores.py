@@ -64,7 +64,7 @@ class Scorer:
         return self._weights(*(probe.quality[name] for name in self._channels))
 
     def _weights_at(self, *quality: float) -> Array:
-        return np.array([self.fuser.weights(np.multiply(quality, kind)) for kind in (True, *self.kinds)], np.float32)
+        return np.array([self.fuser.weights(np.array(quality) * kind) for kind in (True, *self.kinds)], np.float32)
 
     def blank(self, people: int) -> Array:
         """A table for `score` to fill, with a column a person."""

@@ -4,7 +4,7 @@ A large gallery scores only a shortlist, and normalises by a sample of the rest.
 outcome for anyone, it takes a larger sample, and at last scores everyone.
 """
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from itertools import product
 from typing import NamedTuple
 
@@ -49,7 +49,7 @@ def search(gallery: Gallery, probes: Sequence[Template], rows: Array, judge: Jud
     return Found(np.arange(len(gallery)), exact[0], judge(*exact))
 
 
-def _extremes(estimates: Sequence[Scores]) -> product[tuple[Scores, ...]]:
+def _extremes(estimates: Sequence[Scores]) -> Iterator[tuple[Scores, ...]]:
     """The best person at their highest and the others at their lowest, and the reverse, for each probe."""
     fused = estimates[0].fused
     signs = np.where(np.arange(len(fused)) == fused.argmax(), 1, -1)
