@@ -7,13 +7,13 @@ import logging
 import math
 import time
 from dataclasses import replace
-from datetime import UTC, date, datetime, timedelta
+from datetime import date, timedelta
 
-from device.directory.stamps import seconds_of
 from device.site import DAY_S, current_user, is_running, rfc3339, utc_now
 from device.site.settings import Settings
 from device.site.time_zone import site_zone
 from device.store import AuditLog, People, Store, Timekeeper, drop
+from device.store.changes import erase_traces
 from device.store.documents import drop_expired
 from device.store.pictures import Pictures
 from device.store.policy import membership
@@ -73,6 +73,7 @@ class Retention:
         for member in self._people.where("warned_s <= ? LIMIT ?", warned_by_s, _ERASED_A_ROUND):
             if member.seen_s <= due_s and member.warned_s is not None and member.warned_s <= warned_by_s:
                 drop(self._store, member, current_user())
+                erase_traces(self._store, member)
 
     def _warn(self, due_s: float, running_s: float) -> int:
         found = self._people.where("warned_s IS NULL AND seen_s <= ? LIMIT ?", due_s, _WARNED_A_ROUND)
@@ -101,9 +102,7 @@ def erase_a_past_visitor(store: Store) -> bool:
         due = people.visitors(date.max.isoformat(), clock.running_s() - VISITOR_DAYS * DAY_S)
     if not (visitor := next(due, None)):
         return False
-    # Notes from well before the visit are on someone else of that name, and no pass may be a way to blank them.
-    eve = datetime.fromtimestamp(seconds_of(visitor.created) - DAY_S, UTC)
-    with AuditLog(store).erasing(visitor, since=rfc3339(eve)):
+    with store.writing():
         if people.with_key(visitor.key) == visitor:
             drop(store, visitor, current_user(), "visit")
     return True

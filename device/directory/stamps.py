@@ -28,9 +28,5 @@ def is_edition(stamp: Stamp) -> bool:
     return _time_us(stamp) < _MOST_EDITIONS
 
 
-def seconds_of(stamp: Stamp) -> float:
-    return _time_us(stamp) / 1e6
-
-
 def _time_us(stamp: Stamp) -> int:
     return int(stamp[:_DIGITS] or "0", 16)

@@ -80,6 +80,8 @@ def apply(
         if not record.person:
             if is_news:
                 _bury(store, held, record, actor, "request")
+                if held:
+                    erase_traces(store, held)
                 _journal(store, known, record)
             return Applied(held, None)
         crops = _crops_to_keep(store, held, record, change)
@@ -96,9 +98,18 @@ def apply(
 
 
 def drop(store: Store, member: Member, actor: str, cause: str = "retention") -> None:
-    """For long absence, or at a gate that is no longer theirs. Only this copy goes, and their revocations stay."""
+    """After long absence or a visit, or at a gate that they have lost. Only this copy goes. Their revocations stay."""
     with store.writing():
         _bury(store, member, revocations(member), actor, cause)
+
+
+def erase_traces(store: Store, member: Member) -> None:
+    """What is not filed under them, and may be of them: notes that name them, and pictures of refusals.
+
+    It takes what is other people's too, and so must not follow from anything that reception can do.
+    """
+    AuditLog(store).blank_notes_on(member)
+    Pictures(store).erase()
 
 
 def apply_revocations(store: Store, actor: str, *, restoring: bool = False) -> None:
@@ -196,9 +207,6 @@ def _bury(store: Store, held: Member | None, tombstone: Record, actor: str, caus
         store.db.execute("DELETE FROM people WHERE key = ?", [held.key])
         people.shred(held.key)
         store.overwritten.add("salts")
-        if cause != "hub":  # They have only lost this gate.
-            AuditLog(store).blank_notes_on(held)
-            Pictures(store).erase()
         name = store.cipher.digest("person", normal_form(held.person))
     people.write_tombstone(tombstone, store.note_change(held.key if held else 0), name)
 

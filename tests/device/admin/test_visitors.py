@@ -11,7 +11,9 @@ from device.admin.visitors import Visit
 from device.directory.decision import Rules, barred
 from device.directory.roles import Actor, Role
 from device.site import DAY_S, BadInput, Conflict, Forbidden, NotFound
-from device.store import AuditLog, Timekeeper
+from device.store import AuditLog, People, Timekeeper
+from device.store.entries import entry_at
+from device.store.pictures import Pictures
 from device.store.policy import read_policy
 
 DESK, LAB_DESK = Actor("desk", Role.RECEPTION, ("everyone",)), Actor("lab desk", Role.RECEPTION, ("lab",))
@@ -76,10 +78,7 @@ def test_renewing_keeps_the_face_and_lifts_no_managers_suspension(store, enrolle
 
 
 def test_a_lone_gate_erases_visitors_within_a_week_but_not_one_who_was_made_staff(store, enrolled, face, clock):
-    AuditLog(store).admin("open", "warden", note="Vic the plumber")
-    clock.run(3 * DAY_S)
     guest, other, kept = give(store).person, give(store, "Wyn", card=8).person, give(store, "Kit", card=7).person
-    AuditLog(store).admin("open", "warden", note="for Vic Tor")
     enrolled.enrol(guest, [face("c")])
     enrolled.enrol(kept, [face("d")])
     for unsound in {"until": None}, {"visitor": False, "until": None}:
@@ -97,7 +96,24 @@ def test_a_lone_gate_erases_visitors_within_a_week_but_not_one_who_was_made_staf
         retention.tick(now_s, None)
     assert [each.person for each in enrolled] == ["ada", "ben", kept]
     assert store.value("SELECT count(*) FROM crops") == 7
-    assert [each.note for each in AuditLog(store).entries() if each.event == "open"] == ["Vic the plumber", "(erased)"]
+
+
+def test_a_past_visitor_takes_all_that_their_pass_wrote_and_nothing_else(store, enrolled, clock):
+    log, pictures = AuditLog(store), Pictures(store)
+    visitor = give(store, "Server Room", host="ada", card=9876543210)
+    visitors.renew_pass(store, DESK, visitor.person, Visit(LOBBY, host="ben", card=9876543211))
+    log.admin("open", "desk", note="into the server room")
+    pictures.keep_for(14)
+    pictures.put(entry := list(log.entries())[-1], b"a stranger")
+
+    clock.run(7 * DAY_S)
+    assert erase_a_past_visitor(store)
+    assert (pictures.of(entry), entry_at(store, entry.key).note) == (b"a stranger", "into the server room")
+    assert store.rows("SELECT person_key FROM visitors UNION SELECT person_key FROM former_cards") == []
+    theirs = [each for each in log.entries() if each.subject == visitor.log_key]
+    left = repr([theirs, People(store).tombstone(visitor.uid), store.journal.read()])
+    written = visitor.person, "Server", "987654321", enrolled.find("ada").uid, enrolled.find("ben").uid
+    assert len(theirs) == 3 and [each for each in written if each in left] == []
 
 
 def test_a_clock_that_is_not_trusted_neither_hastens_nor_prevents_the_erasure(store, people, clock):
