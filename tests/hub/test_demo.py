@@ -1,7 +1,10 @@
 import json
+import signal
+from contextlib import nullcontext
 
 import httpx2
 
+from device.cli import demo as command
 from tests.end_to_end.conftest import new_rig
 from tests.end_to_end.rig import PATIENCE_S
 from tests.hub.building import eventually
@@ -34,3 +37,12 @@ def test_the_demo_tours_three_gates_and_then_stays_for_someone_to_be_enrolled_fr
         ("lobby", "ada"),
         ("lobby", "lockdown"),
     ]
+
+
+def test_with_no_terminal_it_ends_after_the_tour(monkeypatch, capsys):
+    """The test above has the real tour, which is too slow to take twice."""
+    monkeypatch.setattr(command, "running_building", nullcontext)
+    monkeypatch.setattr(command, "hub_tour", lambda *_: [])
+    monkeypatch.setattr(signal, "signal", lambda *_: None)
+    command.demo(hub=True)
+    assert capsys.readouterr().out == "To try its console too, run `facegate demo --hub --stay`.\n"
