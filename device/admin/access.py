@@ -80,13 +80,18 @@ def remove_group(store: Store, actor: str, name: str) -> int:
         if member := people.with_key(key):
             set_groups(store, actor, "access remove", member, {*member.access} - {name})
 
+    def members_since(revision: int) -> list[int]:
+        return [key for _, key, groups in people.changed_since(revision) if name in groups]
+
     check_not_joined(store)
     name = read_policy(store).group_named(name)
     # First it opens nothing, so that everyone in it is shut out at once, and a kill leaves nothing half open.
     _set_group(store, actor, "access edit", name, {"gates": ()})
-    keys = [key for _, key, groups in people.changed_since(0) if name in groups]
-    store.in_turns(leave, keys)
+    revision = store.latest_revision()
+    store.in_turns(leave, keys := members_since(0))
     with store.writing():
+        for key in members_since(revision):  # Someone may have been put in it meanwhile.
+            leave(key)
         forget_group(store, name)
         Documents(store, PROVIDERS_LABELS).delete(name)
         change_policy(store, actor, "access remove", "group", name, {"removed": True})

@@ -65,6 +65,7 @@ def test_manager_draws_a_groups_hours_and_a_viewer_sees_who_enters_where(hub, vi
 
     page.get_by_role("link", name="Night shift").click()
     page.get_by_label("Only at certain hours").uncheck()
+    hub("access", "edit", "Night shift", "--gates", "none")  # The open form must not put its door back.
     page.get_by_role("button", name="Save").click()
     expect(page.get_by_role("row", name="Night shift")).to_contain_text("Any time")
     page.get_by_role("link", name="Holidays").click()
@@ -72,4 +73,4 @@ def test_manager_draws_a_groups_hours_and_a_viewer_sees_who_enters_where(hub, vi
     page.get_by_role("button", name="Add a holiday").click()
     expect(page.get_by_role("main")).to_contain_text("Wednesday 25 December 2030")
     assert hub("holidays", "list").json == ["2030-12-25"]
-    assert hub.api().get("/groups/Night shift").json()["gates"] == ["main"]
+    assert hub.api().get("/groups/Night shift").json()["gates"] == []

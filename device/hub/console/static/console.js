@@ -5,6 +5,7 @@
 //     loaded again, or else:
 //   data-then="/path/{field}"  goes there, filled from the answer;
 //   data-reveal="ID"           shows that element instead of the form, with each [data-field] filled from the answer.
+//   data-changes-only sends only what was changed, so as not to undo what someone else has changed meanwhile.
 //   data-confirm asks first, and data-done is said afterwards. A page's script may change `detail` on the event
 //   "api:body", and cancel "api:done" to deal with the answer itself.
 // <form data-search="ID">  loads that element afresh as its fields are typed in.
@@ -84,6 +85,12 @@ function bodyOf(form, submitter) {
   return body;
 }
 
+function dropUnchanged(form, body) {
+  const isChanged = (field) => (field.type === "checkbox" ? field.checked !== field.defaultChecked : field.value !== field.defaultValue);
+  const changed = [...form.querySelectorAll("input")].filter(isChanged).map((field) => field.name.replace("[]", ""));
+  for (const name of Object.keys(body)) if (!changed.includes(name)) delete body[name];
+}
+
 function confirmed(question, button) {
   const dialog = byId("confirm");
   byId("confirm-question").textContent = question;
@@ -97,11 +104,12 @@ async function send(form, submitter) {
   const { then, reveal, done } = form.dataset;
   const [method, path] = form.dataset.api.split(" ");
   const body = bodyOf(form, submitter);
+  if ("changesOnly" in form.dataset) dropUnchanged(form, body);
   form.dispatchEvent(new CustomEvent("api:body", { detail: body, bubbles: true }));
   if (body.hours) body.hours = (await readHours(body.hours)).hours;
   const url = fill(path, (name) => body[name]);
   for (const [, name] of path.matchAll(/\{(\w+)\}/g)) delete body[name];
-  const answer = await api(method, url, Object.keys(body).length ? body : undefined);
+  const answer = await api(method, url, Object.keys(body).length || method === "PATCH" ? body : undefined);
   if (!form.dispatchEvent(new CustomEvent("api:done", { detail: answer, bubbles: true, cancelable: true }))) return;
   if (reveal) {
     for (const each of byId(reveal).querySelectorAll("[data-field]")) {

@@ -65,6 +65,8 @@ addEventListener("pointerup", () => (painting = null));
 
 limited.onchange = () => (section.hidden = section.disabled = !limited.checked);
 field.onchange = () => field.value && busy(section, read);
-field.form.addEventListener("api:body", ({ detail }) => limited.checked || (detail.hours = null));
+field.form.addEventListener("api:body", ({ detail }) => {
+  if (limited.checked !== limited.defaultChecked) detail.hours = limited.checked ? field.value : null;
+});
 limited.onchange();
 busy(section, read);
