@@ -145,9 +145,16 @@ def stage_times_ms(gate, frames):
     return {name: spent_ms[name] for name in STAGES} | {"the rest": whole_ms - sum(spent_ms.values())}
 
 
-def streams(gate, data, real_visit, peer_ms):
+def streams(gate, peer, data, real_visit):
     def share(visits):
-        return np.mean([timed(gate.watch, frames)[0] / len(frames) for frames in visits]) / peer_ms
+        times_ms = [
+            (
+                timed(gate.watch, each)[0] / len(each),
+                np.median([timed(peer.scores, as_bgr(one))[0] for one in each[::4]]),
+            )
+            for each in visits
+        ]
+        return np.divide(*np.mean(times_ms, axis=0))
 
     rng = np.random.default_rng(2027)
     studio = Studio(data / "head-model/ict_facekit_light.npz", data / "skin-textures")
@@ -180,7 +187,8 @@ def main(data, folder):
     with_it, without = (ms / peer_ms for ms in one_more_capture_ms(gates, casts[1], folder / "dataset"))
     print(f"\nOne more capture through evaluate, less reading it: {with_it:.2f} x with SFace, {without:.2f} x without")
     video = [frame for person, frame in whole.arrivals if person in dict(whole.members)]
-    streams(gates[0], data, (video + video[::-1])[:FRAMES_A_SECOND], peer_ms)
+    peer.enrol(whole.members)
+    streams(gates[0], peer, data, (video + video[::-1])[:FRAMES_A_SECOND])
     stages = stage_times_ms(gates[0], [frame for cast in casts for _, frame in cast.arrivals])
     print("Stages, in ms: " + ", ".join(f"{name} {ms:.2f}" for name, ms in stages.items()))
 
