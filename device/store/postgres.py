@@ -12,7 +12,7 @@ from typing import Any
 import psycopg
 
 from device.site.errors import Conflict, DiskFull, StoreFault
-from device.store.postgres_schema import FIRST_SCHEMA, LATER_MIGRATIONS, TABLES
+from device.store.postgres_schema import FIRST_SCHEMA, LATER_MIGRATIONS, NOTED_ENTRIES, TABLES
 from device.store.store import AMONG, NEVER_COPIED, ONE_OF
 
 log = logging.getLogger(__name__)
@@ -101,7 +101,7 @@ class Postgres:
     def scrub(self, tables: Iterable[str]) -> None:
         """PostgreSQL keeps what was overwritten in the table's file and in its write-ahead log."""
         try:
-            self.execute(f"VACUUM FULL {', '.join(tables)}")
+            self.execute(f"VACUUM FULL {', '.join(NOTED_ENTRIES if table == 'audit' else table for table in tables)}")
             for _ in range(2):
                 self.execute("SELECT pg_logical_emit_message(false, 'facegate', ''), pg_switch_wal()")
                 self.execute("CHECKPOINT")

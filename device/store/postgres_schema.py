@@ -28,6 +28,8 @@ _CONSOLE_TABLES = {
     "pictures": "entry_hash text PRIMARY KEY, taken_s bigint NOT NULL, sealed bytea NOT NULL",
     "picture_salts": "day bigint PRIMARY KEY, salt bytea NOT NULL",
 }
+# The few entries of the log that have a note lie apart, since blanking one has its table locked and written afresh.
+NOTED_ENTRIES = "audit_noted"
 # In an order in which they can be filled.
 TABLES = (*_FIRST_TABLES, *_CONSOLE_TABLES)
 
@@ -51,18 +53,25 @@ FIRST_SCHEMA = [
 ]
 LATER_MIGRATIONS = {
     "add_the_console": [
+        "ALTER TABLE audit RENAME TO old_audit",
         # With no default, so that a hub of the release before cannot add an entry that no page would find.
-        "ALTER TABLE audit ADD category text, ADD gate text",
-        # Unlike an UPDATE, this writes the table afresh, and leaves no dead rows.
-        """ALTER TABLE audit ALTER category SET NOT NULL, ALTER gate SET NOT NULL,
-            ALTER category TYPE text USING CASE WHEN kind != 'admin' THEN kind
-                WHEN event IN ('forced_open', 'held_open', 'controller_silent') THEN 'alarm' ELSE 'action' END,
-            ALTER gate TYPE text
-                USING coalesce(substring(details FROM '"gate": ("[^"]*"), "gate_entry"')::json #>> '{}', '')""",
+        """CREATE TABLE audit (LIKE old_audit, category text NOT NULL, gate text NOT NULL)
+            PARTITION BY LIST ((note IS NULL))""",
+        "CREATE TABLE audit_plain PARTITION OF audit FOR VALUES IN (true)",
+        f"CREATE TABLE {NOTED_ENTRIES} PARTITION OF audit FOR VALUES IN (false)",
+        """INSERT INTO audit SELECT *,
+                CASE WHEN kind != 'admin' THEN kind
+                    WHEN event IN ('forced_open', 'held_open', 'controller_silent') THEN 'alarm' ELSE 'action' END,
+                coalesce(substring(details FROM '"gate": ("[^"]*"), "gate_entry"')::json #>> '{}', '')
+            FROM old_audit""",
+        "DROP TABLE old_audit",
+        *(f"ALTER TABLE {part} ADD PRIMARY KEY (key)" for part in ("audit_plain", NOTED_ENTRIES)),
+        *(f"ALTER TABLE {part} ALTER note SET STATISTICS 0" for part in ("audit", NOTED_ENTRIES)),
         *_create(
             _CONSOLE_TABLES,
             *("documents (expires_s) WHERE expires_s IS NOT NULL", "pictures (taken_s)"),
-            *("audit (category, time, key)", "audit (gate, category, time, key)"),
+            *("audit (kind, number)", "audit (time)", "audit (subject) WHERE subject IS NOT NULL"),
+            *("audit (key) WHERE note IS NOT NULL", "audit (category, time, key)", "audit (gate, category, time, key)"),
         ),
         "ALTER TABLE picture_salts ALTER salt SET STATISTICS 0",
         "ANALYZE audit",

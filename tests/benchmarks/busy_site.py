@@ -70,7 +70,7 @@ def on_postgres(folder, source, server):
         shutil.rmtree(draft := folder.with_suffix(".draft"), ignore_errors=True)
         create_site(site := Site(draft), None, url := server.new_database())
         shutil.copy(source.key_file, site.key_file), shutil.copy(source.settings_file, site.settings_file)
-        indexes = "SELECT indexname, indexdef FROM pg_indexes WHERE tablename = 'audit' AND indexname != 'audit_pkey'"
+        indexes = "SELECT indexname, replace(indexdef, ' ONLY', '') FROM pg_indexes WHERE tablename = 'audit'"
         with closing(Postgres(url)) as db, closing(sqlite3.connect(source.store_file)) as rows:
             db.execute("SET maintenance_work_mem = '1GB'")
             with without_indexes(db, indexes):

@@ -97,15 +97,14 @@ def reads(hub, size):
 
 
 def writes(number):
-    """A round that leaves the site as it was, but for a visitor and the log.
-
-    No note names the person who is erased. Where one does, PostgreSQL writes the whole log afresh, which takes minutes.
-    """
+    """A round that leaves the site as it was, but for a visitor and the log."""
     person, group = f"/people/new-{number}", f"new {number}"
-    yield "Add a person", "PUT", person, {"name": "Ida Comer", "consent": "form", "access": ["team 1"]}
+    yield "Add a person", "PUT", person, {"name": f"Ida Comer{number}", "consent": "form", "access": ["team 1"]}
     yield "Edit", "PATCH", person, {"until": "2099-01-01"}
     yield "Suspend", "PATCH", person, {"suspended": True}
+    yield "Add a group that names them", "POST", "/groups", {"group": f"Ida Comer{number}"}  # The log notes its name.
     yield "Erase", "DELETE", person, None
+    yield "Remove that group", "DELETE", f"/groups/Ida Comer{number}", None
     yield "Give a visitor a pass", "POST", "/visitors", {"name": f"Guest {number}", "access": ["team 1"]}
     yield "Add a group", "POST", "/groups", {"group": group, "gates": [BUSY]}
     yield "Edit a group", "PATCH", f"/groups/{group}", {"hours": "Mon-Fri 09:00-17:00"}
