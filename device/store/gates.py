@@ -45,10 +45,10 @@ class Gates:
         return [gate.name for gate in uploaded if gate.offer]
 
     def has(self, name: str) -> bool:
-        return bool(self._store.rows("SELECT 1 FROM gates WHERE name = ?", name))
+        return bool(self._named(name))
 
     def get(self, name: str) -> GateRecord:
-        for gate in self._where("name = ?", name):
+        for gate in self._named(name):
             return gate
         raise NotFound(f"no gate is named '{name}'. See those that are with `facegate gates list`.")
 
@@ -89,6 +89,10 @@ class Gates:
     def delete_uploads(self, gate: str, kind: str) -> None:
         if self._store.db.execute("DELETE FROM uploads WHERE gate = ? AND kind = ?", [gate, kind]).rowcount:
             self._store.overwritten.add("uploads")
+
+    def _named(self, name: str) -> list[GateRecord]:
+        """Every gate's name is printable, and PostgreSQL fails when asked for one with a NUL."""
+        return self._where("name = ?", name) if name.isprintable() else []
 
     def _where(self, condition: str, *values: object) -> list[GateRecord]:
         rows = self._store.rows(f"SELECT name, sealed FROM gates WHERE {condition}", *values)

@@ -53,7 +53,7 @@ def test_reception_gives_ends_and_renews_a_pass_and_a_manager_makes_the_visitor_
     press(page, "Give a pass")
     page.get_by_label("Visitor's name").fill("Vic Tor")
     page.get_by_label("Who they are to see").fill("hal h")
-    page.get_by_label("Who they are to see").fill(page.locator("#hosts option").get_attribute("value"))
+    expect(page.locator("#hosts option")).to_have_attribute("value", "Hal Host (hal)")
     page.get_by_label("With a card").check()
     page.get_by_label("Card number").fill("77")
     press(page, "Give the pass")

@@ -37,6 +37,7 @@ host.addEventListener("input", async () => {
     return new Option("", words);
   });
   host.list.replaceChildren(...options);
+  if (page.total === 1) ids.set(typed, page.items[0].person); // A name that was typed out, and not picked.
 });
 
 form.addEventListener("api:body", ({ detail: body }) => {
