@@ -83,6 +83,7 @@ _ACTIONS = {
     "suspend": "Suspended",
     "resume": "Resumed",
     "remove": "Erased",
+    "people import": "Loaded from a staff list",
     "disclose": "Data handed over",
     "pass": "Given a visitor's pass",
     "end pass": "Visitor's pass ended",

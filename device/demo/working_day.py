@@ -44,7 +44,7 @@ def open_for_the_day(building: Building, actor: str) -> str:
     hub, password = building.hub, secrets.token_urlsafe(12)
     access.set_lockdown(hub, actor, None, lifting=True)
     people.resume(hub, actor, "ben")
-    access.add_group(hub, actor, "cleaners", {"gates": ["lobby", "office"], "hours": "mon-fri 18:00-22:00"})
+    access.add_group(hub, actor, "cleaners", {"gates": ["lobby", "office"], "hours": "Mon-Fri 18:00-22:00"})
     for visitor, name in _NAMES.items():
         people.edit_person(hub, actor, str(visitor.person), {"name": name})
     for person, fields in _CARD_HOLDERS.items():

@@ -36,6 +36,11 @@ EXPECTED: tuple[type[Exception], ...] = (*_STATUSES, HTTPException)
 # A sentence, after the first, that names a command or an option. Those who read it here have no shell.
 _SHELL_ADVICE = re.compile(r"(?<=\.) [A-Z][^.`]*(?:`facegate [^`]*`| --[a-z])[^.]*\.")
 _LONGEST = 500
+# The console shows these, so none may be a regular expression or speak of validation.
+_FINDINGS = {
+    "string_pattern_mismatch": "it has a character or a form that is not allowed",
+    "too_short": "choose at least one",
+}
 
 
 class Error(BaseModel):
@@ -49,7 +54,8 @@ class Malformed(BadInput):
     def of(cls, finding: Mapping[str, Any]) -> Self:
         """From one of pydantic's."""
         place = ".".join(map(str, finding["loc"][1:])) if finding["type"] != "json_invalid" else ""
-        return cls(f"{place or 'the body'}: {finding['msg'].removeprefix('Value error, ').rstrip('.')}.")
+        words = _FINDINGS.get(finding["type"]) or finding["msg"].removeprefix("Value error, ").rstrip(".")
+        return cls(f"{place or 'the body'}: {words}.")
 
 
 def status_of(error: Exception) -> int:

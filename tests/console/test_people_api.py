@@ -39,8 +39,10 @@ def test_a_person_is_put_read_patched_and_erased(hub):
         (400, api.patch(path, json={"name": "Zed", "until": "2027-02-30"})),
         (400, api.patch(path, json={"access": None})),
         (404, api.patch(path, json={"access": ["nowhere"], "suspended": True})),
+        (404, api.post("/enrolments", json={"person": "HR/7", "gate": "\0"})),
     ]
     assert [status for status, _ in refusals] == [answer.status_code for _, answer in refusals]
+    assert api.patch(path, json={"name": "a\tb"}).json()["error"].endswith("a form that is not allowed.")
     assert [api.delete(path).status_code, api.get(path).status_code] == [204, 404]
     assert api.get("/people", params={"search": "zoe"}).json() == {"items": [], "next": None, "total": 0}
     assert actions(hub, "manager-token") == ["add", "edit", "suspend", "edit", "edit", "resume", "remove"]

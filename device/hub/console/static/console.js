@@ -65,7 +65,7 @@ export async function busy(form, work) {
 
 function valueOf(field) {
   if (field.type === "checkbox") return field.checked;
-  const text = field.type === "password" ? field.value : field.value.trim();
+  const text = field.type === "password" ? field.value : field.value.replaceAll("\u00a0", " ").trim();
   if (text === "") return null;
   // As it was typed, since a long card's number would be rounded.
   const isNumber = (field.type === "number" || "number" in field.dataset) && /^\d+$/.test(text);
