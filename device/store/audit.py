@@ -123,14 +123,10 @@ class AuditLog:
         return key
 
     @contextmanager
-    def erasing(self, member: Member, since: str | None = None) -> Iterator[None]:
+    def erasing(self, member: Member) -> Iterator[None]:
         """A transaction. The notes are searched before it: on a large site, every writer would wait for a minute."""
         searched = latest_key(self._store)
-        after = _BEFORE_ALL
-        if since:
-            first = self._store.rows("SELECT key FROM audit WHERE time >= ? ORDER BY time, key LIMIT 1", since)
-            after = first[0][0] - 1 if first else searched
-        found = self._notes_on(member, after)
+        found = self._notes_on(member, _BEFORE_ALL)
         with self._store.writing():
             self._store.memo[_names_of(member)] = searched, found
             yield

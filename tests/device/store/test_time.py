@@ -64,11 +64,13 @@ def test_unseen_are_warned_of_then_erased_and_the_seen_are_kept(store, people):
     assert (run_for(store, 1), people.warned()) == (2, 2)
     AuditLog(store).record(Decision(accepted=True, reason="match", mode="verify", subject=people.get("ben")))
     AuditLog(store).record(Decision(reason="no_match", mode="verify", subject=people.get("ada")))
+    AuditLog(store).admin("open", "warden", note="for ada")
     run_for(store, 29)
     assert people.count() == 2
     run_for(store, 1)
     assert [member.person for member in people.everyone()] == ["ben"]
     assert people.was_erased("ada")
+    assert [each.note for each in AuditLog(store).entries() if each.event == "open"] == ["(erased)"]
 
 
 def test_shortened_retention_still_gives_the_whole_warning_and_a_lengthened_one_ends_it(store, people):
