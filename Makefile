@@ -3,8 +3,12 @@ PYTHON ?= python$(VERSION)
 BIN := .venv/bin
 FACEGATE_TEST_DATA ?= ../shared/data
 DATA := $(FACEGATE_TEST_DATA)
+# One process more than the cores: many tests wait on daemons.
+PYTEST := $(BIN)/pytest --numprocesses 3 --dist loadfile --no-loadscope-reorder --quiet
+# Few tests, and a third of the time. CI runs them too.
+LONG_TESTS := tests/soak $(patsubst %,tests/end_to_end/test_%.py,real_faces sensors training reproduce) tests/hub/test_faults.py
 
-.PHONY: install demo test api-test boot-test arm-test lint reference benchmark benchmark-hub soak benchmark-console
+.PHONY: install demo test long-test api-test boot-test arm-test lint reference benchmark benchmark-hub soak benchmark-console
 
 install: .venv/installed
 
@@ -23,7 +27,10 @@ demo: install
 	$(BIN)/facegate demo
 
 test: install
-	$(BIN)/pytest --numprocesses 3 --dist loadfile --no-loadscope-reorder --quiet  # One more than the cores: many tests wait on daemons.
+	$(PYTEST) $(addprefix --ignore=,$(LONG_TESTS))
+
+long-test: install
+	$(PYTEST) $(LONG_TESTS)
 
 api-test: install
 	$(BIN)/pytest tests/openapi --quiet

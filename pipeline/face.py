@@ -57,7 +57,7 @@ class FaceFinder:
 
     def nearest(self, capture: Capture) -> Face | None:
         found = self.register_nearest(capture)
-        return found and self.refine_landmarks(self.estimate_landmarks(found))
+        return self.refine_landmarks(self.estimate_landmarks(found)) if found else None
 
     def register_nearest(self, capture: Capture, *, count_faces: bool = False) -> RegisteredFace | None:
         """Unless faces are to be counted, the search ends at the first."""

@@ -92,7 +92,7 @@ def _come(building: Building, enrolled: list[Visitor], chance: random.Random) ->
         door.show(comer.visit())
     else:
         with suppress(Fault):  # The gate is slow to answer.
-            ask(door.site.claim_socket, ClaimRequest(card=_CARD_HOLDERS[comer]["card"]))
+            ask(door.site.claim_socket, ClaimRequest(card=_CARD_HOLDERS[str(comer)]["card"]))
 
 
 def _enrolled(building: Building, faces: dict[str, Visitor]) -> dict[str, Visitor]:

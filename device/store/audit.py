@@ -78,7 +78,8 @@ class AuditLog:
 
     def record(self, decision: Decision, note: str | None = None) -> int:
         """Returns the entry's key."""
-        details = {"mode": decision.mode, "score": decision.score, "channel_scores": decision.channel_scores}
+        details: dict[str, Any] = {"mode": decision.mode, "score": decision.score}
+        details["channel_scores"] = decision.channel_scores
         if decision.threshold is not None:
             details["threshold"] = decision.threshold
         if decision.nearest:

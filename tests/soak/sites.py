@@ -17,6 +17,7 @@ from device.store.audit import AuditLog
 from device.store.crops import read_crops
 from device.store.database import open_store
 from device.store.people import People
+from device.store.selection import Selection
 from device.store.templates import Templates
 from tests.end_to_end.conftest import new_rig
 from tests.end_to_end.rig import PATIENCE_S, sample
@@ -99,5 +100,5 @@ def contents(root):
             ],
             "suspended": [each.person for each in people.everyone() if each.suspended],
             "erasures": store.value("SELECT count(*) FROM tombstones"),
-            "actions": [entry.event for entry in log.entries() if entry.kind == "admin" and entry.event != "start"],
+            "actions": [each.event for each in Selection(kinds=["action"]).entries(store) if each.event != "start"],
         }

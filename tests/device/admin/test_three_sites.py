@@ -134,6 +134,9 @@ class ThreeSites(RuleBasedStateMachine):
         if is_new:
             self.rows.append((person, {field: self.fresh(field) for field in LIMITS}))
         person, values = self.rows[-1 if is_new else pick % len(self.rows)]
+        # A site that never had an old row takes it, until an import undoes that. test_export.py follows that case.
+        if not (is_new or all(value in self.had[number, person, field] for field, value in values.items())):
+            return
         (file := self.folder / "staff.csv").write_text(
             f"person,consent,{','.join(values)}\n{person},form,{','.join(map(str, values.values()))}"
         )
