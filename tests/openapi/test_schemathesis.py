@@ -20,5 +20,6 @@ def test_api_does_as_its_description_says(tmp_path):
             f"Authorization: Bearer {hub.tokens['owner']}",
         ]
         command += ["--exclude-path-regex", REACHING_OUT, "--max-examples", "25", "--seed", "1"]
+        command += ["--exclude-operation-id", "remove_token"]  # It would remove its own, and test nothing after.
         assert subprocess.run(command, cwd=tmp_path).returncode == 0
         assert "Traceback" not in hub.hub.log.read_text()

@@ -7,6 +7,7 @@ from pydantic import BaseModel, Field
 
 from device.admin import access
 from device.hub.api.bodies import Body, Hours, Names
+from device.hub.api.filters import Day
 from device.hub.api.paging import PAGE_SIZE, Cursor, Limit, Page, page_of
 from device.hub.guard import Manager, OpenStore, Viewer
 from device.store.store import Store
@@ -80,13 +81,13 @@ def list_holidays(_: Viewer, store: OpenStore, cursor: Cursor = 0, limit: Limit 
 
 
 @router.put("/holidays/{day}", status_code=204)
-def add_holiday(day: date, actor: Manager, store: OpenStore) -> None:
+def add_holiday(day: Day, actor: Manager, store: OpenStore) -> None:
     """Groups that have hours are closed on it, unless their `holidays` is true."""
     access.set_holiday(store, actor.name, day.isoformat(), observed=True)
 
 
 @router.delete("/holidays/{day}", status_code=204)
-def remove_holiday(day: date, actor: Manager, store: OpenStore) -> None:
+def remove_holiday(day: Day, actor: Manager, store: OpenStore) -> None:
     access.set_holiday(store, actor.name, day.isoformat(), observed=False)
 
 
